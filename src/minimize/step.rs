@@ -190,7 +190,9 @@ impl<'o> Stepper<'o> {
 
         let newton_better = (gain - last.newton_gain).abs().lt((gain - last.gauss_newton_gain).abs());
         let keep = self.fresh | (gain - promised).abs().le(promised * 0.05 + noise);
-        self.newton = (keep & self.newton) | (!keep & newton_better);
+        // So near a minimum Newton's steps converge fastest, and only they can end the fit.
+        let is_near = !self.fresh & good & gain.lt(1.0);
+        self.newton = (keep & self.newton) | (!keep & newton_better) | is_near;
 
         self.merit = accepted.select(merit, self.merit);
         self.chi2 = accepted.select(*trial.chi2, self.chi2);
