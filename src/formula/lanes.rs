@@ -184,6 +184,16 @@ impl Mask {
         Lanes(each!(0.0, l => if (self.0[l] as i64) < 0 { yes.0[l] } else { no.0[l] }))
     }
 
+    /// Overwrites the lanes that are set. By bits, since `select` would compile to masked stores here, which take
+    /// ten times as long on AMD's processors with AVX2.
+    #[inline(always)]
+    pub fn assign(self, to: &mut Lanes, from: impl Into<Lanes>) {
+        let from = from.into();
+        *to = Lanes(each!(0.0, l => {
+            f64::from_bits((self.0[l] & from.0[l].to_bits()) | (!self.0[l] & to.0[l].to_bits()))
+        }));
+    }
+
     #[inline(always)]
     pub fn any(self) -> bool {
         self.0.iter().fold(0, |any, lane| any | lane) != 0

@@ -103,13 +103,13 @@ impl Equations<'_> {
             this.inverse_pivot = inverse;
             if concave.any() {
                 this.inverse_pivot = concave.select(-inverse, inverse);
-                this.solution = concave.select(-step, this.solution);
+                concave.assign(&mut this.solution, -step);
                 let least = (*escape_gain * inverse).map(f64::sqrt);
                 let escapes = concave & step.abs().lt(least);
                 step = escapes.select(least.zip(step, f64::copysign), step);
                 solved.escapes = solved.escapes | escapes;
             }
-            this.step = this.in_active_set.select(this.step, step);
+            (!this.in_active_set).assign(&mut this.step, step);
         }
         for i in (1..unknowns.len()).rev() {
             let step = unknowns[i].step;

@@ -130,7 +130,7 @@ impl<'o> Stepper<'o> {
         let tolerance = rounding + options.tolerance;
         let (decrease, escapes) = self.propose(registers, &tolerance);
         let undamped = self.damping.le(self.undamped);
-        self.edm = undamped.select(decrease, self.edm);
+        undamped.assign(&mut self.edm, decrease);
 
         // Only an undamped Newton step can tell a minimum from a saddle or a small gradient.
         let small = decrease.le(tolerance) & !escapes;
@@ -138,8 +138,8 @@ impl<'o> Stepper<'o> {
         // A fit that advances slowly along a curved valley has not stalled, however loose its tolerance.
         let least_gain = rounding + options.tolerance.min(NEGLIGIBLE);
         let stalled = small & !undamped & (self.checked_merit - self.merit).le(least_gain);
-        self.checked_merit = (small & !undamped).select(self.merit, self.checked_merit);
-        self.damping = small.select(self.undamped, self.damping);
+        (small & !undamped).assign(&mut self.checked_merit, self.merit);
+        small.assign(&mut self.damping, self.undamped);
         self.newton = self.newton | small;
         self.steps_left = self.steps_left - 1.0;
         let hopeless = self.steps_left.le(0.0) | !self.merit.lt(f64::INFINITY);
@@ -184,9 +184,8 @@ impl<'o> Stepper<'o> {
             good.select(self.damping_factor * 0.5, self.damping_factor).max(FAST_DECREASE),
         );
         self.damping_factor = self.fresh.select(FAST_DECREASE, damping_factor);
-        self.damping = self.fresh.select(self.damping, damping);
-        self.escape_gain =
-            (last.escapes & poor & !self.fresh).select(self.escape_gain * 1e-3, self.escape_gain);
+        (!self.fresh).assign(&mut self.damping, damping);
+        self.escape_gain = self.escape_gain * (last.escapes & poor & !self.fresh).select(1e-3, 1.0);
 
         let newton_better = (gain - last.newton_gain).abs().lt((gain - last.gauss_newton_gain).abs());
         let keep = self.fresh | (gain - promised).abs().le(promised * 0.05 + noise);
@@ -194,8 +193,8 @@ impl<'o> Stepper<'o> {
         let is_near = !self.fresh & good & gain.lt(1.0);
         self.newton = (keep & self.newton) | (!keep & newton_better) | is_near;
 
-        self.merit = accepted.select(merit, self.merit);
-        self.chi2 = accepted.select(*trial.chi2, self.chi2);
+        accepted.assign(&mut self.merit, merit);
+        accepted.assign(&mut self.chi2, *trial.chi2);
         for (kept, new) in [
             (&mut self.violations, trial.violations),
             (&mut self.gauss_newton, trial.gauss_newton),
@@ -203,12 +202,12 @@ impl<'o> Stepper<'o> {
         ] {
             for (kept, new) in kept.iter_mut().zip(new) {
                 in_turn();
-                *kept = accepted.select(*new, *kept);
+                accepted.assign(kept, *new);
             }
         }
         for (i, unknown) in self.unknowns.iter_mut().enumerate() {
-            self.point[i] = accepted.select(registers[objective.free[i]], self.point[i]);
-            unknown.gradient = accepted.select(trial.gradient[i], unknown.gradient);
+            accepted.assign(&mut self.point[i], registers[objective.free[i]]);
+            accepted.assign(&mut unknown.gradient, trial.gradient[i]);
             // A parameter that is losing its effect keeps some damping, or it would run off (Moré).
             let diagonal = self.gauss_newton[objective.sparsity.diagonal(i)];
             let remembered = self.fresh.select(0.0, unknown.scale * 0.5).min(diagonal * 1e8);
