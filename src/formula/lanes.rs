@@ -33,14 +33,18 @@ impl Isa {
     }
 }
 
+pub type Lanes = Vector<LANES>;
+pub type Mask = VectorMask<LANES>;
+
+/// `W` lanes. Only the evaluator uses fewer than all, when most fits of a batch have ended.
 #[derive(Debug, Clone, Copy)]
 #[repr(align(64))]
-pub struct Lanes(pub [f64; LANES]);
+pub struct Vector<const W: usize>(pub [f64; W]);
 
 /// A truth value for each lane: all bits set, or none.
 #[derive(Debug, Clone, Copy)]
 #[repr(align(64))]
-pub struct Mask([u64; LANES]);
+pub struct VectorMask<const W: usize>([u64; W]);
 
 /// Marks the body of a loop over many [`Lanes`]. Without it the compiler may vectorise across the loop as
 /// well, with gathers that are several times slower than whole vectors taken in turn.
@@ -52,9 +56,9 @@ pub fn in_turn() {
 /// An array filled lane by lane; unlike `array::from_fn`, it is sure to be inlined.
 macro_rules! each {
     ($zero:expr, $lane:ident => $value:expr) => {{
-        let mut out = [$zero; LANES];
+        let mut out = [$zero; W];
         #[allow(clippy::needless_range_loop)]
-        for $lane in 0..LANES {
+        for $lane in 0..W {
             out[$lane] = $value;
         }
         out
@@ -64,19 +68,19 @@ macro_rules! each {
 macro_rules! comparison {
     ($name:ident, $op:tt) => {
         #[inline(always)]
-        pub fn $name(self, other: impl Into<Self>) -> Mask {
+        pub fn $name(self, other: impl Into<Self>) -> VectorMask<W> {
             let other = other.into();
-            Mask(each!(0, l => if self.0[l] $op other.0[l] { !0 } else { 0 }))
+            VectorMask(each!(0, l => if self.0[l] $op other.0[l] { !0 } else { 0 }))
         }
     };
 }
 
-impl Lanes {
+impl<const W: usize> Vector<W> {
     pub const ZERO: Self = Self::splat(0.0);
 
     #[inline(always)]
     pub const fn splat(value: f64) -> Self {
-        Self([value; LANES])
+        Self([value; W])
     }
 
     #[inline(always)]
@@ -106,20 +110,33 @@ impl Lanes {
         self.zip(other.into(), |a, b| if a < b { a } else { b })
     }
 
+    /// The first `N` lanes.
+    #[inline(always)]
+    pub fn head<const N: usize>(&self) -> Vector<N> {
+        let mut head = Vector::ZERO;
+        head.0.copy_from_slice(&self.0[..N]);
+        head
+    }
+
+    #[inline(always)]
+    pub fn set_head<const N: usize>(&mut self, head: Vector<N>) {
+        self.0[..N].copy_from_slice(&head.0);
+    }
+
     comparison!(lt, <);
     comparison!(le, <=);
     comparison!(gt, >);
     comparison!(ge, >=);
 }
 
-impl From<f64> for Lanes {
+impl<const W: usize> From<f64> for Vector<W> {
     #[inline(always)]
     fn from(value: f64) -> Self {
         Self::splat(value)
     }
 }
 
-impl Index<usize> for Lanes {
+impl<const W: usize> Index<usize> for Vector<W> {
     type Output = f64;
     #[inline(always)]
     fn index(&self, lane: usize) -> &f64 {
@@ -127,7 +144,7 @@ impl Index<usize> for Lanes {
     }
 }
 
-impl IndexMut<usize> for Lanes {
+impl<const W: usize> IndexMut<usize> for Vector<W> {
     #[inline(always)]
     fn index_mut(&mut self, lane: usize) -> &mut f64 {
         &mut self.0[lane]
@@ -136,7 +153,7 @@ impl IndexMut<usize> for Lanes {
 
 macro_rules! arithmetic {
     ($($trait:ident $method:ident $op:tt),*) => {$(
-        impl<T: Into<Lanes>> $trait<T> for Lanes {
+        impl<const W: usize, T: Into<Self>> $trait<T> for Vector<W> {
             type Output = Self;
             #[inline(always)]
             fn $method(self, other: T) -> Self {
@@ -148,21 +165,21 @@ macro_rules! arithmetic {
 }
 arithmetic!(Add add +, Sub sub -, Mul mul *, Div div /);
 
-impl AddAssign for Lanes {
+impl<const W: usize> AddAssign for Vector<W> {
     #[inline(always)]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
 }
 
-impl SubAssign for Lanes {
+impl<const W: usize> SubAssign for Vector<W> {
     #[inline(always)]
     fn sub_assign(&mut self, other: Self) {
         *self = *self - other;
     }
 }
 
-impl Neg for Lanes {
+impl<const W: usize> Neg for Vector<W> {
     type Output = Self;
     #[inline(always)]
     fn neg(self) -> Self {
@@ -170,8 +187,8 @@ impl Neg for Lanes {
     }
 }
 
-impl Mask {
-    pub const NONE: Self = Self([0; LANES]);
+impl<const W: usize> VectorMask<W> {
+    pub const NONE: Self = Self([0; W]);
 
     pub fn first(count: usize) -> Self {
         Self(each!(0, l => if l < count { !0 } else { 0 }))
@@ -179,17 +196,17 @@ impl Mask {
 
     /// `yes` in the lanes that are set, `no` in the others.
     #[inline(always)]
-    pub fn select(self, yes: impl Into<Lanes>, no: impl Into<Lanes>) -> Lanes {
+    pub fn select(self, yes: impl Into<Vector<W>>, no: impl Into<Vector<W>>) -> Vector<W> {
         let (yes, no) = (yes.into(), no.into());
-        Lanes(each!(0.0, l => if (self.0[l] as i64) < 0 { yes.0[l] } else { no.0[l] }))
+        Vector(each!(0.0, l => if (self.0[l] as i64) < 0 { yes.0[l] } else { no.0[l] }))
     }
 
     /// Overwrites the lanes that are set. By bits, since `select` would compile to masked stores here, which take
     /// ten times as long on AMD's processors with AVX2.
     #[inline(always)]
-    pub fn assign(self, to: &mut Lanes, from: impl Into<Lanes>) {
+    pub fn assign(self, to: &mut Vector<W>, from: impl Into<Vector<W>>) {
         let from = from.into();
-        *to = Lanes(each!(0.0, l => {
+        *to = Vector(each!(0.0, l => {
             f64::from_bits((self.0[l] & from.0[l].to_bits()) | (!self.0[l] & to.0[l].to_bits()))
         }));
     }
@@ -209,10 +226,16 @@ impl Mask {
         self.0[lane] = if value { !0 } else { 0 };
     }
 
+    /// One bit for each lane.
+    #[inline(always)]
+    pub fn bits(self) -> u64 {
+        (0..W).fold(0, |bits, l| bits | (self.0[l] & (1 << l)))
+    }
+
     /// The lanes that are set.
     #[inline(always)]
     pub fn lanes(self) -> impl Iterator<Item = usize> {
-        let mut bits = (0..LANES).fold(0, |bits, l| bits | (self.0[l] & (1 << l)));
+        let mut bits = self.bits();
         std::iter::from_fn(move || {
             let lane = (bits != 0).then(|| bits.trailing_zeros() as usize);
             bits &= bits.wrapping_sub(1);
@@ -221,7 +244,7 @@ impl Mask {
     }
 }
 
-impl BitAnd for Mask {
+impl<const W: usize> BitAnd for VectorMask<W> {
     type Output = Self;
     #[inline(always)]
     fn bitand(self, other: Self) -> Self {
@@ -229,7 +252,7 @@ impl BitAnd for Mask {
     }
 }
 
-impl BitOr for Mask {
+impl<const W: usize> BitOr for VectorMask<W> {
     type Output = Self;
     #[inline(always)]
     fn bitor(self, other: Self) -> Self {
@@ -237,7 +260,7 @@ impl BitOr for Mask {
     }
 }
 
-impl Not for Mask {
+impl<const W: usize> Not for VectorMask<W> {
     type Output = Self;
     #[inline(always)]
     fn not(self) -> Self {

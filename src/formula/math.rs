@@ -5,7 +5,7 @@
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, FRAC_PI_8, LN_2, LOG2_E, PI, SQRT_2};
 
-use super::lanes::{LANES, Lanes};
+use super::lanes::Vector;
 
 /// Adding this rounds a number to an integer, and leaves that integer in the low bits of the sum.
 const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
@@ -61,10 +61,10 @@ pub fn round(x: f64) -> f64 {
 }
 
 #[inline(always)]
-pub fn sin_cos(x: &Lanes) -> (Lanes, Lanes) {
+pub fn sin_cos<const W: usize>(x: &Vector<W>) -> (Vector<W>, Vector<W>) {
     const REDUCIBLE: f64 = 1e7;
-    let (mut sin, mut cos) = (Lanes::ZERO, Lanes::ZERO);
-    for l in 0..LANES {
+    let (mut sin, mut cos) = (Vector::ZERO, Vector::ZERO);
+    for l in 0..W {
         let shifted = x[l] * FRAC_2_PI + ROUNDER;
         let (n, quadrant) = (shifted - ROUNDER, shifted.to_bits());
         let r = x[l] - n * HALF_PI_PARTS[0] - n * HALF_PI_PARTS[1] - n * HALF_PI_PARTS[2];
@@ -145,7 +145,7 @@ mod tests {
     #[test]
     fn functions_agree_with_the_standard_library() {
         for x in arguments() {
-            let (sin, cos) = sin_cos(&Lanes::splat(x));
+            let (sin, cos) = sin_cos(&Vector([x]));
             assert_close(sin[0], x.sin(), 1e-24);
             assert_close(cos[0], x.cos(), 1e-24);
             assert_close(exp(x), x.exp(), 1e-323);

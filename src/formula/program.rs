@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::extended::Extended;
 use super::graph::{Expr, Graph, Id, ONE, Term, Unary};
-use super::lanes::{Isa, LANES, Lanes, Mask};
+use super::lanes::{Isa, LANES, Lanes, Mask, Vector, VectorMask, in_turn};
 use super::math;
 use super::schedule::{Op, Schedule};
 use super::spline::Spline;
@@ -14,6 +16,9 @@ const LARGEST_DIVISOR: f64 = 1e100;
 
 /// The exponential of less than this is such a divisor's inverse.
 const LOWEST_POWER: f64 = -230.0;
+
+/// Moving fits to the first lanes pays in a program with this many terms for each of its inputs and outputs.
+const TERMS_TO_NARROW: usize = 10;
 
 /// The registers hold the inputs first, then the outputs, then the number 1 and the working values.
 #[derive(Debug, Clone)]
@@ -68,7 +73,36 @@ impl Program {
 
     /// Computes the outputs from the inputs, which stay as they are. In the `wanted` lanes, they are right even if
     /// a value on the way overflows or underflows.
+    ///
+    /// The outputs in other lanes mean nothing. With few wanted, a long program runs on fewer lanes, which changes no
+    /// result.
     pub fn run(&self, isa: Isa, registers: &mut [Lanes], wanted: &Mask) {
+        let is_long = self.terms.len() > TERMS_TO_NARROW * (self.inputs + self.outputs);
+        match if is_long { wanted.bits().count_ones() } else { u32::MAX } {
+            ..=4 => self.run_narrow::<4>(isa, registers, wanted),
+            5..=8 => self.run_narrow::<8>(isa, registers, wanted),
+            _ => self.run_first(isa, registers, wanted),
+        }
+    }
+
+    /// Swaps the wanted lanes into the first `W`, and back afterwards.
+    fn run_narrow<const W: usize>(&self, isa: Isa, registers: &mut [Lanes], wanted: &Mask) {
+        let (mut moved, mut swaps) = (VectorMask::<W>::NONE, SmallVec::<[_; LANES]>::new());
+        let mut spare = (!*wanted).lanes();
+        for lane in wanted.lanes() {
+            let place = if lane < W { lane } else { spare.next().unwrap_or(lane) };
+            swaps.extend((place != lane).then_some((place, lane)));
+            moved.set(place, true);
+        }
+        let swap = |registers: &mut [Lanes]| {
+            registers.iter_mut().for_each(|register| swaps.iter().for_each(|&(a, b)| register.0.swap(a, b)))
+        };
+        swap(&mut registers[..self.inputs]);
+        self.run_first(isa, registers, &moved);
+        swap(&mut registers[..self.inputs + self.outputs]);
+    }
+
+    fn run_first<const W: usize>(&self, isa: Isa, registers: &mut [Lanes], wanted: &VectorMask<W>) {
         let suspect = isa.run(
             #[inline(always)]
             || self.interpret(registers) & *wanted,
@@ -78,33 +112,41 @@ impl Program {
         }
     }
 
-    /// Gives the lanes in which the range of doubles may not have been enough.
+    /// Runs the first `W` lanes. Gives those in which the range of doubles may not have been enough.
     #[inline(always)]
-    fn interpret(&self, r: &mut [Lanes]) -> Mask {
-        let (mut largest_divisor, mut lowest_power) = (Lanes::ZERO, Lanes::ZERO);
-        let (mut smallest_divisor, mut largest_power) = (Lanes::splat(1.0), Lanes::ZERO);
+    fn interpret<const W: usize>(&self, r: &mut [Lanes]) -> VectorMask<W> {
+        let (mut largest_divisor, mut lowest_power) = (Vector::ZERO, Vector::ZERO);
+        let (mut smallest_divisor, mut largest_power) = (Vector::splat(1.0), Vector::ZERO);
         let (mut sums, mut terms) = (&self.sums[..], &self.terms[..]);
         for &(result, op) in &self.steps {
-            let result = result as usize;
-            match op {
+            let value = match op {
                 Op::Sum(count) => {
                     let run;
                     (run, sums) = sums.split_at(count as usize);
                     for &(result, count) in run {
                         let these;
                         (these, terms) = terms.split_at(count as usize);
-                        let mut sum = Lanes::ZERO;
+                        let mut sum = Vector::<W>::ZERO;
                         for term in these {
-                            sum += r[term.a as usize] * term.factor.0 * r[term.b as usize];
+                            if W < LANES {
+                                in_turn();
+                            }
+                            sum += r[term.a as usize].head::<W>()
+                                * term.factor.0
+                                * r[term.b as usize].head::<W>();
                         }
-                        r[result as usize] = sum;
+                        r[result as usize].set_head(sum);
                     }
+                    continue;
                 }
                 Op::SinCos(angle, cosine) => {
-                    (r[result], r[cosine as usize]) = math::sin_cos(&r[angle as usize])
+                    let (sin, cos) = math::sin_cos::<W>(&r[angle as usize].head());
+                    r[result as usize].set_head(sin);
+                    r[cosine as usize].set_head(cos);
+                    continue;
                 }
                 Op::Unary(op, x) => {
-                    let x = &r[x as usize];
+                    let x = r[x as usize].head::<W>();
                     match op {
                         Unary::Recip | Unary::Log | Unary::Power(_) => {
                             largest_divisor = x.abs().max(largest_divisor);
@@ -113,26 +155,28 @@ impl Program {
                         Unary::Exp => lowest_power = x.min(lowest_power),
                         _ => {}
                     }
-                    r[result] = self.unary(op, x);
+                    let value = self.unary(op, &x);
                     if matches!(op, Unary::Exp | Unary::Power(_)) {
-                        largest_power = r[result].max(largest_power);
+                        largest_power = value.max(largest_power);
                     }
+                    value
                 }
-                Op::Atan2(y, x) => r[result] = r[y as usize].zip(r[x as usize], math::atan2),
+                Op::Atan2(y, x) => r[y as usize].head().zip(r[x as usize].head(), math::atan2),
                 Op::Select(test, yes, no) => {
-                    let test = r[test as usize];
-                    r[result] =
-                        test.gt(0.0).select(r[yes as usize], test.le(0.0).select(r[no as usize], test));
+                    let (test, yes, no) =
+                        (r[test as usize].head::<W>(), r[yes as usize].head(), r[no as usize].head());
+                    test.gt(0.0).select(yes, test.le(0.0).select(no, test))
                 }
-            }
+            };
+            r[result as usize].set_head(value);
         }
         let (underflowed, has_huge_divisor) =
             (lowest_power.lt(LOWEST_POWER), largest_divisor.gt(LARGEST_DIVISOR));
         if !(underflowed | has_huge_divisor).any() {
-            return Mask::NONE;
+            return VectorMask::NONE;
         }
-        let (mut total, mut largest) = (Lanes::ZERO, Lanes::ZERO);
-        for output in self.outputs(r) {
+        let (mut total, mut largest) = (Vector::ZERO, Vector::ZERO);
+        for output in self.outputs(r).iter().map(Lanes::head::<W>) {
             total += output.abs();
             largest = output.abs().gt(largest).select(output.abs(), largest);
         }
@@ -175,7 +219,7 @@ impl Program {
                 Op::Unary(Unary::Log, x) => at(x).ln(),
                 Op::Unary(Unary::Abs, x) => at(x).abs(),
                 Op::Unary(Unary::Power(exponent), x) => (at(x).ln() * Extended::new(exponent.0)).exp(),
-                Op::Unary(op, x) => Extended::new(self.unary(op, &Lanes::splat(at(x).value()))[0]),
+                Op::Unary(op, x) => Extended::new(self.unary(op, &Vector([at(x).value()]))[0]),
                 Op::Atan2(y, x) => {
                     let (y, x, _) = at(y).aligned(at(x));
                     Extended::new(math::atan2(y, x))
@@ -192,9 +236,9 @@ impl Program {
     }
 
     #[inline(always)]
-    fn unary(&self, op: Unary, x: &Lanes) -> Lanes {
+    fn unary<const W: usize>(&self, op: Unary, x: &Vector<W>) -> Vector<W> {
         match op {
-            Unary::Recip => Lanes::splat(1.0) / *x,
+            Unary::Recip => Vector::splat(1.0) / *x,
             Unary::Sqrt => x.map(f64::sqrt),
             Unary::Exp => x.map(math::exp),
             Unary::Log => x.map(math::log),
