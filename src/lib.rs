@@ -54,7 +54,7 @@ mod warning;
 
 pub use analysis::{Analysis, Keys};
 pub use cli::command_line;
-pub use config::{Edits, Method, ToyFits};
+pub use config::{Edits, Method, Sampling, ToyFits};
 pub use control::{Control, Progress};
 pub use error::{Error, Location, Problem, Result};
 pub use plot::{Format, OutputOptions, Picture};

@@ -16,6 +16,24 @@ fn from_dense(matrix: &DMatrix<f64>) -> Array2<f64> {
     Array2::from_shape_fn(matrix.shape(), |index| matrix[index])
 }
 
+/// A dot product as sixteen partial sums, which vectorise, and are the same at every vector width.
+#[inline(always)]
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b[..a.len()].as_chunks::<16>());
+    let mut sums = [0.0; 16];
+    for (a, b) in a.iter().zip(b) {
+        std::hint::black_box(());
+        for k in 0..16 {
+            sums[k] += a[k] * b[k];
+        }
+    }
+    // Handing the sums over whole keeps them in vector registers.
+    let sums = std::hint::black_box(sums);
+    let quarter = |k: usize| (sums[k] + sums[k + 4]) + (sums[k + 8] + sums[k + 12]);
+    let whole = (quarter(0) + quarter(1)) + (quarter(2) + quarter(3));
+    a_rest.iter().zip(b_rest).fold(whole, |sum, (a, b)| sum + a * b)
+}
+
 /// The lower factor, if the matrix is positive definite.
 pub fn cholesky(matrix: &Array2<f64>) -> Option<Array2<f64>> {
     Some(from_dense(&to_dense(matrix).cholesky()?.unpack()))

@@ -58,6 +58,7 @@ pub enum Code {
     ToysMissedMinimum,
     ToysUnsettled,
     TooFewToys,
+    FewEffectiveToys,
     PrecisionNotReached,
     CoarseGrid,
     MixedVersions,

@@ -18,6 +18,7 @@ Value: TypeAlias = float | str
 Level: TypeAlias = float | str
 """Such as `0.9`, `"95%"` or `"2 sigma"`."""
 Method: TypeAlias = Literal["wilks", "plugin", "berger_boos", "cls"]
+Sampling: TypeAlias = Literal["auto", "plain", "importance"]
 
 
 class Edits(TypedDict, total=False):
@@ -50,6 +51,8 @@ class TestKeys(ToyKeys, total=False):
     fix: Mapping[str, Value]
     method: Method
     sides: Literal[1, 2]
+    sampling: Sampling
+    precision: float
 
 
 class CoverageKeys(ToyKeys, total=False):
@@ -64,6 +67,7 @@ class ScanKeys(CoverageKeys, total=False):
     points: int | Sequence[int]
     at: ArrayLike
     method: Method
+    sampling: Sampling
     precision: float
     flat_prior: Level
     only: Names

@@ -215,6 +215,8 @@ class Distribution(_Part):
     observed: float
     edges: Floats
     counts: Counts
+    weights: Floats
+    weight_errors: Floats
 
 
 class ToySummary(_Part):
@@ -224,9 +226,13 @@ class ToySummary(_Part):
     total: int
     failed: int
     toy_fits: str
+    sampling: str | None
+    effective_toys: float | None
+    effective_beyond: float | None
     audited: int
     missed: int
     miss_rate: float | None
+    miscounted: int
     unsettled: int
     seed: int
     distributions: list[Distribution]

@@ -111,6 +111,11 @@ impl Analysis {
 
     /// Answers `query` with checkpoints, as a shard, or on workers.
     pub(crate) fn ask_long(&self, query: &Query, run: LongRun) -> Outcome {
+        // Naming a run takes a digest of all its data, which is slow for a long table.
+        let has_toys = || Request::read(&self.compiled, query).is_ok_and(|request| request.uses_toys());
+        if run.shard.is_none() && !run.resume && !has_toys() {
+            return self.ask(query).into();
+        }
         let blank = Checkpoint::blank(&self.compiled.config, &self.bundle, query);
         run.execute(blank, &|runner| self.execute(query, runner))
     }

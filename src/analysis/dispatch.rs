@@ -88,7 +88,9 @@ pub fn answer(
             task: task.clone(),
         };
         let calculator = Calculator::new(context, &spec.calibration);
-        record.hypotheses.insert(name.clone(), inference::hypothesis(calculator, fit, &mut own)?);
+        record
+            .hypotheses
+            .insert(name.clone(), inference::hypothesis(calculator, fit, spec.precision, &mut own)?);
         warnings.append(own.of(&task));
     }
     record.predictions = conditional.predictions;

@@ -71,6 +71,12 @@ impl Request {
         }
         Ok(request)
     }
+
+    pub fn uses_toys(&self) -> bool {
+        let scans = self.scans.values().map(|spec| &spec.calibration);
+        let mut all = scans.chain(self.hypotheses.values().map(|spec| &spec.calibration));
+        !self.coverage.is_empty() || all.any(|calibration| calibration.uses_toys())
+    }
 }
 
 /// Reads the formulas of all that the config asks for, only so that their problems are listed with the others.

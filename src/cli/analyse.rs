@@ -60,9 +60,12 @@ fn read(question: Question) -> Result<(Source, Option<Query>, LongFlags)> {
         Question::Scan { source, names, grid, toys, long } => {
             (source, Query::Scan { names, keys: keys([grid.keys()?, toys.keys()]) }, long)
         }
-        Question::Test { source, name, fix, sides, toys, long } => (
+        Question::Test { source, name, fix, sides, precision, toys, long } => (
             source,
-            Query::Test { name, keys: keys([json!({"fix": map(&fix)?, "sides": sides}), toys.keys()]) },
+            Query::Test {
+                name,
+                keys: keys([json!({"fix": map(&fix)?, "sides": sides, "precision": precision}), toys.keys()]),
+            },
             long,
         ),
         Question::Predict { source, names, levels } => {

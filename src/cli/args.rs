@@ -115,6 +115,9 @@ pub enum Question {
         /// 1 for a discovery's one-sided significance, in which a deficit is no evidence [default: 2]
         #[arg(long, value_name = "1|2", allow_hyphen_values = true)]
         sides: Option<String>,
+        /// Add toys until the significance has this Monte Carlo error, in σ
+        #[arg(long, value_name = "ERROR", allow_hyphen_values = true)]
+        precision: Option<String>,
         #[command(flatten)]
         toys: Toys,
         #[command(flatten)]

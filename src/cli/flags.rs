@@ -208,6 +208,9 @@ pub struct Toys {
     /// global: each toy's lowest minimum, audited; local: from the generating point alone [default: global]
     #[arg(long, alias = "toy_fits", value_name = "KIND", help_heading = TOYS)]
     toy_fits: Option<String>,
+    /// auto: weighted toys wherever they help; plain: no weights; importance: shifted at every point [default: auto]
+    #[arg(long, value_name = "KIND", help_heading = TOYS)]
+    sampling: Option<String>,
     /// The degrees of freedom for Wilks' theorem [default: one for each parameter of interest]
     #[arg(long, value_name = "N", allow_hyphen_values = true, help_heading = TOYS)]
     dof: Option<String>,
@@ -218,7 +221,14 @@ pub struct Toys {
 
 impl Toys {
     pub fn keys(&self) -> Value {
-        json!({"method": self.method, "toys": self.toys, "toy_fits": self.toy_fits, "dof": self.dof, "beta": self.beta})
+        json!({
+            "method": self.method,
+            "toys": self.toys,
+            "toy_fits": self.toy_fits,
+            "sampling": self.sampling,
+            "dof": self.dof,
+            "beta": self.beta,
+        })
     }
 }
 

@@ -4,10 +4,10 @@
 //! run by a digest of that text, so a new field must be skipped while it has its default, and none may move.
 
 use indexmap::IndexMap;
-use ndarray::{Array2, Axis};
 use serde::{Deserialize, Serialize};
 
 use super::Place;
+use super::correlation::{Correlation, SourceCorrelation};
 use super::datum::Datum;
 use super::method::Calibration;
 use crate::error::Problem;
@@ -166,35 +166,12 @@ pub struct ErrorSource {
 #[derive(Debug, Clone, Serialize)]
 pub enum Role {
     /// Adds to the covariance; uncorrelated without a matrix.
-    Gaussian(Option<Correlation>),
+    Gaussian(Option<SourceCorrelation>),
     /// A theory range.
     Rfit,
     /// Driven by one nuisance parameter, common to all sources with this `nuisance`. If `relative`,
     /// `plus` and `minus` are fractions of the prediction.
     Shared { nuisance: String, relative: bool },
-}
-
-/// Square, exactly symmetric, with a unit diagonal, but not always positive definite.
-#[derive(Debug, Clone, Serialize)]
-pub struct Correlation {
-    pub matrix: Array2<f64>,
-    /// The most by which rounding to its printed digits can have moved each element.
-    #[serde(skip)]
-    pub rounding: Option<Array2<f64>>,
-    #[serde(skip)]
-    pub place: Place,
-}
-
-impl Correlation {
-    /// The part among these rows.
-    pub fn select(&self, rows: &[usize]) -> Self {
-        let part = |matrix: &Array2<f64>| matrix.select(Axis(0), rows).select(Axis(1), rows);
-        Self {
-            matrix: part(&self.matrix),
-            rounding: self.rounding.as_ref().map(part),
-            place: self.place.clone(),
-        }
-    }
 }
 
 /// For each nuisance parameter among the `sources`, how far it shifts each value, as the mean of its two sides.
@@ -275,6 +252,9 @@ pub struct HypothesisSpec {
     /// The parameters of interest and their tested values; not empty.
     pub fix: Vec<(Formula, Formula)>,
     pub calibration: Calibration,
+    /// The Monte Carlo error wanted on the significance, in σ; positive.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub precision: Option<f64>,
     #[serde(skip)]
     pub place: Place,
 }

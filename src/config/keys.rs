@@ -1,6 +1,6 @@
 //! Every key of a config. The reader checks against these tables, and the JSON Schema is made from them.
 
-use super::{Asymmetry, Method, ToyFits};
+use super::{Asymmetry, Method, Sampling, ToyFits};
 use Shape::{Choice, Either, Flag, List, Map, Number, Record, Scalar, Whole};
 
 /// What a key may hold.
@@ -38,6 +38,8 @@ impl Table {
     }
 }
 
+pub const SAMPLINGS: &[(&str, Sampling)] =
+    &[("auto", Sampling::Auto), ("plain", Sampling::Plain), ("importance", Sampling::Importance)];
 pub const TOY_FITS: &[(&str, ToyFits)] = &[("global", ToyFits::Global), ("local", ToyFits::Local)];
 pub const ASYMMETRIES: &[(&str, Asymmetry)] = &[("split", Asymmetry::Split), ("barlow", Asymmetry::Barlow)];
 /// Whether to take the nearest sound matrix, and whether to drop null directions.
@@ -82,6 +84,7 @@ const CALIBRATION: &[Key] = &[
     Key("dof", Whole, "Degrees of freedom of the asymptotic χ²; by default one per parameter of interest."),
     Key("toys", Whole, "Toys at each point."),
     Key("toy_fits", Choice(|| words(TOY_FITS)), "Whether a toy's fits search for their lowest minimum."),
+    Key("sampling", Choice(|| words(SAMPLINGS)), "Whether toys are drawn with weights; `auto` by default."),
     Key("seed", Whole, "The seed of these toys."),
     Key("beta", Scalar, "Berger–Boos: the probability left outside the nuisance parameters' region."),
 ];
@@ -224,6 +227,7 @@ tables! {
     HYPOTHESIS "hypothesis" = &[
         Key("fix", Map(&Scalar), "Parameters or quantities, and the values to test."),
         Key("sides", Whole, "1 for the one-sided significance of a discovery; 2 by default."),
+        Key("precision", Number, "The Monte Carlo error wanted on the significance, in σ."),
     ], CALIBRATION;
     FIGURE "figure" = &[
         Key("scans", SCALARS, "The scans to draw, all over the same names."),

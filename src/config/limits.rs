@@ -12,8 +12,10 @@ pub const MEMBERS: usize = 20_000;
 pub const INCLUDE_DEPTH: usize = 32;
 /// Lists and maps within each other.
 pub const NESTING: usize = 64;
-/// Items in one YAML file with its aliases expanded, or cells in one CSV file.
+/// Items in one YAML file with its aliases expanded, or cells in one LaTeX or HEPData table.
 pub const ITEMS: usize = 4_000_000;
+/// Cells in one table of delimited text.
+pub const CELLS: usize = 8_000_000;
 /// Entries of all sections of one config.
 pub const ENTRIES: usize = 100_000;
 /// Parameters of one config, with one for each shared error and each value that has a theory range.
@@ -23,13 +25,15 @@ pub const ARGUMENTS: usize = 200;
 /// Columns of a CSV table of values.
 pub const COLUMNS: usize = 2_000;
 /// Measured values of one config.
-pub const VALUES: usize = 50_000;
+pub const VALUES: usize = 1_100_000;
 /// Error sources of one measurement.
 pub const SOURCES: usize = 500;
 /// Error sources times values of one measurement.
-pub const ERRORS: usize = 2_000_000;
+pub const ERRORS: usize = 10_000_000;
 /// Elements in all the matrices of one config.
 pub const MATRIX_ELEMENTS: usize = 10_000_000;
+/// Values times parameters of one long or dense measurement.
+pub const JACOBIAN_ENTRIES: usize = 50_000_000;
 /// Points of one scan.
 pub const GRID_POINTS: usize = 1_000_000;
 /// Points of all the scans of one config.

@@ -54,6 +54,11 @@ impl Method {
         self.spelling().title
     }
 
+    /// Whether its toys may have weights. Berger–Boos compares ensembles that must share their random numbers.
+    pub(crate) fn takes_weights(self) -> bool {
+        self != Self::BergerBoos
+    }
+
     /// Whether its test statistic is one-sided, and it has a background and expected limits.
     pub(crate) fn gives_upper_limits(self) -> bool {
         self.spelling().gives_upper_limits
@@ -79,6 +84,20 @@ pub enum ToyFits {
     Local,
 }
 
+/// How toys are drawn.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Sampling {
+    /// With weights wherever they help: stratified in the centre, and by importance in a tail.
+    #[default]
+    Auto,
+    /// From the tested hypothesis itself, with no weights.
+    Plain,
+    /// By importance at every point.
+    Importance,
+}
+
 /// The keys that scans and hypotheses share. Those left out take their defaults when used.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Calibration {
@@ -88,6 +107,8 @@ pub struct Calibration {
     /// At least 1.
     pub toys: Option<u64>,
     pub toy_fits: Option<ToyFits>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sampling: Option<Sampling>,
     pub seed: Option<u64>,
     /// Berger–Boos: the share of the nuisance parameters left outside their region; in (0, 1).
     pub beta: Option<f64>,

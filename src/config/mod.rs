@@ -2,6 +2,7 @@
 
 mod archive;
 mod audit;
+mod correlation;
 mod data;
 mod datum;
 mod definitions;
@@ -24,11 +25,12 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
+pub use correlation::{Correlation, SourceCorrelation};
 pub use data::*;
 pub use datum::{Datum, InputKind};
 pub use files::{is_bare, stem};
 pub use load::{Loaded, load, load_bundle, load_text};
-pub use method::{Calibration, Method, ToyFits, owner_of_key};
+pub use method::{Calibration, Method, Sampling, ToyFits, owner_of_key};
 pub use names::{matches, naming_help, words};
 pub use place::Place;
 pub use query::Query;

@@ -6,8 +6,8 @@ use super::limits::{self, exceeded};
 use super::reader::{Fields, Reader};
 use super::syntax::node::{Node, Pair, Read, quoted};
 use super::{
-    AxisSpec, Calibration, Config, FigureSpec, HypothesisSpec, Method, Place, ProjectionSpec, ScanSpec, keys,
-    names, owner_of_key,
+    AxisSpec, Calibration, Config, FigureSpec, HypothesisSpec, Method, Place, ProjectionSpec, Sampling,
+    ScanSpec, keys, names, owner_of_key,
 };
 use crate::error::{Error, Result};
 
@@ -43,7 +43,7 @@ pub(super) fn scan(reader: &Reader, node: &Node, base: ScanSpec, measurements: &
     let mut spec = ScanSpec {
         calibration: calibration(&fields, base.calibration),
         levels: fields.read("levels", levels).unwrap_or(base.levels),
-        precision: fields.read("precision", Node::positive).or(base.precision),
+        precision: None,
         background: fields.read("background", Node::formula).or(base.background),
         flat_prior: fields.read("flat_prior", Node::probability).or(base.flat_prior),
         only: fields.read("only", |node| select(filled(node)?)).or(base.only),
@@ -53,13 +53,7 @@ pub(super) fn scan(reader: &Reader, node: &Node, base: ScanSpec, measurements: &
         place: base.place,
     };
     let method = spec.calibration.method.unwrap_or_default();
-    if !spec.calibration.uses_toys() {
-        fields.refuse(
-            &["precision"],
-            "is a Monte Carlo error, so it needs a method with toys, such as `plugin`",
-        );
-        spec.precision = None;
-    }
+    spec.precision = precision(&fields, &spec.calibration, base.precision);
     if refuse_foreign(&fields, "background", method) {
         spec.background = None;
     }
@@ -75,6 +69,17 @@ pub(super) fn scan(reader: &Reader, node: &Node, base: ScanSpec, measurements: &
         }
     }
     Ok(spec)
+}
+
+fn precision(fields: &Fields<'_>, calibration: &Calibration, base: Option<f64>) -> Option<f64> {
+    let precision = fields.read("precision", Node::positive).or(base);
+    if !calibration.uses_toys() {
+        fields.refuse(
+            &["precision"],
+            "is a Monte Carlo error, so it needs a method with toys, such as `plugin`",
+        );
+    }
+    precision.filter(|_| calibration.uses_toys())
 }
 
 fn filled(node: &Node) -> Read<&Node> {
@@ -220,15 +225,25 @@ fn calibration(fields: &Fields<'_>, base: Calibration) -> Calibration {
         toy_fits: fields
             .read("toy_fits", |node| node.choice("kind of toy fit", keys::TOY_FITS))
             .or(base.toy_fits),
+        sampling: fields
+            .read("sampling", |node| node.choice("kind of sampling", keys::SAMPLINGS))
+            .or(base.sampling),
         seed: fields.read("seed", |node| node.whole(0)).or(base.seed),
         beta: fields.read("beta", Node::probability).or(base.beta),
         sides: base.sides,
     };
     // Whoever writes `method: wilks` beside `toys` has switched them off; with no method it was forgotten.
     if spec.method.is_none() && fields.get("method").is_none() {
-        fields.refuse(&["toys", "toy_fits"], "needs a method with toys, such as `plugin`");
+        fields.refuse(&["toys", "toy_fits", "sampling"], "needs a method with toys, such as `plugin`");
     }
-    if refuse_foreign(fields, "beta", spec.method.unwrap_or_default()) {
+    let method = spec.method.unwrap_or_default();
+    if spec.sampling == Some(Sampling::Importance) && !method.takes_weights() {
+        fields.refuse(
+            &["sampling"],
+            &format!("cannot be `importance` for `{}`, whose toys are plain", method.word()),
+        );
+    }
+    if refuse_foreign(fields, "beta", method) {
         spec.beta = None;
     }
     spec
@@ -259,7 +274,8 @@ pub(super) fn hypothesis(reader: &Reader, node: &Node, base: HypothesisSpec) -> 
             .problem(format!("the method `{}` gives upper limits, so it needs a scan", method.word()));
         return Err(problem.help("test a hypothesis with `wilks`, `plugin` or `berger_boos`"));
     }
-    Ok(HypothesisSpec { fix, calibration, place: base.place })
+    let precision = precision(&fields, &calibration, base.precision);
+    Ok(HypothesisSpec { fix, calibration, precision, place: base.place })
 }
 
 /// `known` has every scan's name, also of those that had problems and so are not in `scans`.

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::parallel::each;
-use crate::config::{Correlation, Datum, Role};
+use crate::config::{Datum, Role, SourceCorrelation};
 use crate::error::Result;
 use crate::fit::{FittedModel, summary};
 use crate::likelihood::Measured;
@@ -77,10 +77,8 @@ fn budget(fitted: &FittedModel, name: &str, mixed: &[(usize, usize, f64)]) -> Re
     let entries = fitted.compiled.measured();
     for rows in entries.chunk_by(|a, b| a.measurement_name == b.measurement_name) {
         let (measurement_name, measurement) = (rows[0].measurement_name, rows[0].measurement);
-        let variance = |shifts: &[f64], correlation: Option<&Correlation>| match correlation {
-            Some(correlation) => {
-                ndarray::aview1(shifts).dot(&correlation.matrix.dot(&ndarray::aview1(shifts)))
-            }
+        let variance = |shifts: &[f64], correlation: Option<&SourceCorrelation>| match correlation {
+            Some(correlation) => correlation.variance(shifts),
             None => shifts.iter().map(|shift| shift * shift).sum(),
         };
         let total = measurement.total_correlation.as_ref();

@@ -99,23 +99,31 @@ fn correlations(measurement: &Measurement) -> (Vec<InputCorrelation>, Option<usi
     /// All those of ten values.
     const MOST_PAIRS: usize = 45;
     const MOST_SOURCES: usize = 3;
+    /// More values have no matrix, only fully correlated sources, and too many pairs to look at.
+    const MOST_VALUES: usize = 3162;
     let sources = measurement.errors.iter().filter_map(|source| match &source.role {
-        Role::Gaussian(Some(correlation)) => Some((&source.name, &correlation.matrix)),
+        Role::Gaussian(Some(correlation)) => Some((&source.name, correlation)),
         _ => None,
     });
     let mut sources: Vec<_> = sources.collect();
     if sources.is_empty() && measurement.total_correlation.is_none() {
         return (Vec::new(), None);
     }
+    let (rows, unseen) = match measurement.values.len() > MOST_VALUES {
+        true => most_correlated(measurement, MOST_PAIRS + 1),
+        false => (Vec::from_iter(0..measurement.values.len()), 0),
+    };
     if sources.len() > MOST_SOURCES {
         sources.clear();
     }
-    let total = stated_total(measurement);
+    let total = stated_total(measurement, &rows);
     let is_correlated = |pair: &(usize, usize)| {
-        pair.0 < pair.1 && (total[*pair] != 0.0 || sources.iter().any(|(_, matrix)| matrix[*pair] != 0.0))
+        pair.0 < pair.1
+            && (total[*pair] != 0.0
+                || sources.iter().any(|(_, own)| own.at(rows[pair.0], rows[pair.1]) != 0.0))
     };
     let mut pairs: Vec<_> = total.indexed_iter().map(|(pair, _)| pair).filter(is_correlated).collect();
-    let weaker = (pairs.len() > MOST_PAIRS).then(|| pairs.len() - MOST_PAIRS);
+    let weaker = (pairs.len() > MOST_PAIRS).then(|| pairs.len() - MOST_PAIRS + unseen);
     if weaker.is_some() {
         pairs.select_nth_unstable_by(MOST_PAIRS, |a, b| {
             total[*b].abs().total_cmp(&total[*a].abs()).then(a.cmp(b))
@@ -124,16 +132,36 @@ fn correlations(measurement: &Measurement) -> (Vec<InputCorrelation>, Option<usi
         pairs.sort_unstable();
     }
     let describe = |pair: (usize, usize)| InputCorrelation {
-        values: [pair.0, pair.1].map(|row| measurement.values[row].name.clone()),
+        values: [pair.0, pair.1].map(|row| measurement.values[rows[row]].name.clone()),
         total: total[pair],
-        by_source: sources.iter().map(|&(name, matrix)| (name.clone(), matrix[pair])).collect(),
+        by_source: sources
+            .iter()
+            .map(|&(name, own)| (name.clone(), own.at(rows[pair.0], rows[pair.1])))
+            .collect(),
     };
     (pairs.into_iter().map(describe).collect(), weaker)
 }
 
-/// The correlation of the summed errors. One that the config states covers the shared errors too.
-fn stated_total(measurement: &Measurement) -> Array2<f64> {
-    let mut total = total_correlation(measurement, &Vec::from_iter(0..measurement.values.len()));
+/// The `count` values in whose errors the correlated sources have the largest share, and the pairs that leaves out.
+fn most_correlated(measurement: &Measurement, count: usize) -> (Vec<usize>, usize) {
+    let share = |k: usize| {
+        let sources =
+            measurement.errors.iter().filter(|source| matches!(source.role, Role::Gaussian(Some(_))));
+        let common = sources.map(|source| source.plus[k] + source.minus[k]).fold(0.0, f64::hypot);
+        if common > 0.0 { common / gaussian_errors(measurement, k).iter().sum::<f64>() } else { 0.0 }
+    };
+    let (shares, all) = (Vec::from_iter((0..measurement.values.len()).map(share)), measurement.values.len());
+    let mut rows = Vec::from_iter(0..all);
+    rows.select_nth_unstable_by(count, |&a, &b| shares[b].total_cmp(&shares[a]).then(a.cmp(&b)));
+    rows.truncate(count);
+    rows.sort_unstable();
+    (rows, (all * (all - 1) - count * (count - 1)) / 2)
+}
+
+/// The correlation of the summed errors among `rows`. One that the config states is for all rows, and covers the
+/// shared errors too.
+fn stated_total(measurement: &Measurement, rows: &[usize]) -> Array2<f64> {
+    let mut total = total_correlation(measurement, rows);
     let shared = shared_shifts(&measurement.errors, &Vec::from_iter(&measurement.values));
     if measurement.total_correlation.is_some() && !shared.is_empty() {
         let own = Vec::from_iter(

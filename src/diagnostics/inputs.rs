@@ -1,6 +1,7 @@
 //! Checks of the inputs that need their formulas compiled, but no fit.
 
 use std::f64::consts::TAU;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
@@ -44,9 +45,8 @@ pub fn check_unconstrained(compiled: &CompiledModel, warnings: &mut Warnings) ->
     warnings.about(Code::UnusedParameter, unused.iter().map(|(_, name)| *name), |names| {
         format!("no measurement uses {names}; an unused parameter stays out of the fit")
     });
-    let (data, controls) = (model.data(), vec![0.0; 2 * objective.constraints.len()]);
-    let is_defined =
-        |point: &Vec<f64>| objective.program.evaluate(&[point, &data[..], &controls].concat())[0].is_finite();
+    let data = model.data();
+    let is_defined = |point: &Vec<f64>| objective.chi2_at(&[point], &data, &[])[0].is_finite();
     // With data that fit a point exactly, the curvature there is that of the Jacobian alone. The rank is
     // highest at a generic point.
     let curvature = |point: Vec<f64>| {
@@ -125,6 +125,13 @@ fn fingerprint(entry: &Measured) -> Option<String> {
         _ if entry.observation.term.is_discrete() => return None,
         other => format!("{other:?}"),
     };
+    // The rows of a long table share one formula, which only their variables tell apart.
+    if entry.observation.is_tabulated && !entry.value.variables.is_empty() {
+        let mut hasher = DefaultHasher::new();
+        entry.value.prediction.text.hash(&mut hasher);
+        entry.value.variables.iter().for_each(|(_, x)| x.to_bits().hash(&mut hasher));
+        return Some(format!("{} {numbers}", hasher.finish()));
+    }
     let Expr { factor, node } = entry.observation.prediction;
     Some(format!("{factor:.12e} {node} {numbers}"))
 }

@@ -14,6 +14,9 @@ use crate::stats::{chi2_ln_sf, sigma_of_ln_p};
 use crate::warning::{Code, Warnings};
 use indexmap::IndexSet;
 
+/// The values of a longer measurement are not left out one by one.
+const MOST_VALUES: usize = 5_000;
+
 /// For those of `names` that are measured directly; with no names, for all that are.
 pub fn indirect_predictions(
     fitted: &FittedModel,
@@ -48,13 +51,15 @@ fn without(fitted: &FittedModel, brief: bool, is_removed: impl Fn(&Measured) -> 
                 (source.plus, source.minus) =
                     rows.iter().map(|&row| (source.plus[row], source.minus[row])).unzip();
                 if let Role::Gaussian(Some(correlation)) = &mut source.role {
-                    shrink(correlation);
+                    *correlation = correlation.select(&rows);
                 }
             }
         }
         config.measurements.retain(|_, measurement| !measurement.values.is_empty());
     };
-    fitted.variant(fitted.compiled.edited(edit)?, brief)
+    let removed = entries.iter().filter(|entry| is_removed(entry));
+    let changed = fitted.model().parameters_of(removed.map(|entry| entry.observation.mean));
+    fitted.revision(fitted.compiled.edited(edit)?, &changed, brief)
 }
 
 /// The measured values less the directions that they fix. Counted near the best fit as well as at it, since
@@ -70,9 +75,15 @@ fn generic_ndof(fitted: &FittedModel) -> usize {
 pub fn leave_one_out(fitted: &FittedModel, warnings: &mut Warnings) -> Result<Vec<LeaveOneOut>> {
     let mut cases: Vec<(&String, Option<usize>)> = Vec::new();
     for (name, measurement) in &fitted.compiled.config.measurements {
-        let rows = (0..measurement.values.len()).filter(|_| measurement.values.len() > 1);
+        // Each value would cost a fit of all the others, and so many have next to no leverage on it.
+        let rows =
+            (0..measurement.values.len()).filter(|_| (2..=MOST_VALUES).contains(&measurement.values.len()));
         cases.extend([None].into_iter().chain(rows.map(Some)).map(|row| (name, row)));
     }
+    let long = fitted.compiled.config.measurements.iter().filter(|(_, own)| own.values.len() > MOST_VALUES);
+    warnings.about(Code::RequestLeftOut, long.map(|(name, _)| name.as_str()), |names| {
+        format!("the values of {names} are too many to be left out one by one; see their ordinary pulls")
+    });
     let ndof = generic_ndof(fitted);
     let found = each(fitted, "leave-one-out pulls", &cases, |&(name, row)| {
         let rest = without(fitted, true, |entry| {

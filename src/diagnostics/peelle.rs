@@ -1,12 +1,11 @@
 //! Peelle's puzzle: a correlated error that is a share of the measured values pulls a fit towards zero
 //! (G. D'Agostini, Nucl. Instrum. Meth. A 346, 306).
 
-use ndarray::{Array1, Array2};
+use ndarray::Array1;
 
 use crate::config::{Datum, ErrorSource, Measurement, Role, quoted};
 use crate::error::Problem;
-use crate::likelihood::{CompiledModel, Measured, total_correlation};
-use crate::linalg::{cholesky, inverse_of_lower};
+use crate::likelihood::{CompiledModel, Measured};
 use crate::warning::four_digits;
 
 /// A bias that is worth a warning, as a share of the correlated error.
@@ -40,7 +39,10 @@ fn mean_error(source: &ErrorSource, k: usize) -> f64 {
 /// A common scale error s lowers the fit by about χ²s², which is χ²s of that error.
 fn scaled_by_data(measurement: &Measurement, source: &ErrorSource) -> Option<String> {
     let Role::Gaussian(own) = &source.role else { return None };
-    let matrix = &own.as_ref().or(measurement.total_correlation.as_ref())?.matrix;
+    let total = measurement.total_correlation.as_ref();
+    if own.is_none() && total.is_none() {
+        return None;
+    }
     let sizes: Vec<_> = measurement.values.iter().map(|value| value.datum.central()).collect();
     let rows: Vec<_> = (0..sizes.len()).filter(|&k| mean_error(source, k) > 0.0 && sizes[k] != 0.0).collect();
     let share = |k: usize| mean_error(source, k) / sizes[k];
@@ -52,10 +54,15 @@ fn scaled_by_data(measurement: &Measurement, source: &ErrorSource) -> Option<Str
     if rows.len() < 2 || !(source.proportional || looks_so) {
         return None;
     }
-    let pairs = rows.iter().flat_map(|&i| rows.iter().filter(move |&&j| j < i).map(move |&j| (i, j)));
-    let (sum, count) =
-        (pairs.map(|(i, j)| matrix[(i, j)] * share(i) * share(j)).sum::<f64>(), rows.len() as f64);
-    let common = (2.0 * sum / (count * (count - 1.0))).max(0.0).sqrt();
+    let mut shares = Array1::zeros(sizes.len());
+    rows.iter().for_each(|&k| shares[k] = share(k));
+    let variance = match own {
+        Some(own) => own.variance(shares.as_slice()?),
+        None => shares.dot(&total?.matrix.dot(&shares)),
+    };
+    // The mean over all pairs of different rows.
+    let (sum, count) = (variance - shares.dot(&shares), rows.len() as f64);
+    let common = (sum / (count * (count - 1.0))).max(0.0).sqrt();
     ((count - 1.0) * common > NOTABLE)
         .then(|| format!("its correlated error {} is a share of the measured values", quoted(&source.name)))
 }
@@ -64,7 +71,10 @@ fn scaled_by_data(measurement: &Measurement, source: &ErrorSource) -> Option<Str
 fn average_below_all(entries: &[Measured]) -> Option<String> {
     let (measurement, first) = (entries[0].measurement, entries[0].observation);
     let is_alike = |entry: &Measured| {
-        entry.observation.prediction == first.prediction && matches!(entry.value.datum, Datum::Central(_))
+        let has_same_row = !first.is_tabulated || entry.value.variables == entries[0].value.variables;
+        entry.observation.prediction == first.prediction
+            && has_same_row
+            && matches!(entry.value.datum, Datum::Central(_))
     };
     let has_matrix = |source: &ErrorSource| matches!(source.role, Role::Gaussian(Some(_)));
     let is_correlated = measurement.total_correlation.is_some() || measurement.errors.iter().any(has_matrix);
@@ -74,9 +84,11 @@ fn average_below_all(entries: &[Measured]) -> Option<String> {
     let values = Array1::from_iter(entries.iter().map(|entry| entry.observation.value));
     let errors =
         Array1::from_iter(entries.iter().map(|entry| entry.observation.errors(0.0).iter().sum::<f64>()));
-    let correlation = total_correlation(measurement, &Vec::from_iter(entries.iter().map(|entry| entry.row)));
-    let whiten: Array2<f64> = inverse_of_lower(&cholesky(&correlation)?)?;
-    let (ones, white) = (whiten.dot(&errors.mapv(f64::recip)), whiten.dot(&(&values / &errors)));
+    let mut columns = [errors.mapv(f64::recip).to_vec(), (&values / &errors).to_vec()].concat();
+    let is_one_term =
+        entries.iter().all(|entry| std::sync::Arc::ptr_eq(&entry.observation.term, &first.term));
+    first.term.correlation().filter(|_| is_one_term)?.whiten(&mut columns, entries.len());
+    let [ones, white] = <[_; 2]>::from(columns.split_at(entries.len())).map(ndarray::aview1);
     let average = ones.dot(&white) / ones.dot(&ones);
     let is_below = values
         .iter()

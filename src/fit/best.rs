@@ -7,10 +7,11 @@ use super::no_solution::{no_solution, random_points};
 use crate::control::Control;
 use crate::error::Result;
 use crate::formula::Expr;
-use crate::likelihood::{CompiledModel, Conditioning, Model, Objective, ParameterRole};
+use crate::likelihood::{CompiledModel, Conditioning, Model, Objective, Parameter, ParameterRole};
 use crate::minimize::starts::default_point;
 use crate::minimize::{
-    Cost, Curvature, FitOptions, MODEST, Minimum, Point, SIGNIFICANT, SearchOptions, SearchResult, search,
+    Cost, Curvature, FitOptions, MODEST, Minimum, Point, SIGNIFICANT, SearchOptions, SearchResult, revised,
+    search,
 };
 use crate::parallel;
 use crate::random::Key;
@@ -52,20 +53,48 @@ impl FittedModel {
     /// The fit of another model, whose search starts from the solutions of this one. A `brief` search makes
     /// sure of the lowest minimum only.
     pub fn variant(&self, compiled: CompiledModel, brief: bool) -> Result<Self> {
+        let (seeds, options) = (self.carried_to(&compiled), self.options());
+        Self::searched(
+            Arc::new(compiled),
+            if brief { options.brief() } else { options },
+            &seeds,
+            &self.control,
+        )
+    }
+
+    /// The same for a model that differs only in its data on the parameters that are `changed`.
+    pub fn revision(&self, compiled: CompiledModel, changed: &[usize], brief: bool) -> Result<Self> {
+        let objective = &self.compiled.objective;
+        if self.options().is_large(objective) && !objective.has_rows() && objective.conditioning.is_none() {
+            let names = Vec::from_iter(changed.iter().map(|&k| &self.model().parameters[k].name));
+            let parameters = &compiled.model.parameters;
+            let changed =
+                Vec::from_iter((0..parameters.len()).filter(|&k| names.contains(&&parameters[k].name)));
+            let data = compiled.model.data();
+            let cost = Cost { objective: &compiled.objective, data: &data, tested: &[] };
+            let options = SearchOptions { window: SearchOptions::CLOSE_WINDOW, ..self.options() };
+            let options = if brief { options.brief() } else { options };
+            if let Some(found) = revised(cost, &self.carried_to(&compiled), &changed, options) {
+                let curvature = Curvature::at(cost, &found.minima[0].point);
+                if curvature.conditioning(&found.minima[0].point).is_none() {
+                    return Ok(Self::of(Arc::new(compiled), found, curvature, &self.control));
+                }
+            }
+        }
+        self.variant(compiled, brief)
+    }
+
+    /// The solutions as points of another model.
+    fn carried_to(&self, compiled: &CompiledModel) -> Vec<Point> {
         let defaults = default_point(&compiled.objective);
-        let carried = |minimum: &Minimum| -> Point {
-            let old =
-                |name: &str| self.model().parameters.iter().position(|parameter| parameter.name == name);
-            let pairs = compiled.model.parameters.iter().zip(&defaults);
-            pairs
-                .map(|(parameter, &default)| {
-                    old(&parameter.name).map_or(default, |k| parameter.domain.fit(minimum.point[k]))
-                })
-                .collect()
+        let old = |name: &str| self.model().parameters.iter().position(|parameter| parameter.name == name);
+        let carried = |minimum: &Minimum| {
+            let value = |(parameter, &default): (&Parameter, &f64)| {
+                old(&parameter.name).map_or(default, |k| parameter.domain.fit(minimum.point[k]))
+            };
+            compiled.model.parameters.iter().zip(&defaults).map(value).collect()
         };
-        let seeds = Vec::from_iter(self.minima.iter().map(carried));
-        let options = if brief { self.options().brief() } else { self.options() };
-        Self::searched(Arc::new(compiled), options, &seeds, &self.control)
+        self.minima.iter().map(carried).collect()
     }
 
     fn searched(
@@ -81,14 +110,14 @@ impl FittedModel {
             compiled = Arc::new(compiled.with_conditioning(conditioning));
         }
         let cost = Cost { objective: &compiled.objective, data: &data, tested: &[] };
-        let SearchResult { minima, starts, defined, incomplete } = search(cost, seeds, options, control)?;
-        let best = minima.first().ok_or_else(|| no_solution(&compiled, defined))?;
-        let curvature = Arc::new(Curvature::at(cost, &best.point));
+        let found = search(cost, seeds, options, control)?;
+        let best = found.minima.first().ok_or_else(|| no_solution(&compiled, found.defined))?;
+        let curvature = Curvature::at(cost, &best.point);
         // A model may be ill-conditioned near its best fit alone. Then that search could not be trusted.
         if compiled.objective.conditioning.is_none()
             && let Some(conditioning) = curvature.conditioning(&best.point)
         {
-            let seeds = Vec::from_iter(minima.into_iter().map(|minimum| minimum.point));
+            let seeds = Vec::from_iter(found.minima.into_iter().map(|minimum| minimum.point));
             return Self::searched(
                 Arc::new(compiled.with_conditioning(conditioning)),
                 options,
@@ -96,21 +125,33 @@ impl FittedModel {
                 control,
             );
         }
+        Ok(Self::of(compiled, found, curvature, control))
+    }
+
+    /// `curvature` is that at the first of the minima that were `found`.
+    fn of(
+        compiled: Arc<CompiledModel>,
+        found: SearchResult,
+        curvature: Curvature,
+        control: &Control,
+    ) -> Self {
+        let (SearchResult { minima, starts, incomplete, .. }, data) = (found, compiled.model.data());
+        let cost = Cost { objective: &compiled.objective, data: &data, tested: &[] };
         let mut rank = rank(&compiled.model, &curvature);
         if compiled.model.has_theory_ranges() && !curvature.flat.is_empty() {
-            rank = rank.max(rank_on_plateau(&compiled.model, cost, &best.point, &curvature.flat));
+            rank = rank.max(rank_on_plateau(&compiled.model, cost, &minima[0].point, &curvature.flat));
         }
-        Ok(Self {
+        Self {
             compiled,
             data,
             minima,
             starts,
             is_incomplete: incomplete,
-            curvature,
+            curvature: Arc::new(curvature),
             rank,
             control: control.clone(),
             verified: Arc::default(),
-        })
+        }
     }
 
     /// Searches again from a minimum that a conditional fit found, if it is below the best fit. Says whether the

@@ -1,6 +1,6 @@
 //! The errors of a solution from the Hessian, checked against the profile of χ² itself.
 
-use crate::likelihood::Model;
+use crate::likelihood::{Convexity, Model};
 use crate::minimize::starts::reach;
 use crate::minimize::{Cost, Curvature, End, FitOptions, MODEST, Minimum, Ray, minos};
 use crate::results::Range;
@@ -39,9 +39,7 @@ impl Verified {
         let own = model.own_parameters().map(|(k, _)| k).filter(|k| cost.objective.free.contains(k));
         let (widths, mut with_error, mut without) = (cost.widths(&solution.point), Vec::new(), Vec::new());
         for k in own {
-            let column = curvature.covariance_with(&Vec::from_iter(
-                (0..solution.point.len()).map(|other| f64::from(other == k)),
-            ));
+            let column = curvature.covariance_of(k, solution.point.len());
             if column[k].is_normal() && !is_flat(k) && !curvature.is_kink {
                 with_error.push(Ray {
                     parameter: k,
@@ -65,6 +63,14 @@ impl Verified {
                 let furthest = if is_flat(k) { CANCELLING * widths[k] } else { f64::INFINITY };
                 without.push(Ray { parameter: k, step, furthest });
             }
+        }
+        // A quadratic χ² is its own parabola, up to the first bound.
+        if cost.objective.convexity == Convexity::Quadratic && cost.objective.conditioning.is_none() {
+            let meets_bound = |ray: &Ray| {
+                let mut moves = cost.objective.domains.iter().zip(&solution.point).zip(&ray.step);
+                moves.any(|((domain, x), step)| domain.on_bound(x - step) || domain.on_bound(x + step))
+            };
+            with_error.retain(meets_bound);
         }
         let suspects = if is_best { disagreeing(cost, solution, with_error, 1.0) } else { with_error };
         let both_ways = |ray: &Ray| {

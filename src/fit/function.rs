@@ -93,13 +93,15 @@ impl Chi2Function {
             }
         }
         // At a minimum in the nuisance parameters, the gradient of the profile is the partial derivative.
-        let slack = vec![0.0; 2 * objective.constraints.len()];
-        points.iter_mut().for_each(|point| point.extend(data.iter().chain(&slack)));
         let first_derivative = 2 + objective.constraints.len();
         let derivatives: Vec<_> =
             self.given.iter().map(|k| objective.free.iter().position(|free| free == k)).collect();
         let mut values = Vec::with_capacity(points.len() * (1 + derivatives.len()));
-        for (outputs, forced) in objective.program.evaluate_all(&points).iter().zip(overrides) {
+        for (outputs, forced) in objective
+            .evaluate_first(&points, &data, &[], first_derivative + objective.free.len())
+            .iter()
+            .zip(overrides)
+        {
             let chi2 = forced.unwrap_or(outputs[1]);
             let derivative = |at: &Option<usize>| at.map_or(0.0, |at| 2.0 * outputs[first_derivative + at]);
             values.push(chi2);

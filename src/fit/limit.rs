@@ -1,7 +1,9 @@
 //! Tested values at which the model has no value: those where it has a limit, as sin(x)/x has at 0, and the others.
 
+use std::cell::LazyCell;
+
 use super::best::FittedModel;
-use crate::likelihood::Objective;
+use crate::likelihood::{Objective, Predictor};
 use crate::minimize::{FitOptions, Fits, Minimum, Point, SIGNIFICANT};
 
 /// The shares of a standard deviation by which a value is moved. The first two must agree, and are large enough
@@ -51,15 +53,9 @@ pub fn are_undefined(fitted: &FittedModel, objective: &Objective, tested: &[&[f6
         Some(point)
     };
     let points = Vec::from_iter(tested.iter().map(at));
-    let allowed = Vec::from_iter(points.iter().flatten());
-    let mut values = if allowed.is_empty() {
-        Vec::new()
-    } else {
-        fitted.compiled.predictions(&fitted.compiled.measured(), &allowed)
-    }
-    .into_iter();
-    points
-        .iter()
-        .map(|point| point.is_some() && values.next().is_some_and(|values| values.iter().any(|x| x.is_nan())))
-        .collect()
+    let predictor = LazyCell::new(|| {
+        Predictor::new(fitted.model(), 0..fitted.data.len(), |observation| observation.prediction)
+    });
+    let has_nan = |point: &Point| predictor.evaluate(point).iter().any(|x| x.is_nan());
+    points.iter().map(|point| point.as_ref().is_some_and(has_nan)).collect()
 }

@@ -1,5 +1,6 @@
 //! Why a model has no solution.
 
+use crate::config::limits::PROBLEMS;
 use crate::error::{Error, Problem};
 use crate::likelihood::CompiledModel;
 use crate::minimize::starts::{default_point, random};
@@ -21,15 +22,18 @@ pub fn no_solution(compiled: &CompiledModel, defined: bool) -> Error {
         let problem = first.value.place.problem("no parameter values meet all the hard ranges at once");
         return problem.help("widen a range, or give its value a Gaussian error too").into();
     }
-    let values = compiled.predictions(&entries, &random_points(compiled, 256));
+    let (predictor, mut undefined) =
+        (compiled.predictor(&entries), Vec::from_iter(entries.iter().enumerate()));
+    for point in random_points(compiled, 256) {
+        let values = predictor.evaluate(&point);
+        undefined.retain(|(k, entry)| !entry.observation.term.is_defined_at(values[*k]));
+    }
     let help = "look for a division by zero, the root or logarithm of a negative number, or a count whose mean is not positive; if the model holds in only a small region, give a `start` inside it";
     let mut problems: Vec<Problem> = Vec::new();
-    for (k, entry) in entries.iter().enumerate() {
-        if !values.iter().any(|values| entry.observation.term.is_defined_at(values[k])) {
-            let message =
-                format!("the prediction of `{}` is undefined (NaN) at every point tried", entry.value.name);
-            problems.push(entry.value.place.problem(message).help(help));
-        }
+    for (_, entry) in undefined.into_iter().take(PROBLEMS) {
+        let message =
+            format!("the prediction of `{}` is undefined (NaN) at every point tried", entry.value.name);
+        problems.push(entry.value.place.problem(message).help(help));
     }
     if problems.is_empty() {
         let place = entries.first().map_or(&compiled.config.place, |entry| &entry.measurement.place);

@@ -30,7 +30,7 @@ pub fn summary(fitted: &FittedModel, warnings: &mut Warnings) -> Fit {
         let (curvature, verified) = verified.get(n).unwrap_or(&unverified);
         solution(fitted, minimum, (curvature, verified), &names, &program, gradients)
     });
-    let shares = model.blocks.iter().zip(model.chi2_by_block(&fitted.best().point));
+    let shares = model.blocks.iter().zip(fitted.compiled.chi2_by_block(&fitted.best().point));
     let ndof = fitted.ndof();
     let fit = Fit {
         chi2: fitted.chi2(),

@@ -113,14 +113,12 @@ impl<const W: usize> Vector<W> {
     /// The first `N` lanes.
     #[inline(always)]
     pub fn head<const N: usize>(&self) -> Vector<N> {
-        let mut head = Vector::ZERO;
-        head.0.copy_from_slice(&self.0[..N]);
-        head
+        Vector(*self.0.first_chunk().expect("a head is no longer than the whole"))
     }
 
     #[inline(always)]
     pub fn set_head<const N: usize>(&mut self, head: Vector<N>) {
-        self.0[..N].copy_from_slice(&head.0);
+        *self.0.first_chunk_mut().expect("a head is no longer than the whole") = head.0;
     }
 
     comparison!(lt, <);

@@ -2,8 +2,10 @@
 //! at once.
 
 mod builtins;
+mod columns;
 mod complex;
 mod definitions;
+mod dependence;
 mod derive;
 mod extended;
 mod graph;
@@ -12,16 +14,20 @@ mod lower;
 pub mod math;
 mod parse;
 mod program;
+mod row_program;
 mod schedule;
 mod scope;
 mod spline;
 #[cfg(test)]
 mod tests;
 
+pub use columns::Columns;
+pub use dependence::Degree;
 pub use derive::{Deriver, Gradient, Products, TINY, add_outer_product, summed};
 pub use graph::{Expr, Graph, Id, Singularity, Unary};
-pub use lanes::{Isa, LANES, Lanes, Mask, in_turn};
+pub use lanes::{Isa, LANES, Lanes, Mask, Vector, in_turn};
 pub use lower::Lowerer;
 pub use program::Program;
+pub use row_program::RowProgram;
 pub use scope::{DEGREE, Domain, Kind, Lowered, Scope, Variable};
 pub use spline::Spline;

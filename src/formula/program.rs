@@ -71,6 +71,10 @@ impl Program {
         &registers[self.inputs..][..self.outputs]
     }
 
+    pub fn outputs_mut<'r>(&self, registers: &'r mut [Lanes]) -> &'r mut [Lanes] {
+        &mut registers[self.inputs..][..self.outputs]
+    }
+
     /// Computes the outputs from the inputs, which stay as they are. In the `wanted` lanes, they are right even if
     /// a value on the way overflows or underflows.
     ///

@@ -1,7 +1,8 @@
 //! Gives the p-values of one scan or hypothesis by its method, and runs whatever toys that needs.
 
-use super::methods::{self, Evaluated, FEWEST_BEYOND, PValueMethod, TestPoint};
-use crate::config::{Calibration, Method, Place, ScanSpec};
+use super::bookkeeping::Bookkeeping;
+use super::methods::{self, Evaluated, FEWEST_BEYOND, PValue, PValueMethod, TestPoint};
+use crate::config::{Calibration, Method, Place, Sampling, ScanSpec};
 use crate::error::Result;
 use crate::fit::ConditionalFit;
 use crate::formula::Kind;
@@ -9,21 +10,20 @@ use crate::jobs::Context;
 use crate::likelihood::CompiledModel;
 use crate::minimize::Minimum;
 use crate::random::Key;
-use crate::results::{Distribution, ToySummary};
+use crate::results::ToySummary;
+use crate::stats::sigma;
 use crate::toys::{Background, CONDITIONAL, FREE, Job, ToyFitter};
 use crate::warning::{Code, Warnings, listed};
 
 /// The most minima of the data that toys are given as possible starts.
 pub const KNOWN_MINIMA: usize = 6;
 
-/// Toys that are in doubt get a warning once they could move a p-value by this share of its Monte Carlo error.
-const NOTICEABLE: f64 = 0.5;
+/// Weights put at least about this share of the toys beyond the data, counted by their effective number.
+const WEIGHTED_SHARE: f64 = 0.1;
 
-/// The audit warns if over this share of its toys had missed their minimum, and more than one.
-const MOST_MISSED: f64 = 0.01;
-
-/// A stored distribution has bins of this many of the toys' own: a tenth of a standard deviation.
-const MERGED_BINS: usize = 5;
+/// By default, the weighted toys of a scan reach this many σ past its highest level. Further out they would only
+/// slow it down.
+const REACH: f64 = 3.5;
 
 pub struct Calculator<'c> {
     pub(super) context: Context<'c>,
@@ -36,9 +36,11 @@ pub struct Calculator<'c> {
     pub(super) counts_sides: bool,
     /// That of the highest level. Smaller p-values need not be known well.
     pub(super) smallest_p: f64,
-    summary: ToySummary,
-    /// Whether failed toys, and unsettled ones, could move some p-value.
-    is_noticeable: [bool; 2],
+    levels: Vec<f64>,
+    /// Whether the distributions of Δχ² may be shown.
+    pub(super) keeps_histograms: bool,
+    sampling: Sampling,
+    books: Bookkeeping,
 }
 
 /// Fails if toys cannot be drawn for one of the measurements that `is_used` picks.
@@ -66,7 +68,7 @@ impl<'c> Calculator<'c> {
         let config = &context.fitted.compiled.config;
         let seed = options.seed.unwrap_or(config.settings.seed);
         let names = context.interest.iter().map(|of| &of.name).chain(config.measurements.keys());
-        let (per_point, toy_fits) = (options.toys(), options.toy_fits.unwrap_or_default());
+        let takes_weights = options.method.unwrap_or_default().takes_weights();
         Self {
             fitter: context.fitter(),
             options: options.clone(),
@@ -76,10 +78,12 @@ impl<'c> Calculator<'c> {
                 context.fitted.model().is_discrete(),
             ),
             key: names.fold(Key::new(seed), |key, name| key.with_text(name)),
-            summary: ToySummary { per_point, toy_fits, seed, ..ToySummary::default() },
+            books: Bookkeeping::new(options, seed),
             counts_sides: false,
             smallest_p: 0.0,
-            is_noticeable: [false; 2],
+            levels: Vec::new(),
+            keeps_histograms: true,
+            sampling: if takes_weights { options.sampling.unwrap_or_default() } else { Sampling::Plain },
             context,
         }
     }
@@ -135,22 +139,12 @@ impl<'c> Calculator<'c> {
         points: Vec<(TestPoint, u64)>,
         warnings: &mut Warnings,
     ) -> Result<Vec<Evaluated>> {
-        let jobs = crate::parallel::map(points.len(), |k| self.jobs(&points[k].0, points[k].1));
-        let all = self.context.run(&jobs.concat(), warnings)?;
-        for counts in &all {
-            self.summary.total += counts.toys;
-            self.summary.failed += counts.failed;
-            self.summary.audited += counts.audited;
-            self.summary.missed += counts.missed;
-            self.summary.unsettled += counts.unsettled;
-            let error = (counts.above as f64).max(self.smallest_p * counts.toys as f64).sqrt();
-            for (is_noticeable, doubtful) in
-                self.is_noticeable.iter_mut().zip([counts.failed, counts.unsettled])
-            {
-                *is_noticeable |= doubtful as f64 > NOTICEABLE * error;
-            }
+        // Releases without weights stored plain toys, and a run that has some goes on that way.
+        if points.iter().any(|(point, _)| self.context.runner.has_begun(self.plain_id(point))) {
+            self.sampling = Sampling::Plain;
         }
-        let mut all = all.into_iter();
+        let jobs = crate::parallel::map(points.len(), |k| self.jobs(&points[k].0, 0, points[k].1));
+        let mut all = self.context.run(&jobs.concat(), warnings)?.into_iter();
         let evaluated = |((point, _), jobs): ((TestPoint, u64), &Vec<Job>)| {
             let counts = Vec::from_iter(all.by_ref().take(jobs.len()));
             Evaluated { p_value: self.method.p_value(&point, &counts), point, counts }
@@ -158,20 +152,46 @@ impl<'c> Calculator<'c> {
         Ok(points.into_iter().zip(&jobs).map(evaluated).collect())
     }
 
-    fn jobs(&self, point: &TestPoint, toys: u64) -> Vec<Job> {
-        let (method, toy_fits) = (self.kind(), self.summary.toy_fits);
-        // Checkpoints find their toys by this text, so it must never change.
-        let id = point.key.with_text(&format!(
-            "{} {method:?} {toy_fits:?} {}",
-            self.context.task,
-            self.options.beta()
-        ));
+    /// Adds so many `toys` to each ensemble of a point.
+    pub(super) fn extend(&self, evaluated: &mut Evaluated, toys: u64, warnings: &mut Warnings) -> Result<()> {
+        let jobs = self.jobs(&evaluated.point, evaluated.counts[0].toys, toys);
+        for (counts, more) in evaluated.counts.iter_mut().zip(self.context.run(&jobs, warnings)?) {
+            if counts.goes_with(&more) { counts.add(&more) } else { *counts = more }
+        }
+        evaluated.p_value = self.method.p_value(&evaluated.point, &evaluated.counts);
+        Ok(())
+    }
+
+    /// Enters a point whose toys are complete in the summary.
+    pub(super) fn record(&mut self, evaluated: &Evaluated) {
+        self.books.record(evaluated, self.smallest_p);
+    }
+
+    /// Checkpoints find their toys by this text, so it must never change.
+    fn plain_id(&self, point: &TestPoint) -> Key {
+        let (task, toy_fits) = (&self.context.task, self.options.toy_fits.unwrap_or_default());
+        point.key.with_text(&format!("{task} {:?} {toy_fits:?} {}", self.kind(), self.options.beta()))
+    }
+
+    /// For so many `toys` of each ensemble, after those that are `skipped`.
+    fn jobs(&self, point: &TestPoint, skipped: u64, toys: u64) -> Vec<Job> {
+        let mut id = self.plain_id(point);
+        if self.sampling != Sampling::Plain {
+            id = id.with_text("weighted");
+        }
+        if skipped > 0 {
+            id = id.with_text("more").with(skipped).with(toys);
+        }
+        let significance = || PValue::asymptotic(point.statistic, point.tested.len() as u32).sigma();
+        let is_too_far = self.sampling == Sampling::Auto && significance() > sigma(self.smallest_p) + REACH;
         let ensembles = self.method.ensembles(&self.fitter, point).into_iter().zip(0..);
         let jobs = ensembles.map(|(ensemble, n)| Job {
             id: if n == 0 { id } else { id.with(n) },
             noise: ensemble.noise,
             toys,
-            toy_fits,
+            skipped,
+            toy_fits: self.options.toy_fits.unwrap_or_default(),
+            sampling: if ensemble.takes_weights && !is_too_far { self.sampling } else { Sampling::Plain },
             tested: point.tested.clone(),
             truth: ensemble.truth,
             known: point.known.clone(),
@@ -179,45 +199,34 @@ impl<'c> Calculator<'c> {
             observed: point.statistic,
             background: point.background.clone(),
             counts_sides: self.counts_sides,
+            keeps_histogram: self.keeps_histograms || point.background.is_some(),
         });
         jobs.collect()
     }
 
+    /// About what share of the toys are as extreme as data whose p-value is `p`.
+    pub(super) fn share_beyond(&self, p: f64) -> f64 {
+        if self.sampling == Sampling::Plain { p } else { p.max(WEIGHTED_SHARE) }
+    }
+
     /// How the toys went, with their distributions at `shown`; none for a method without toys.
-    pub(super) fn finish(mut self, shown: &[&Evaluated], warnings: &mut Warnings) -> Option<ToySummary> {
-        let ToySummary { total, failed, audited, missed, unsettled, .. } = self.summary;
-        self.summary.miss_rate = (audited > 0).then(|| missed as f64 / audited as f64);
-        let [failures_matter, unsettled_matter] = self.is_noticeable;
-        if failures_matter {
-            let message = format!(
-                "{failed} of {total} toys could not be fitted, even when retried, and count towards no p-value"
-            );
-            warnings.add(Code::ToysFailed, message);
+    pub(super) fn finish(self, shown: &[&Evaluated], warnings: &mut Warnings) -> Option<ToySummary> {
+        if !self.options.uses_toys() {
+            return None;
         }
-        if unsettled_matter {
-            let message = format!(
-                "the Δχ² of {unsettled} toys near the observed one was still moving in their closest fit, so they may be counted on the wrong side; give the parameters finite ranges"
-            );
-            warnings.add(Code::ToysUnsettled, message);
+        let toys = self.options.toys();
+        for &level in &self.levels {
+            let beyond = level.min(self.share_beyond(1.0 - level - self.method.floor()));
+            if (toys as f64) * beyond < FEWEST_BEYOND {
+                let (percent, needed) = (100.0 * level, (FEWEST_BEYOND / beyond).ceil());
+                let message = format!(
+                    "{toys} toys are too few for the level {percent:.2}%, so its edges are unreliable; it needs at least {needed:.0}"
+                );
+                warnings.add(Code::TooFewToys, message);
+            }
         }
-        if missed > 1 && missed as f64 > MOST_MISSED * audited as f64 {
-            let message = format!(
-                "the audit found a lower minimum in {missed} of {audited} toys, so the p-values may be biased; more toys get better starts"
-            );
-            warnings.add(Code::ToysMissedMinimum, message);
-        }
-        for Evaluated { point, counts, .. } in shown {
-            let (edges, counts) = counts.first()?.binned(MERGED_BINS);
-            let at = self
-                .context
-                .interest
-                .iter()
-                .map(|of| of.name.clone())
-                .zip(point.tested.iter().copied())
-                .collect();
-            self.summary.distributions.push(Distribution { at, observed: point.statistic, edges, counts });
-        }
-        self.options.uses_toys().then_some(self.summary)
+        let summary = self.books.finish(self.context.interest, shown, warnings);
+        Some(ToySummary { sampling: Some(self.sampling), ..summary })
     }
 
     /// For limits: the value that means no signal, by default zero or the bound nearest to it, and the fit there.
@@ -256,30 +265,13 @@ impl<'c> Calculator<'c> {
         Ok(Some(Background { value, point }))
     }
 
-    /// Whether the method can give p-values as small as the levels need.
-    pub(super) fn check_levels(
-        &mut self,
-        levels: &[f64],
-        place: &Place,
-        warnings: &mut Warnings,
-    ) -> Result<()> {
+    /// Fails unless the method can give p-values as small as the levels need.
+    pub(super) fn set_levels(&mut self, levels: &[f64], place: &Place) -> Result<()> {
         self.smallest_p = levels.iter().fold(1.0, |p: f64, level| p.min(1.0 - level));
-        let (toys, floor) = (self.options.toys(), self.method.floor());
-        for &level in levels {
-            let beyond = level.min(1.0 - level - floor);
-            if beyond <= 0.0 {
-                let message =
-                    format!("with `beta` = {floor}, no p-value is small enough for the level {level}");
-                return Err(place.problem(message).help("lower `beta`").into());
-            }
-            if self.options.uses_toys() && (toys as f64) * beyond < FEWEST_BEYOND {
-                let (percent, needed) = (100.0 * level, (FEWEST_BEYOND / beyond).ceil());
-                let message = format!(
-                    "{toys} toys are too few for the level {percent:.2}%, so its edges are unreliable; it needs at least {needed:.0}"
-                );
-                warnings.add(Code::TooFewToys, message);
-            }
-        }
-        Ok(())
+        self.levels = levels.to_vec();
+        let floor = self.method.floor();
+        let Some(level) = levels.iter().find(|&level| 1.0 - level <= floor) else { return Ok(()) };
+        let message = format!("with `beta` = {floor}, no p-value is small enough for the level {level}");
+        Err(place.problem(message).help("lower `beta`").into())
     }
 }

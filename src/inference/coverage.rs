@@ -4,7 +4,7 @@
 //! its fits and its toys at that one point only.
 
 use super::calculator::{Calculator, KNOWN_MINIMA, refuse_without_toys};
-use crate::config::{Calibration, Formula, ScanSpec};
+use crate::config::{Formula, Sampling, ScanSpec};
 use crate::error::{Problem, Result};
 use crate::fit::{ConditionalFit, FittedModel, interest};
 use crate::jobs::{Context, Runner};
@@ -47,13 +47,16 @@ pub fn coverage(
     let interest = Vec::from_iter(axes.iter().map(|axis| interest(fitted, &axis.name)));
     let objective = fitted.compiled.conditional(&interest)?;
 
-    let options =
-        Calibration { toys: scan.calibration.toys.or(Some(DEFAULT_TOYS)), ..scan.calibration.clone() };
+    let mut options = scan.calibration.clone();
+    options.toys.get_or_insert(DEFAULT_TOYS);
+    // Each data set has too few toys to pay for a pilot of its own.
+    options.sampling.get_or_insert(Sampling::Plain);
     let context =
         Context { fitted, runner, interest: &interest, objective: &objective, task: "coverage".into() };
     let mut calculator = Calculator::new(context, &options);
     let levels = if scan.levels.is_empty() { DEFAULT_LEVELS.to_vec() } else { scan.levels.clone() };
-    calculator.check_levels(&levels, &scan.place, warnings)?;
+    calculator.set_levels(&levels, &scan.place)?;
+    calculator.keeps_histograms = false;
     let named = true_fit.interest.iter().fold(calculator.key, |key, of| key.with_text(&of.name));
     let noise = named.with_text("coverage").with_values(&true_fit.tested);
     let solutions = &fitted.minima[..fitted.minima.len().min(KNOWN_MINIMA)];
@@ -61,6 +64,8 @@ pub fn coverage(
         id: noise,
         noise,
         toys: *experiments,
+        skipped: 0,
+        sampling: Sampling::Plain,
         toy_fits: options.toy_fits.unwrap_or_default(),
         tested: tested.clone(),
         truth: point.clone(),
@@ -69,6 +74,7 @@ pub fn coverage(
         observed: 0.0,
         background: None,
         counts_sides: false,
+        keeps_histogram: false,
     };
     let no_signal = calculator.background(scan)?.map(|Background { value, point }| Job {
         tested: vec![value],
@@ -100,7 +106,9 @@ pub fn coverage(
                 ));
             }
         }
-        for p in calculator.evaluate(points, warnings)?.iter().filter_map(|point| point.p_value) {
+        for point in calculator.evaluate(points, warnings)? {
+            calculator.record(&point);
+            let Some(p) = point.p_value else { continue };
             counted += 1;
             covered
                 .iter_mut()

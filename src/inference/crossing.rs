@@ -9,11 +9,11 @@ use crate::stats::sigma;
 pub(super) const CLEAR: f64 = 3.0;
 
 /// `precision` adds at most this many toys at one point.
-const MOST_TOYS: f64 = 5e7;
+pub(super) const MOST_TOYS: f64 = 5e7;
 
 /// It adds enough that this many lie beyond the level, and a round at most quarters the error.
 const PRECISE_BEYOND: f64 = 20.0 * FEWEST_BEYOND;
-const MOST_GAIN: f64 = 16.0;
+pub(super) const MOST_GAIN: f64 = 16.0;
 
 /// An error is not believed while the points around the edge are further apart than this many times `precision`.
 const WIDEST_BRACKET: f64 = 12.0;
@@ -44,7 +44,8 @@ pub(super) struct Point {
     z_error: f64,
     /// How far p is above the level, in standard deviations.
     pub excess: f64,
-    effective_toys: f64,
+    /// The toys that were run, or the plain ones that they are worth if those are fewer.
+    toys: f64,
     pub is_bound: bool,
 }
 
@@ -64,7 +65,7 @@ impl Point {
             noise,
             z_error: noise.hypot(distance * distance.min(MOST_CURVATURE)),
             excess: (p - alpha) / p_error,
-            effective_toys: estimate.effective_toys,
+            toys: estimate.toys.min(estimate.effective_toys),
             is_bound: estimate.is_bound,
         }
     }
@@ -77,7 +78,7 @@ pub struct Crossing {
     /// Where further points belong.
     bracket: [f64; 2],
     /// The toys that placed it.
-    effective_toys: f64,
+    toys: f64,
     limit: Limit,
 }
 
@@ -132,10 +133,7 @@ impl Crossing {
             at,
             error: if is_sudden { error.max((high - low) / UNIFORM.sqrt()) } else { error },
             bracket,
-            effective_toys: usable
-                .iter()
-                .map(|point| point.effective_toys * (point.noise / point.z_error).powi(2))
-                .sum(),
+            toys: usable.iter().map(|point| point.toys * (point.noise / point.z_error).powi(2)).sum(),
             limit: if is_far { Limit::Gap } else { Limit::Noise },
         }
     }
@@ -155,13 +153,12 @@ impl Crossing {
         let range = &near[allowed().min().unwrap_or(best) - 1..=allowed().max().unwrap_or(best)];
         let bracket = [range[0].at, range[range.len() - 1].at];
         // To tell the side of a point within the bracket takes more toys than any there has had.
-        let within = range[1..range.len() - 1].iter().map(|point| CLEAR * point.effective_toys);
+        let within = range[1..range.len() - 1].iter().map(|point| CLEAR * point.toys);
         Self {
             at: 0.5 * (self.at.clamp(near[best - 1].at, near[best].at) + 0.5 * (bracket[0] + bracket[1])),
             error: (bracket[1] - bracket[0]) / UNIFORM.sqrt(),
             bracket,
-            effective_toys: within
-                .fold(range[0].effective_toys.min(range[range.len() - 1].effective_toys), f64::max),
+            toys: within.fold(range[0].toys.min(range[range.len() - 1].toys), f64::max),
             limit: Limit::Steps,
         }
     }
@@ -171,27 +168,27 @@ impl Crossing {
         [self.at - self.error, self.at + self.error]
     }
 
-    /// Where more toys would place this edge better, and how many. The scan has `toys` at each point.
-    pub fn next_samples(&self, toys: u64, alpha: f64, precision: Option<f64>) -> Vec<(f64, u64)> {
+    /// Where more toys would place this edge better, and how many. The scan has `toys` at each point, of
+    /// which this `share` lies beyond the level.
+    pub fn next_samples(&self, toys: u64, share: f64, precision: Option<f64>) -> Vec<(f64, u64)> {
         let [low, high] = self.bracket;
         let places = match self.limit {
             Limit::Steps => [1.0, 2.0].map(|thirds| low + thirds * (high - low) / 3.0),
             _ => [self.at, 0.5 * (low + high)],
         };
         let Some(precision) = precision else {
-            let is_worthwhile = self.limit != Limit::Noise && toys as f64 * alpha >= FEWEST_BEYOND;
+            let is_worthwhile = self.limit != Limit::Noise && toys as f64 * share >= FEWEST_BEYOND;
             return places.into_iter().filter(|_| is_worthwhile).map(|x| (x, toys)).collect();
         };
-        let enough = |wanted: f64| wanted.max(toys as f64).max(PRECISE_BEYOND / alpha).min(MOST_TOYS);
+        let enough = |wanted: f64| wanted.max(toys as f64).max(PRECISE_BEYOND / share).min(MOST_TOYS);
         let (places, toys) = match self.limit {
             _ if self.error <= precision && high - low <= WIDEST_BRACKET * precision => return Vec::new(),
-            Limit::Steps => (places, enough(self.effective_toys)),
+            Limit::Steps => (places, enough(self.toys)),
             Limit::Noise if self.error > precision => {
-                let toys = enough(
-                    SHARE_PER_POINT * self.effective_toys * (self.error / precision).powi(2).min(MOST_GAIN),
-                );
+                let toys =
+                    enough(SHARE_PER_POINT * self.toys * (self.error / precision).powi(2).min(MOST_GAIN));
                 // Far enough apart that each is clearly on its side, so that they measure the slope too.
-                let step = (CLEAR + 1.0) * self.error * (self.effective_toys / toys).sqrt();
+                let step = (CLEAR + 1.0) * self.error * (self.toys / toys).sqrt();
                 ([self.at - step, self.at + step], toys)
             }
             _ => (places, enough(0.0)),

@@ -1,8 +1,9 @@
 //! The test of one hypothesis against the best fit.
 
-use std::f64::consts::LN_10;
+use std::f64::consts::{LN_10, TAU};
 
 use super::calculator::Calculator;
+use super::crossing::{MOST_GAIN, MOST_TOYS};
 use super::methods::{Evaluated, PValue, Side};
 use crate::error::Result;
 use crate::fit::ConditionalFit;
@@ -12,9 +13,14 @@ use crate::warning::{Code, Warnings};
 /// A step past a tested value, in its errors: small, but far more than the tolerance of a constraint.
 const JUST_BEYOND: f64 = 0.01;
 
+/// A round of `precision` aims at this many times the toys that seem to be needed, so that it is usually the last.
+const TO_SPARE: f64 = 1.2;
+
+/// With `precision`, toys are added until the significance has that Monte Carlo error.
 pub fn hypothesis(
     mut calculator: Calculator,
     fit: &ConditionalFit,
+    precision: Option<f64>,
     warnings: &mut Warnings,
 ) -> Result<Hypothesis> {
     let (fitted, toys) = (calculator.context.fitted, calculator.options.toys());
@@ -38,7 +44,12 @@ pub fn hypothesis(
 
     let (departure, is_one_sided) = (departure(&calculator, fit)?, calculator.options.is_one_sided());
     calculator.counts_sides = matches!(departure, Departure::Signal(_));
-    let evaluated = calculator.evaluate(vec![(point, toys)], warnings)?.swap_remove(0);
+    let mut evaluated = calculator.evaluate(vec![(point, toys)], warnings)?.swap_remove(0);
+    // The number of further toys depends on all that came before, so shards leave them to their merge.
+    if let Some(precision) = precision.filter(|_| !calculator.context.runner.is_shard()) {
+        refine(&calculator, &mut evaluated, departure, precision, warnings)?;
+    }
+    calculator.record(&evaluated);
     let one_sided = one_sided(&calculator, &evaluated, departure);
     let error = |p: PValue| (!evaluated.counts.is_empty()).then_some(p.error);
     // Unasked, a one-sided result is given only for a signal.
@@ -64,6 +75,7 @@ pub fn hypothesis(
         hypothesis.p_value_is_bound = p.is_bound;
     }
     if hypothesis.p_value_is_bound {
+        let toys = evaluated.counts[0].toys;
         let message = format!(
             "none of {toys} toys is as extreme as the data, so the p-value is only an upper bound; run more toys"
         );
@@ -71,6 +83,41 @@ pub fn hypothesis(
     }
     hypothesis.toys = calculator.finish(&[&evaluated], warnings);
     Ok(hypothesis)
+}
+
+/// Adds toys, round by round, until the error of the significance is within `precision`.
+fn refine(
+    calculator: &Calculator,
+    evaluated: &mut Evaluated,
+    departure: Departure,
+    precision: f64,
+    warnings: &mut Warnings,
+) -> Result<()> {
+    let is_one_sided = calculator.options.is_one_sided();
+    loop {
+        let p = if is_one_sided { one_sided(calculator, evaluated, departure) } else { evaluated.p_value };
+        let Some(p) = p else { return Ok(()) };
+        // The derivative of the p-value by σ is the normal density on each side.
+        let (sigma, sides) = if is_one_sided { (p.one_sided_sigma(), 1.0) } else { (p.sigma(), 2.0) };
+        let error = if p.is_bound {
+            f64::INFINITY
+        } else {
+            p.error * (0.5 * sigma * sigma).exp() * TAU.sqrt() / sides
+        };
+        if error <= precision {
+            return Ok(());
+        }
+        let toys = evaluated.counts[0].toys as f64;
+        let wanted = (toys * (TO_SPARE * (error / precision).powi(2)).min(MOST_GAIN)).min(MOST_TOYS).ceil();
+        if wanted <= toys {
+            let message = format!(
+                "{toys} toys did not reach the precision {precision}σ; the error says how well p is known"
+            );
+            warnings.add(Code::PrecisionNotReached, message);
+            return Ok(());
+        }
+        calculator.extend(evaluated, (wanted - toys) as u64, warnings)?;
+    }
 }
 
 /// How the best fit departs from the tested values.

@@ -1,5 +1,6 @@
 //! From Δχ² to p-values by any method, and from those to intervals, significances and coverage.
 
+mod bookkeeping;
 mod calculator;
 mod contours;
 mod coverage;

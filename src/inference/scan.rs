@@ -33,7 +33,8 @@ pub fn calibrate(
     warnings: &mut Warnings,
 ) -> Result<()> {
     let background = calculator.background(spec)?;
-    calculator.check_levels(&profile.levels, &spec.place, warnings)?;
+    calculator.set_levels(&profile.levels, &spec.place)?;
+    calculator.keeps_histograms = profile.line().is_some();
     let (key, toys, grid) = (calculator.key, calculator.options.toys(), profile.grid_points());
     let mut wanted = Vec::from_iter(grid.iter().map(|&point| (point, key.with_values(&point.tested), toys)));
     let mut line = profile.line().cloned();
@@ -94,8 +95,9 @@ impl PValueCurve<'_> {
             let minima = point.branches.iter().map(|branch| &branch.minimum);
             Some((self.calculator.observed(key, &point.tested, minima, self.background.as_ref())?, toys))
         };
-        let mut results =
-            self.calculator.evaluate(points.iter().filter_map(observed).collect(), warnings)?.into_iter();
+        let results = self.calculator.evaluate(points.iter().filter_map(observed).collect(), warnings)?;
+        results.iter().for_each(|result| self.calculator.record(result));
+        let mut results = results.into_iter();
         self.points.extend(points.iter().map(|(point, ..)| point.best().and_then(|_| results.next())));
         Ok(())
     }
@@ -168,14 +170,15 @@ impl PValueCurve<'_> {
             let bands = self.bands().filter(|_| round < ROUNDS);
             let bands = Vec::from_iter(bands.map(|band| (band, self.samples(line, Some(band)))));
             for alpha in self.profile.levels.iter().map(|level| 1.0 - level) {
+                let share = self.calculator.share_beyond(alpha);
                 for edge in ranges_from_samples(&observed, alpha, &shape).1 {
-                    wanted.extend(edge.next_samples(toys, alpha, precision));
+                    wanted.extend(edge.next_samples(toys, share, precision));
                 }
                 for (band, samples) in &bands {
                     let own =
-                        ((BAND_BEYOND / (alpha * beyond_band(*band))) as u64).clamp(toys, BAND_BOOST * toys);
+                        ((BAND_BEYOND / (share * beyond_band(*band))) as u64).clamp(toys, BAND_BOOST * toys);
                     for edge in ranges_from_samples(samples, alpha, &shape).1 {
-                        wanted.extend(edge.next_samples(own, alpha, None));
+                        wanted.extend(edge.next_samples(own, share, None));
                         wanted.extend(
                             edge.beside().map(|x| (x, own)).into_iter().filter(|_| round == 0 && own > toys),
                         );
@@ -265,7 +268,11 @@ impl PValueCurve<'_> {
         if is_even && scan.expected.iter().any(is_cut) {
             warnings.add(Code::NoLimit, "some expected limits lie beyond its range");
         }
-        self.calculator.method.check(&known, self.calculator.smallest_p, warnings);
+        self.calculator.method.check(
+            &known,
+            self.calculator.share_beyond(self.calculator.smallest_p),
+            warnings,
+        );
         scan.toys = self.calculator.finish(&shown, warnings);
     }
 

@@ -10,6 +10,7 @@ use super::writer::CheckpointWriter;
 use crate::error::{Error, Problem, Result};
 use crate::fit::FittedModel;
 use crate::likelihood::{Objective, ParameterOfInterest};
+use crate::random::Key;
 use crate::toys::{Job, ToyCounts, ToyFitter, ToyRange};
 use crate::warning::{Code, Warnings};
 
@@ -40,6 +41,11 @@ impl Runner {
 
     pub fn is_shard(&self) -> bool {
         self.shard.is_some()
+    }
+
+    /// Whether some toys of this job are stored.
+    pub fn has_begun(&self, job: Key) -> bool {
+        self.writer().toys.get(job).is_some()
     }
 }
 

@@ -97,7 +97,7 @@ impl ToyStore {
         }
         let stored = self.0.entry(job).or_default();
         let agrees = |a: &Stored, b: &Stored| a.observed.is_none_or(|observed| b.is_for(observed));
-        if !(agrees(stored, new) && agrees(new, stored)) {
+        if !(agrees(stored, new) && agrees(new, stored) && stored.counts.goes_with(&new.counts)) {
             return false;
         }
         stored.counts.add(&new.counts);

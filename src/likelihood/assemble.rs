@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
-use super::model::{Block, Model, Parameter, ParameterRole};
-use super::terms::{Gaussian, KINDS, Observation, Summand, Term, rounded_abs};
+use super::model::{Model, Parameter, ParameterRole};
+use super::parts::Parts;
+use super::rows::RowFormula;
+use super::tables::{Table, tables};
+use super::terms::{Gaussian, KINDS, Observation, rounded_abs};
 use crate::config::{AngleUnit, Config, Datum, ErrorSource, Measurement, Role, Value};
-use crate::formula::{DEGREE, Domain, Expr, Graph, Kind, Lowered, Lowerer, Variable};
+use crate::formula::{Columns, DEGREE, Domain, Expr, Graph, Kind, Lowered, Lowerer, Variable};
 
 /// Adds the measurements to the definitions that `lowerer` has read, and leaves any problems with it.
 /// The caller moves the lowerer's scope in once it has no more formulas to read.
@@ -31,8 +34,25 @@ fn add_measurement(
     measurement: &Measurement,
 ) -> Lowered<()> {
     let terms = Vec::from_iter(KINDS.iter().map(|read| read(lowerer, name, measurement)));
-    let predictions = Vec::from_iter(measurement.values.iter().map(|value| prediction(lowerer, value)));
-    let terms = terms.into_iter().collect::<Lowered<Vec<_>>>()?.concat();
+    let terms = terms.into_iter().collect::<Lowered<Vec<_>>>().map(|terms| terms.concat());
+    // For each value, whether its term has rows, and its own row there.
+    let mut places = vec![(false, 0); measurement.values.len()];
+    for (term, indices) in terms.iter().flatten() {
+        indices.iter().enumerate().for_each(|(row, &index)| places[index] = (term.has_rows(), row));
+    }
+    let tables = tables(lowerer, measurement, |index| places[index].0)?;
+    let mut table_of = vec![None; places.len()];
+    for (n, table) in tables.iter().enumerate() {
+        table.values.iter().for_each(|&index| table_of[index] = Some(n));
+    }
+    let predictions = measurement.values.iter().zip(&table_of).map(|(value, table)| {
+        let variable = match *table {
+            Some(n) => tables[n].prediction,
+            None => lowerer.real(&value.prediction, &value.variables)?,
+        };
+        prediction(lowerer, value, variable)
+    });
+    let (predictions, terms) = (Vec::from_iter(predictions), terms?);
     let predictions = predictions.into_iter().collect::<Lowered<Vec<_>>>()?;
     let moved = measurement.values.iter().zip(&predictions).map(|(value, &(nominal, _))| {
         if value.variable_errors.is_empty() {
@@ -43,13 +63,27 @@ fn add_measurement(
     });
     let moved = moved.collect::<Lowered<Vec<_>>>()?;
 
-    let (g, mut summands) = (lowerer.graph(), Vec::new());
+    let (g, mut parts) = (lowerer.graph(), Parts::default());
+    let mut tables = Vec::from_iter(tables.into_iter().map(|table| (table, None)));
     for (term, indices) in terms {
-        let mut values = Vec::new();
-        for (row, index) in indices.into_iter().enumerate() {
+        let mut values = Vec::with_capacity(indices.len());
+        for (row, &index) in indices.iter().enumerate() {
             let ((prediction, period), value) = (predictions[index], &measurement.values[index]);
             let (central, theory) = (value.datum.central(), theory_range(&measurement.errors, index));
-            let mut mean = shifted(model, g, moved[index], &measurement.errors, index);
+            let origin = Some((number, index));
+            if let Some((_, Some((first, _)))) = table_of[index].map(|n| &tables[n]) {
+                let first: &Observation = first;
+                values.push(Observation { origin, term: term.clone(), row, value: central, ..*first });
+                continue;
+            }
+            let mut mean = match table_of[index].map(|n| &mut tables[n].0) {
+                Some(Table { values, columns, .. }) => {
+                    shifted(model, g, prediction, &measurement.errors, values, columns)
+                }
+                None => {
+                    shifted(model, g, moved[index], &measurement.errors, &[index], &mut Columns::default())
+                }
+            };
             let range = Domain::between(central - theory[0], central + theory[1]);
             let is_bound = term.exact_scale().is_some() && period.is_none() && narrow(model, mean, range);
             if theory != [0.0; 2] && !is_bound {
@@ -62,25 +96,35 @@ fn add_measurement(
                 let measured = &mut model.parameters[k];
                 measured.start.get_or_insert(measured.domain.fit(central));
             }
-            let (origin, term, datum) = (Some((number, index)), term.clone(), g.input(false));
-            let value =
-                Observation { origin, term, row, datum, value: central, prediction, mean, period, theory };
+            let (term, datum, is_tabulated) = (term.clone(), g.input(false), table_of[index].is_some());
+            let value = Observation {
+                origin,
+                term,
+                row,
+                datum,
+                value: central,
+                prediction,
+                mean,
+                period,
+                theory,
+                is_tabulated,
+            };
             if let Some(scale) = value.term.exact_scale().filter(|_| !is_bound) {
                 model.exact.push((value.residual(g), scale));
             }
+            if let Some((table, first)) = table_of[index].map(|n| &mut tables[n]) {
+                let rows = Vec::from_iter(table.values.iter().map(|&index| places[index].1));
+                let formula = RowFormula::new(g, &value, &rows, &mut table.columns);
+                *first = Some((value.clone(), parts.add_table(formula, std::mem::take(&mut table.columns))));
+            }
             values.push(value);
         }
-        summands.extend(add_term(model, g, term, values));
+        let segments =
+            Vec::from_iter(indices.iter().map(|&index| Some(tables[table_of[index]?].1.as_ref()?.1)));
+        parts.add_term(model, g, term, values, &segments);
     }
-    model.blocks.push(Block { name: name.to_owned(), size: measurement.values.len(), summands });
+    model.blocks.push(parts.into_block(model, g, name, measurement.values.len()));
     Ok(())
-}
-
-fn add_term(model: &mut Model, g: &mut Graph, term: Arc<dyn Term>, values: Vec<Observation>) -> Vec<Summand> {
-    let (summands, first) = (term.summands(g, &values), model.observations.len());
-    model.observations.extend(values);
-    model.terms.push((term, first..model.observations.len()));
-    summands
 }
 
 fn add_parameter(
@@ -95,8 +139,8 @@ fn add_parameter(
     Expr::of(input)
 }
 
-fn prediction(lowerer: &mut Lowerer, value: &Value) -> Lowered<(Expr, Option<f64>)> {
-    let (expr, period) = in_unit_of(value, lowerer.real(&value.prediction, &value.variables)?);
+fn prediction(lowerer: &mut Lowerer, value: &Value, variable: Variable) -> Lowered<(Expr, Option<f64>)> {
+    let (expr, period) = in_unit_of(value, variable);
     if expr.value().is_some_and(|constant| !constant.is_finite()) {
         let problem = value.place.problem(format!("the prediction of `{}` is not a number", value.name));
         let help = "look for a division by zero, or the root or logarithm of a negative number";
@@ -128,7 +172,12 @@ fn at_true_variables(
     for (name, measured) in &value.variables {
         let mut x = Expr::constant(*measured);
         if let Some((_, [plus, minus])) = value.variable_errors.iter().find(|(own, _)| own == name) {
-            let shift = shift(model, g, &format!("{measurement}.{}.{name}", value.name), *plus, *minus);
+            let shift = shift(
+                model,
+                g,
+                &format!("{measurement}.{}.{name}", value.name),
+                [0.5 * (plus + minus), 0.5 * (plus - minus)].map(Expr::constant),
+            );
             x = g.add(x, shift);
         }
         locals.push((name.as_str(), x));
@@ -136,11 +185,11 @@ fn at_true_variables(
     Ok(in_unit_of(value, lowerer.real_of(&value.prediction, &locals)?).0)
 }
 
-/// The shift that is `+plus` where the nuisance parameter `name` is +1, and `-minus` where it is −1.
-fn shift(model: &mut Model, g: &mut Graph, name: &str, plus: f64, minus: f64) -> Expr {
+/// The shift that is `mean` + `skew` where the nuisance parameter `name` is +1, and `skew` − `mean` where it is −1.
+fn shift(model: &mut Model, g: &mut Graph, name: &str, [mean, skew]: [Expr; 2]) -> Expr {
     let theta = nuisance(model, g, name);
-    let size = rounded_abs(g, theta, 1.0);
-    g.add(theta.times(0.5 * (plus + minus)), size.times(0.5 * (plus - minus)))
+    let size = rounded_abs(g, theta, Expr::ONE);
+    g.dot([(theta, mean), (size, skew)])
 }
 
 /// The prediction and its period, in the unit that the value was written in.
@@ -172,21 +221,24 @@ fn narrow(model: &mut Model, x: Expr, range: Domain) -> bool {
     overlaps
 }
 
-/// What value `index` is expected to read, once the shared systematics among `sources` have moved it.
+/// What any of the values `indices` is expected to read, once the shared systematics among `sources` have moved it.
 fn shifted(
     model: &mut Model,
     g: &mut Graph,
     prediction: Expr,
     sources: &[ErrorSource],
-    index: usize,
+    indices: &[usize],
+    columns: &mut Columns,
 ) -> Expr {
     let mut parts = vec![(prediction, Expr::ONE)];
     for source in sources {
-        let (plus, minus) = (source.plus[index], source.minus[index]);
+        let sides = || indices.iter().map(|&index| (source.plus[index], source.minus[index]));
         if let Role::Shared { nuisance: name, relative } = &source.role
-            && (plus != 0.0 || minus != 0.0)
+            && sides().any(|sides| sides != (0.0, 0.0))
         {
-            let shift = shift(model, g, name, plus, minus);
+            let halves = [1.0, -1.0]
+                .map(|sign| columns.add(g, sides().map(|(plus, minus)| 0.5 * (plus + sign * minus))));
+            let shift = shift(model, g, name, halves);
             // Moving the value up is moving its prediction down.
             parts.push((-shift, if *relative { prediction } else { Expr::ONE }));
         }
@@ -212,8 +264,10 @@ fn nuisance(model: &mut Model, g: &mut Graph, name: &str) -> Expr {
         mean: theta,
         period: None,
         theory: [0.0; 2],
+        is_tabulated: false,
     };
-    let summands = add_term(model, g, term, vec![auxiliary]);
-    model.blocks.push(Block { name: name.to_owned(), size: 1, summands });
+    let mut parts = Parts::default();
+    parts.add_term(model, g, term, vec![auxiliary], &[None]);
+    model.blocks.push(parts.into_block(model, g, name, 1));
     theta
 }

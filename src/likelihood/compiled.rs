@@ -9,6 +9,7 @@ use super::constraint::Scales;
 use super::derivatives::Derivatives;
 use super::model::Model;
 use super::objective::{Conditioning, Objective};
+use super::predictor::Predictor;
 use super::terms::Observation;
 use crate::config::limits::PROBLEMS;
 use crate::config::{Config, ErrorSource, Formula, Measurement, Quantity, Role, Value};
@@ -166,6 +167,15 @@ impl CompiledModel {
         self.edited(|config| config.measurements.retain(|name, _| names.contains(name)))
     }
 
+    /// Each block's χ² at `point`, for the observed data.
+    pub fn chi2_by_block(&self, point: &[f64]) -> Vec<f64> {
+        let (mut chi2, data) = (self.model.graph_chi2_by_block(point), self.model.data());
+        for (block, sums) in &self.derivatives.row_sums {
+            chi2[*block] += sums.evaluate(point, &data, &mut Vec::new())[0];
+        }
+        chi2
+    }
+
     /// In the config's order.
     pub fn measured(&self) -> Vec<Measured<'_>> {
         let entries = self.model.observations.iter().enumerate().filter_map(|(index, observation)| {
@@ -181,8 +191,13 @@ impl CompiledModel {
 
     /// For each of `points`, the predictions of `entries`.
     pub fn predictions(&self, entries: &[Measured], points: &[impl AsRef<[f64]>]) -> Vec<Vec<f64>> {
-        let exprs = Vec::from_iter(entries.iter().map(|entry| entry.observation.prediction));
-        self.model.evaluator(&exprs).evaluate_all(points)
+        self.predictor(entries).evaluate_all(points)
+    }
+
+    pub fn predictor(&self, entries: &[Measured]) -> Predictor {
+        Predictor::new(&self.model, entries.iter().map(|entry| entry.index), |observation| {
+            observation.prediction
+        })
     }
 }
 

@@ -3,12 +3,13 @@
 //! They are derived once for a model. Each objective compiles the entries of its own free parameters.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::model::Model;
+use super::rows::{RowSums, check_size};
 use super::terms::Summand;
-use crate::config::limits::GRAPH_NODES;
-use crate::error::{Problem, Result};
-use crate::formula::{Deriver, Expr, Gradient, Graph, Id, Products, add_outer_product, summed};
+use crate::error::Result;
+use crate::formula::{Deriver, Expr, Gradient, Graph, Products, add_outer_product, summed};
 
 /// The derivatives are those of half the merit function, by the model's parameters; matrices give their lower triangle.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +28,8 @@ pub struct Derivatives {
     pub(super) stages: Vec<Vec<(Entry, Expr)>>,
     /// Each summand, with the gradient of its argument.
     pub(super) rows: Vec<(Summand, Gradient)>,
+    /// What is summed numerically, beside all this, with the index of its block.
+    pub(super) row_sums: Vec<(usize, Arc<RowSums>)>,
 }
 
 impl Derivatives {
@@ -36,8 +39,18 @@ impl Derivatives {
             totals: BTreeMap::new(),
             stages: Vec::new(),
             rows: Vec::new(),
+            row_sums: Vec::new(),
         };
         derivatives.add(model, model.blocks.iter().map(|block| &block.summands[..]))?;
+        if model.row_blocks().next().is_some() {
+            let (mut graph, inputs) = (model.graph().clone(), model.parameter_inputs());
+            let mut deriver = Deriver::new(&mut graph, &inputs);
+            for (index, block) in model.blocks.iter().enumerate() {
+                for rows in &block.rows {
+                    derivatives.row_sums.push((index, Arc::new(RowSums::new(&mut deriver, &inputs, rows)?)));
+                }
+            }
+        }
         Ok(derivatives)
     }
 
@@ -51,7 +64,7 @@ impl Derivatives {
         model: &Model,
         blocks: impl IntoIterator<Item = &'t [Summand]>,
     ) -> Result<()> {
-        let variables: Vec<Id> = model.parameters.iter().map(|parameter| parameter.input).collect();
+        let variables = model.parameter_inputs();
         let (mut deriver, mut products) = (Deriver::new(&mut self.graph, &variables), 0);
         for summands in blocks {
             let mut stage = block(&mut deriver, summands, &mut products)?;
@@ -73,25 +86,17 @@ fn block(deriver: &mut Deriver, summands: &[Summand], products: &mut usize) -> R
     for summand in summands {
         let gradient = deriver.gradient(summand.argument);
         *products += gradient.len().pow(2) / 2;
-        if deriver.graph.len() + *products / 4 > 2 * GRAPH_NODES {
-            let message = format!("the derivatives of χ² pass the limit on operations, {GRAPH_NODES}");
-            return Err(Problem::new(message).help("let each value depend on fewer parameters").into());
-        }
+        check_size(deriver.graph, *products)?;
         parts.push((Entry::Merit, summand.value, Expr::ONE));
         parts.extend(
             gradient
                 .iter()
                 .map(|&(index, derivative)| (Entry::Gradient(index), summand.gradient, derivative)),
         );
-        for (factor, matrix) in
-            [(summand.weight, &mut gauss_newton), (summand.second_order, &mut second_order)]
-        {
-            if factor != Expr::ZERO {
-                let scaled: Gradient =
-                    gradient.iter().map(|&(index, x)| (index, deriver.graph.mul(factor, x))).collect();
-                add_outer_product(&gradient, &scaled, matrix);
-            }
-        }
+        let scaled: Gradient =
+            gradient.iter().map(|&(index, x)| (index, deriver.graph.mul(summand.weight, x))).collect();
+        add_outer_product(&gradient, &scaled, &mut gauss_newton);
+        summand.add_second_order(deriver.graph, &gradient, &mut second_order);
     }
     let seeds: Vec<_> = summands.iter().map(|summand| (summand.argument, summand.gradient)).collect();
     deriver.add_curvature(&seeds, &mut second_order);

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::terms::{Observation, Summand, Term};
-use crate::formula::{Deriver, Domain, Expr, Graph, Id, Program, Scope, Variable};
+use super::rows::RowBlock;
+use super::terms::{Convexity, Observation, Summand, Term};
+use crate::formula::{Degree, Deriver, Domain, Expr, Graph, Id, Program, Scope, Variable};
 
 /// A point of the model holds one value for each of its parameters, in order.
 #[derive(Debug, Clone, Default)]
@@ -47,7 +48,9 @@ pub enum ParameterRole {
 pub struct Block {
     pub name: String,
     pub size: usize,
+    /// The part of its χ² that is in the graph, and the part that is summed numerically.
     pub(super) summands: Vec<Summand>,
+    pub(super) rows: Vec<Arc<RowBlock>>,
 }
 
 impl Model {
@@ -104,28 +107,47 @@ impl Model {
         2.0 * f64::EPSILON * digits.fold(0.0, f64::hypot)
     }
 
-    /// The inputs of the graph that a point and a data set fill, in that order.
-    pub(super) fn inputs(&self) -> impl Iterator<Item = Id> {
-        self.parameters
-            .iter()
-            .map(|parameter| parameter.input)
-            .chain(self.observations.iter().map(|observation| observation.datum))
+    pub(super) fn parameter_inputs(&self) -> Vec<Id> {
+        self.parameters.iter().map(|parameter| parameter.input).collect()
+    }
+
+    /// The places in a data set of the data that are inputs of the graph: all but the rows of long tables.
+    pub(super) fn graph_data(&self) -> Vec<usize> {
+        (0..self.observations.len()).filter(|&k| !self.observations[k].is_tabulated).collect()
+    }
+
+    /// The inputs of the graph that a point and those data fill, in that order.
+    pub(super) fn inputs(&self) -> Vec<Id> {
+        let data = self.graph_data().into_iter().map(|k| self.observations[k].datum);
+        self.parameter_inputs().into_iter().chain(data).collect()
+    }
+
+    pub(super) fn row_blocks(&self) -> impl Iterator<Item = &Arc<RowBlock>> {
+        self.blocks.iter().flat_map(|block| &block.rows)
+    }
+
+    /// What the graph shows of χ² as a function of the `free` parameters, with these quantities `held`.
+    pub(super) fn convexity(&self, free: &[usize], held: &[Variable]) -> Convexity {
+        let wraps = free.iter().any(|&k| self.parameters[k].domain.periodic)
+            || held.iter().any(|variable| variable.domain.periodic)
+            || self.observations.iter().any(|observation| observation.period.is_some());
+        let means = self.observations.iter().map(|observation| observation.mean);
+        let exprs = means.chain(held.iter().map(|variable| variable.expr));
+        let inputs = Vec::from_iter(free.iter().map(|&k| self.parameters[k].input));
+        if wraps || self.graph().degree(exprs, &inputs) > Degree::Affine {
+            return Convexity::Unknown;
+        }
+        self.terms.iter().map(|(term, _)| term.convexity()).min().unwrap_or(Convexity::Quadratic)
     }
 
     /// A program from a point to the values of `exprs`.
     pub fn evaluator(&self, exprs: &[Expr]) -> Program {
-        Program::compile(
-            self.graph(),
-            &self.inputs().take(self.parameters.len()).collect::<Vec<_>>(),
-            &[],
-            exprs,
-        )
+        Program::compile(self.graph(), &self.parameter_inputs(), &[], exprs)
     }
 
     /// For each of `points`, the exact gradient of each of `exprs`, with an entry for every parameter.
     pub fn gradients(&self, exprs: &[Expr], points: &[impl AsRef<[f64]>]) -> Vec<Vec<Vec<f64>>> {
-        let (mut graph, inputs) =
-            (self.graph().clone(), Vec::from_iter(self.parameters.iter().map(|parameter| parameter.input)));
+        let (mut graph, inputs) = (self.graph().clone(), self.parameter_inputs());
         let mut deriver = Deriver::new(&mut graph, &inputs);
         let sparse = Vec::from_iter(exprs.iter().map(|&expr| deriver.gradient(expr)));
         let outputs = Vec::from_iter(sparse.iter().flatten().map(|&(_, entry)| entry));
@@ -139,12 +161,13 @@ impl Model {
         Program::compile(&graph, &inputs, &[], &outputs).evaluate_all(points).into_iter().map(dense).collect()
     }
 
-    /// Each block's χ² at `point`, for the observed data.
-    pub fn chi2_by_block(&self, point: &[f64]) -> Vec<f64> {
+    /// Each block's χ² at `point` for the observed data, as far as it is in the graph.
+    pub(super) fn graph_chi2_by_block(&self, point: &[f64]) -> Vec<f64> {
         let summands: Vec<Expr> =
             self.blocks.iter().flat_map(|block| &block.summands).map(|summand| summand.value).collect();
-        let program = Program::compile(self.graph(), &self.inputs().collect::<Vec<_>>(), &[], &summands);
-        let mut values = program.evaluate(&[point, &self.data()].concat()).into_iter();
+        let program = Program::compile(self.graph(), &self.inputs(), &[], &summands);
+        let data = Vec::from_iter(self.graph_data().into_iter().map(|k| self.observations[k].value));
+        let mut values = program.evaluate(&[point, &data].concat()).into_iter();
         self.blocks
             .iter()
             .map(|block| values.by_ref().take(block.summands.len()).fold(0.0, |sum, part| sum + part))

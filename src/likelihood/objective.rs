@@ -8,16 +8,19 @@ use super::constraint::{Constraint, Scales};
 use super::derivatives::{Derivatives, Entry};
 use super::jacobian::Jacobian;
 use super::model::Model;
+use super::rows::{RowSums, Slot};
 use super::sparsity::Sparsity;
+use super::terms::Convexity;
 use crate::error::Result;
-use crate::formula::{Deriver, Domain, Expr, Id, Isa, Lanes, Mask, Program, Variable};
+use crate::formula::{Deriver, Domain, Expr, Id, Isa, LANES, Lanes, Mask, Program, Variable};
 
 /// Fits that converge to one minimum agree to this in χ², and to a hundredth of it as a share of a large χ².
 const RESOLUTION: f64 = 1e-6;
 
-/// The program's inputs are a point, a data set, the tested values, and a shift and a weight for each constraint.
+/// The program's inputs are a point, a data set without its long tables, the tested values, and a shift and a weight for each constraint.
 #[derive(Debug, Clone)]
 pub struct Objective {
+    /// Its outputs are whole only after [`Objective::add_rows`].
     pub program: Program,
     /// The parameters that vary, in the order of the derivatives.
     pub free: Vec<usize>,
@@ -29,6 +32,11 @@ pub struct Objective {
     pub constraints: Vec<Constraint>,
     pub sparsity: Sparsity,
     pub data_len: usize,
+    /// The places in a data set of the program's data.
+    graph_data: Vec<usize>,
+    /// The long and dense blocks, each with its totals that are wanted, and the output that each adds to.
+    row_sums: Vec<(Arc<RowSums>, Arc<[[u32; 2]]>)>,
+    pub convexity: Convexity,
     /// The free parameters of each block.
     pub groups: Vec<Vec<usize>>,
     /// The rounding error of the residuals, in standard deviations. It matters for very precise values.
@@ -69,7 +77,7 @@ impl Objective {
         interest: &[(Variable, Scales)],
     ) -> Result<Self> {
         let mut sums = derivatives.clone();
-        let mut inputs: Vec<Id> = model.inputs().collect();
+        let mut inputs = model.inputs();
         let mut set: Vec<Option<usize>> = Vec::new();
         let mut constraints =
             Vec::from_iter(model.exact.iter().map(|&(residual, scale)| Constraint::exact(residual, scale)));
@@ -105,6 +113,11 @@ impl Objective {
             Entry::GaussNewton(a, b) | Entry::SecondOrder(a, b) => place(a).zip(place(b)),
             _ => None,
         });
+        let slots = derivatives.row_sums.iter().flat_map(|(_, sums)| sums.slots());
+        let pairs = pairs.chain(slots.filter_map(|slot| match slot {
+            Slot::GaussNewton(a, b) => place(a).zip(place(b)),
+            _ => None,
+        }));
         let (order, sparsity) = Sparsity::by_minimum_degree(free.len(), pairs);
         let order: Vec<usize> = order.into_iter().map(|index| free[index]).collect();
         let entries = || {
@@ -129,8 +142,19 @@ impl Objective {
                 .filter_map(|&(entry, _)| if let Entry::Gradient(k) = entry { Some(k) } else { None })
                 .collect()
         });
-        let (groups, stages) =
+        let (mut groups, stages): (Vec<Vec<usize>>, _) =
             (groups.collect(), Vec::from_iter(stages.map(|stage| stage.map(|sum| sum.1).collect())));
+        for (block, sums) in &derivatives.row_sums {
+            let group = &mut groups[*block];
+            group.extend(sums.parameters.iter().filter(|&&k| place(k).is_some()));
+            group.sort_unstable();
+            group.dedup();
+        }
+        let row_sums = derivatives.row_sums.iter().map(|(_, sums)| {
+            (sums.clone(), outputs_of(sums, &order, &sparsity, 2 + constraints.len()).into())
+        });
+        let held = interest.iter().zip(&set).filter(|(_, set)| set.is_none());
+        let convexity = model.convexity(&free, &Vec::from_iter(held.map(|((variable, _), _)| *variable)));
         // Penalties weigh more than the data, and so magnify rounding.
         let digits = interest.iter().zip(&set).filter(|(_, set)| set.is_none());
         let digits = digits.map(|((_, scales), _)| 2.0 * f64::EPSILON * scales.value / scales.error);
@@ -138,6 +162,9 @@ impl Objective {
             digits.fold(model.rounding(), f64::hypot) * if constraints.is_empty() { 1.0 } else { 10.0 };
         Ok(Self {
             program: Program::compile(&sums.graph, &inputs, &stages, &outputs),
+            row_sums: row_sums.collect(),
+            graph_data: model.graph_data(),
+            convexity,
             free: order,
             domains: model.parameters.iter().map(|parameter| parameter.domain).collect(),
             starts: model.parameters.iter().map(|parameter| parameter.start).collect(),
@@ -161,6 +188,18 @@ impl Objective {
         Self { conditioning, rounding, ..self }
     }
 
+    /// An estimate of it from one in `THINNING` rows of each long table. None if there is no such table.
+    pub fn subsample(&self) -> Option<Self> {
+        let thinned = Vec::from_iter(self.row_sums.iter().map(|(sums, _)| sums.subsample()));
+        thinned.iter().any(Option::is_some).then(|| {
+            let mut objective = self.clone();
+            for ((sums, _), thinned) in objective.row_sums.iter_mut().zip(thinned) {
+                *sums = thinned.map_or(sums.clone(), Arc::new);
+            }
+            objective
+        })
+    }
+
     /// It is compiled when it is first needed, which for most problems is never.
     pub fn jacobian(&self) -> &Jacobian {
         self.jacobian.get_or_init(|| Jacobian::new(&self.derivatives, &self.inputs, &self.free))
@@ -169,7 +208,7 @@ impl Objective {
     /// Half the second derivatives of χ² by a parameter and a datum, each with the indices of the two.
     pub fn data_derivatives(&self, point: &[f64], data: &[f64]) -> Vec<(usize, usize, f64)> {
         let mut graph = self.derivatives.graph.clone();
-        let mut deriver = Deriver::new(&mut graph, &self.inputs[point.len()..][..data.len()]);
+        let mut deriver = Deriver::new(&mut graph, &self.inputs[point.len()..][..self.graph_data.len()]);
         let mut entries = Vec::new();
         for &k in &self.free {
             entries.extend(
@@ -182,11 +221,49 @@ impl Objective {
         let program =
             Program::compile(&graph, &self.inputs, &[], &Vec::from_iter(entries.iter().map(|entry| entry.2)));
         let registers = self.run(&program, point, data, &[], 0.0);
-        entries
-            .iter()
-            .zip(program.outputs(&registers))
-            .map(|(&(k, datum, _), value)| (k, datum, value[0]))
-            .collect()
+        let values = entries.iter().zip(program.outputs(&registers));
+        let mut all =
+            Vec::from_iter(values.map(|(&(k, datum, _), value)| (k, self.graph_data[datum], value[0])));
+        for (sums, _) in &self.row_sums {
+            all.extend(sums.data_derivatives((&mut graph, &self.inputs[..point.len()]), point, data));
+        }
+        all
+    }
+
+    /// Whether some of χ² is summed numerically, so that each fit needs its whole data set beside its registers.
+    #[inline(always)]
+    pub fn has_rows(&self) -> bool {
+        !self.row_sums.is_empty()
+    }
+
+    /// Adds that part to one lane of the outputs, once the program has run. `scratch` is working memory.
+    pub fn add_rows(&self, registers: &mut [Lanes], lane: usize, data: &[f64], scratch: &mut Vec<f64>) {
+        let point = Vec::from_iter(registers[..self.domains.len()].iter().map(|x| x[lane]));
+        for (sums, places) in &self.row_sums {
+            let (totals, outputs) =
+                (sums.evaluate(&point, data, scratch), self.program.outputs_mut(registers));
+            places
+                .iter()
+                .for_each(|&[total, output]| outputs[output as usize][lane] += totals[total as usize]);
+        }
+    }
+
+    /// Rows that stand for that part beside those of [`Objective::jacobian`]: an entry for each free parameter, and
+    /// then the residual. Their number does not depend on the point.
+    pub fn reduced_rows(&self, point: &[f64], data: &[f64]) -> Vec<Vec<f64>> {
+        let mut rows = Vec::new();
+        for (sums, _) in &self.row_sums {
+            let columns = self.free.iter().map(|k| sums.parameters.binary_search(k).ok());
+            let columns = Vec::from_iter(columns.chain([Some(sums.parameters.len())]));
+            let spread = |row: Vec<f64>| columns.iter().map(|at| at.map_or(0.0, |at| row[at])).collect();
+            rows.extend(sums.triangle(point, data).into_iter().map(spread));
+        }
+        rows
+    }
+
+    /// The data that are inputs of the program.
+    pub fn graph_data(&self, data: &[f64]) -> impl Iterator<Item = f64> {
+        self.graph_data.iter().map(|&k| data[k])
     }
 
     /// How far rounding alone can move a χ² of this size.
@@ -208,10 +285,34 @@ impl Objective {
 
     /// χ² at each of `points`, whether or not it meets the constraints.
     pub fn chi2_at(&self, points: &[impl AsRef<[f64]>], data: &[f64], tested: &[f64]) -> Vec<f64> {
-        let controls = vec![0.0; 2 * self.constraints.len()];
-        let rows =
-            Vec::from_iter(points.iter().map(|point| [point.as_ref(), data, tested, &controls].concat()));
-        self.program.evaluate_first(&rows, 2).iter().map(|outputs| outputs[1]).collect()
+        self.evaluate_first(points, data, tested, 2).iter().map(|outputs| outputs[1]).collect()
+    }
+
+    /// The first `count` outputs at each of `points`, with no penalties.
+    pub fn evaluate_first(
+        &self,
+        points: &[impl AsRef<[f64]>],
+        data: &[f64],
+        tested: &[f64],
+        count: usize,
+    ) -> Vec<Vec<f64>> {
+        let (mut registers, mut scratch, mut results) = (self.program.registers(), Vec::new(), Vec::new());
+        let inputs = self.graph_data(data).chain(tested.iter().copied());
+        registers[self.domains.len()..]
+            .iter_mut()
+            .zip(inputs)
+            .for_each(|(input, x)| *input = Lanes::splat(x));
+        for batch in points.chunks(LANES) {
+            for (lane, point) in batch.iter().enumerate() {
+                registers.iter_mut().zip(point.as_ref()).for_each(|(input, &x)| input[lane] = x);
+            }
+            self.program.run(Isa::widest(), &mut registers, &Mask::first(batch.len()));
+            for lane in 0..batch.len() {
+                self.add_rows(&mut registers, lane, data, &mut scratch);
+                results.push(self.program.outputs(&registers)[..count].iter().map(|x| x[lane]).collect());
+            }
+        }
+        results
     }
 
     /// The entries of the Jacobian, which is how searches judge the size of a problem.
@@ -221,16 +322,18 @@ impl Objective {
 
     /// The inputs that describe one fit: all but those of the constraints.
     pub fn row_len(&self) -> usize {
-        self.domains.len() + self.data_len + self.fixed.len()
+        self.domains.len() + self.graph_data.len() + self.fixed.len()
     }
 
     /// The registers after evaluating one row, in the first lane. Each constraint's weight is `stiffness` over its
     /// scale.
     pub fn evaluate(&self, point: &[f64], data: &[f64], tested: &[f64], stiffness: f64) -> Vec<Lanes> {
-        self.run(&self.program, point, data, tested, stiffness)
+        let mut registers = self.run(&self.program, point, data, tested, stiffness);
+        self.add_rows(&mut registers, 0, data, &mut Vec::new());
+        registers
     }
 
-    /// The same for another `program` with these inputs.
+    /// The same for any `program` with these inputs, and with nothing added.
     pub fn run(
         &self,
         program: &Program,
@@ -242,9 +345,8 @@ impl Objective {
         let controls =
             self.constraints.iter().flat_map(|constraint| [0.0, stiffness / constraint.scale(|k| tested[k])]);
         let mut registers = program.registers();
-        for (register, value) in
-            registers.iter_mut().zip([point, data, tested].concat().into_iter().chain(controls))
-        {
+        let inputs = point.iter().copied().chain(self.graph_data(data)).chain(tested.iter().copied());
+        for (register, value) in registers.iter_mut().zip(inputs.chain(controls)) {
             register[0] = value;
         }
         program.run(Isa::widest(), &mut registers, &Mask::first(1));
@@ -259,4 +361,23 @@ impl Objective {
         let (gauss_newton, second_order) = rest.split_at(self.sparsity.columns.len());
         Outputs { merit: &all[0], chi2: &all[1], violations, gradient, gauss_newton, second_order }
     }
+}
+
+/// Each total of `sums` that an objective with these `free` parameters needs, with an output that it adds to. The
+/// gradient begins at the output `first`.
+fn outputs_of(sums: &RowSums, free: &[usize], sparsity: &Sparsity, first: usize) -> Vec<[u32; 2]> {
+    let mut places = vec![None; sums.parameters.iter().chain(free).max().map_or(0, |last| last + 1)];
+    free.iter().enumerate().for_each(|(place, &k)| places[k] = Some(place));
+    let entry = |a: usize, b: usize| Some(first + free.len() + sparsity.position(places[a]?, places[b]?)?);
+    let outputs = sums.slots().enumerate().filter_map(|(total, slot)| {
+        let output = match slot {
+            Slot::Chi2 => 1,
+            Slot::Gradient(k) => first + places[k]?,
+            Slot::GaussNewton(a, b) => entry(a, b)?,
+            Slot::SecondOrder(a, b) => entry(a, b)? + sparsity.columns.len(),
+        };
+        Some([total as u32, output as u32])
+    });
+    // χ² is also part of the merit.
+    outputs.chain([[0, 0]]).collect()
 }

@@ -59,6 +59,12 @@ impl Sparsity {
         self.starts[row + 1] - 1
     }
 
+    /// The entry that couples two variables, if there is one.
+    pub fn position(&self, a: usize, b: usize) -> Option<usize> {
+        let (start, end) = (self.starts[a.max(b)], self.starts[a.max(b) + 1]);
+        Some(start + self.columns[start..end].binary_search(&a.min(b)).ok()?)
+    }
+
     /// The row and column of each entry, in order.
     pub fn entries(&self) -> impl Iterator<Item = (usize, usize)> {
         (0..self.size()).flat_map(move |row| {

@@ -3,6 +3,8 @@
 //! Between iterations, and one lane at a time, it also does what is rare: updating constraints, and
 //! restarting phases.
 
+use std::sync::Arc;
+
 use super::lagrangian::Lagrangian;
 use super::minimum::{Minimum, Status};
 use super::options::{FitOptions, GOLDEN, MODEST, NEGLIGIBLE, NO_EFFECT, SIGNIFICANT, Start};
@@ -31,6 +33,9 @@ pub struct Batch<'o> {
     registers: Vec<Lanes>,
     stepper: Stepper<'o>,
     lanes: [Lane; LANES],
+    /// For an objective with rows that it sums numerically: the data set of each fit, and working memory.
+    pub(super) data: Vec<Arc<[f64]>>,
+    scratch: Vec<f64>,
 }
 
 impl<'o> Batch<'o> {
@@ -45,6 +50,8 @@ impl<'o> Batch<'o> {
             registers: objective.program.registers(),
             stepper: Stepper::new(objective),
             lanes: Default::default(),
+            data: Vec::new(),
+            scratch: Vec::new(),
         }
     }
 
@@ -144,6 +151,16 @@ impl<'o> Batch<'o> {
 
     fn iterate(&mut self, options: FitOptions) -> Ended {
         self.objective.program.run(self.isa, &mut self.registers, &self.stepper.active);
+        if self.objective.has_rows() {
+            for lane in self.stepper.active.lanes() {
+                self.objective.add_rows(
+                    &mut self.registers,
+                    lane,
+                    &self.stepper.data[lane],
+                    &mut self.scratch,
+                );
+            }
+        }
         if !self.objective.constraints.is_empty() {
             for lane in (self.stepper.fresh & self.stepper.active).lanes() {
                 self.lanes[lane].lagrangian.note_start(self.objective, &self.registers, lane);
@@ -160,6 +177,9 @@ impl<'o> Batch<'o> {
         let objective = self.objective;
         for (register, &value) in self.registers.iter_mut().zip(row) {
             register[lane] = value;
+        }
+        if let Some(data) = self.data.get(fit) {
+            self.stepper.data[lane] = data.clone();
         }
         let tested = &row[row.len() - objective.fixed.len()..];
         for (fixed, &value) in objective.fixed.iter().zip(tested) {

@@ -100,7 +100,13 @@ impl Curvature {
             (unit_steps(&part(&(gauss_newton + second_order), &moving)), Array2::zeros((moving.len(), 0)))
         } else {
             let rows = objective.jacobian();
-            let (mut jacobian, mut residuals) = (Array2::zeros((rows.rows(), size)), Vec::new());
+            let reduced = objective.reduced_rows(point, cost.data);
+            let (mut jacobian, mut residuals) =
+                (Array2::zeros((rows.rows() + reduced.len(), size)), Vec::new());
+            for row in reduced {
+                (0..size).for_each(|i| jacobian[[residuals.len(), i]] = scaled(row[i], widths[i]));
+                residuals.push(row[size]);
+            }
             rows.for_each_row(
                 &objective.run(&rows.program, point, cost.data, cost.tested, STIFFNESS),
                 |residual, entries| {
@@ -150,6 +156,16 @@ impl Curvature {
         let mut column = vec![0.0; gradient.len()];
         for step in &self.steps {
             let change: f64 = step.iter().zip(gradient).map(|(step, slope)| step * slope).sum();
+            column.iter_mut().zip(step).for_each(|(sum, step)| *sum += step * change);
+        }
+        column
+    }
+
+    /// The same for parameter `k` of a point with this `length`.
+    pub fn covariance_of(&self, k: usize, length: usize) -> Vec<f64> {
+        let mut column = vec![0.0; length];
+        for step in self.steps.iter().filter(|step| step[k] != 0.0) {
+            let change = step[k];
             column.iter_mut().zip(step).for_each(|(sum, step)| *sum += step * change);
         }
         column

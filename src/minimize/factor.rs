@@ -4,10 +4,10 @@ use crate::formula::{Lanes, Mask};
 use crate::likelihood::Sparsity;
 
 /// A pivot smaller than this share of its scale is rounding noise.
-const NOISE: f64 = 1e-14;
+pub const NOISE: f64 = 1e-14;
 
 /// A pivot below minus this share of its scale is a direction of negative curvature.
-const CONCAVE: f64 = 1e-7;
+pub const CONCAVE: f64 = 1e-7;
 
 /// The equations H·step = −gradient. Off its diagonal, H is `gauss_newton` + `second_order` in the lanes
 /// of `newton`.

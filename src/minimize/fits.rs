@@ -1,5 +1,7 @@
 //! A list of fits of one objective: where each starts, and then where it ended.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::batch::Batch;
@@ -13,6 +15,8 @@ use crate::likelihood::Objective;
 pub struct Fits<'o> {
     pub objective: &'o Objective,
     rows: Vec<f64>,
+    /// Empty, or for each fit its whole data set. Long tables are in no row, so that fits can share them.
+    data: Vec<Arc<[f64]>>,
     /// Empty, or for each fit a free parameter that keeps its start value.
     frozen: Vec<usize>,
     outcomes: Vec<Minimum<()>>,
@@ -20,7 +24,7 @@ pub struct Fits<'o> {
 
 impl<'o> Fits<'o> {
     pub fn new(objective: &'o Objective) -> Self {
-        Self { objective, rows: Vec::new(), frozen: Vec::new(), outcomes: Vec::new() }
+        Self { objective, rows: Vec::new(), data: Vec::new(), frozen: Vec::new(), outcomes: Vec::new() }
     }
 
     pub fn len(&self) -> usize {
@@ -29,13 +33,22 @@ impl<'o> Fits<'o> {
 
     pub fn clear(&mut self) {
         self.rows.clear();
+        self.data.clear();
         self.outcomes.clear();
     }
 
     #[inline]
     pub fn push(&mut self, start: &[f64], data: &[f64], tested: &[f64]) {
-        for part in [start, data, tested] {
-            self.rows.extend(part.iter().copied());
+        if self.objective.has_rows() {
+            let shared = self.data.last().filter(|last| ***last == *data).cloned();
+            self.data.push(shared.unwrap_or_else(|| data.into()));
+            self.rows.extend(
+                start.iter().copied().chain(self.objective.graph_data(data)).chain(tested.iter().copied()),
+            );
+        } else {
+            for part in [start, data, tested] {
+                self.rows.extend(part.iter().copied());
+            }
         }
         self.outcomes.push(Minimum::none(Status::Undefined));
     }
@@ -58,6 +71,7 @@ impl<'o> Fits<'o> {
 
     /// Runs them all on this thread.
     pub fn run_in(&mut self, batch: &mut Batch, options: FitOptions) {
+        batch.data.clone_from(&self.data);
         batch.run(&mut self.rows, &self.frozen, &mut self.outcomes, options);
     }
 
@@ -74,7 +88,10 @@ impl<'o> Fits<'o> {
         let frozen = |n: usize| self.frozen.get(n * share..).unwrap_or_default();
         shares.enumerate().for_each_init(
             || Batch::new(objective),
-            |batch, (n, (rows, outcomes))| batch.run(rows, frozen(n), outcomes, options),
+            |batch, (n, (rows, outcomes))| {
+                batch.data = self.data.iter().skip(n * share).take(share).cloned().collect();
+                batch.run(rows, frozen(n), outcomes, options);
+            },
         );
     }
 }

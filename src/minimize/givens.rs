@@ -2,6 +2,8 @@
 //!
 //! It is several times slower than LDLᵀ of JᵀJ, and loses half as many digits. Ill-conditioned problems use it.
 
+use std::sync::Arc;
+
 use super::factor::Unknown;
 use crate::formula::{Isa, Lanes, Mask};
 use crate::likelihood::Objective;
@@ -24,9 +26,9 @@ impl<'o> Givens<'o> {
         }
     }
 
-    /// Factorises the Jacobian at `point`. The other inputs are those in the objective's `registers`.
+    /// Factorises the Jacobian at `point`. The other inputs are the objective's `registers`, and each lane's `data`.
     #[inline(never)]
-    pub fn linearise(&mut self, registers: &[Lanes], point: &[Lanes], active: &Mask) {
+    pub fn linearise(&mut self, registers: &[Lanes], point: &[Lanes], data: &[Arc<[f64]>], active: &Mask) {
         let (objective, jacobian) = (self.objective, self.objective.jacobian());
         let inputs = objective.row_len() + 2 * objective.constraints.len();
         self.registers[..inputs].copy_from_slice(&registers[..inputs]);
@@ -39,6 +41,14 @@ impl<'o> Givens<'o> {
             row[point.len()] = residual;
             rotate_in(&mut self.factor, &mut row);
         });
+        let mut rows: Vec<Vec<Lanes>> = Vec::new();
+        for lane in active.lanes().filter(|_| objective.has_rows()) {
+            let whole = Vec::from_iter(self.registers[..objective.domains.len()].iter().map(|x| x[lane]));
+            let reduced = objective.reduced_rows(&whole, &data[lane]);
+            rows.resize(reduced.len(), vec![Lanes::ZERO; point.len() + 1]);
+            rows.iter_mut().flatten().zip(reduced.concat()).for_each(|(entry, x)| entry[lane] = x);
+        }
+        rows.iter_mut().for_each(|row| rotate_in(&mut self.factor, row));
     }
 
     /// Solves as [`super::factor::Equations::solve`] does, and gives the decrease that the step promises.

@@ -2,6 +2,7 @@
 
 mod batch;
 mod curvature;
+mod dense;
 mod distinct;
 mod factor;
 mod fits;
@@ -13,6 +14,7 @@ mod options;
 mod plateau;
 mod polish;
 mod rescue;
+mod revision;
 mod search;
 pub mod starts;
 mod step;
@@ -26,4 +28,5 @@ pub use minimum::{Minimum, Point, RoundingFilter, Status};
 pub use minos::{End, Ray, minos};
 pub use options::{FitOptions, MODEST, NEGLIGIBLE, SIGNIFICANT, SearchOptions, Start, TOY_MISS};
 pub use rescue::rescue;
+pub use revision::revised;
 pub use search::{SearchResult, search};

@@ -116,6 +116,11 @@ impl SearchOptions {
         Self { effort: 0.08 * self.effort, window: SIGNIFICANT, ..self }
     }
 
+    /// The starts of a round that revises a large problem's solutions.
+    pub fn revision_starts(self) -> usize {
+        (4.0 * self.effort).ceil() as usize * LANES
+    }
+
     /// Fewer for a large problem, so that a round takes about the same work.
     pub fn starts_per_round(self, objective: &Objective) -> usize {
         let starts = self.effort * (Self::WORK / objective.size()).clamp(96, 512) as f64;

@@ -1,5 +1,6 @@
 //! The search for every minimum: rounds of random starts (multistart), for as long as new minima appear.
 
+use super::curvature::Curvature;
 use super::distinct::Degenerate;
 use super::fits::Cost;
 use super::minimum::{Minimum, Point, RoundingFilter, Status};
@@ -11,11 +12,15 @@ use super::starts::{default_point, mutated, origin, perturbed, random, share_mut
 use crate::control::Control;
 use crate::error::Result;
 use crate::formula::LANES;
+use crate::likelihood::{Convexity, THINNING};
 use crate::parallel;
 use crate::sort::OrderBy;
 
 /// For the few fits that had not converged: enough to follow a long, bent valley.
 const CONTINUED_STEPS: u32 = 5000;
+
+/// A subsample that leaves more levels of χ² than this is fitting its noise, so it may lack the feature that matters.
+const FEW_LEVELS: usize = 4;
 
 #[derive(Debug, Clone, Default)]
 pub struct SearchResult {
@@ -28,7 +33,8 @@ pub struct SearchResult {
     pub incomplete: bool,
 }
 
-/// `seeds` are tried first, beside the config's own hints.
+/// `seeds` are tried first, beside the config's own hints. Long tables are searched on ever larger subsamples, until
+/// one decides.
 pub fn search(
     cost: Cost,
     seeds: &[Point],
@@ -44,6 +50,30 @@ pub fn search(
         .map(|seed| seed.to_vec())
         .chain([default_point(objective), origin(objective, &base)])
         .collect();
+    if objective.convexity >= Convexity::Convex
+        && let Some(minimum) = only_minimum(cost, &starts)
+    {
+        return Ok(SearchResult {
+            minima: vec![minimum],
+            starts: starts.len(),
+            defined: true,
+            incomplete: false,
+        });
+    }
+    if let Some(objective) = &objective.subsample() {
+        // Its χ² is as noisy as that of so much less data.
+        let wider = SearchOptions {
+            window: THINNING as f64 * options.window.max(SearchOptions::CLOSE_WINDOW),
+            ..options
+        };
+        let coarse = search(Cost { objective, ..cost }, seeds, wider, control)?;
+        if is_decisive(Cost { objective, ..cost }, &coarse)
+            && let Some(minima) = refined(cost, options, seeds, &coarse.minima)
+        {
+            return Ok(SearchResult { minima, ..coarse });
+        }
+        starts.extend(coarse.minima.iter().map(|minimum| minimum.point.to_vec()));
+    }
     let (mut quiet, mut since_best) = (0, 0);
     for round in 0..SearchOptions::ROUNDS {
         control.check()?;
@@ -98,6 +128,34 @@ pub fn search(
         && 2 * found.minima.len() > linked
         && (quiet == 0 || linked == SearchOptions::SOLUTIONS || levels.iter().any(Degenerate::overflows));
     Ok(found)
+}
+
+/// A convex χ² has no local minimum but the global one, so a fit that converges ends the search.
+fn only_minimum(cost: Cost, starts: &[Vec<f64>]) -> Option<Minimum> {
+    let mut ends = cost.fit_from(starts, FitOptions::COLD);
+    ends.retain(|end| end.chi2.is_finite());
+    without_rounding(cost, &mut ends, None, 0);
+    let lowest = ends.iter().map(|end| end.chi2).fold(f64::INFINITY, f64::min);
+    let best =
+        ends.into_iter().find(|end| end.is_converged() && cost.objective.same_chi2(end.chi2, lowest))?;
+    polished(cost, &[best]).pop()
+}
+
+/// Whether a search has found a few minima that its data fix well, and no more.
+fn is_decisive(cost: Cost, found: &SearchResult) -> bool {
+    let levels = found.minima.chunk_by(|a, b| cost.objective.same_chi2(a.chi2, b.chi2)).count();
+    let is_fixed = |best: &Minimum| best.is_converged() && Curvature::at(cost, &best.point).flat.is_empty();
+    !found.incomplete && levels <= FEW_LEVELS && found.minima.first().is_some_and(is_fixed)
+}
+
+/// The minima that `seeds` and those of a subsample lead to. None unless all of the latter converge.
+fn refined(cost: Cost, options: SearchOptions, seeds: &[Point], coarse: &[Minimum]) -> Option<Vec<Minimum>> {
+    let mut ends = cost.fit_from(coarse.iter().map(|minimum| &minimum.point).chain(seeds), FitOptions::WARM);
+    ends[..coarse.len()].iter().all(Minimum::is_converged).then(|| {
+        let lowest = ends.iter().map(|end| end.chi2).fold(f64::INFINITY, f64::min);
+        ends.retain(|end| end.chi2 == lowest || (end.is_converged() && end.chi2 <= lowest + window(options)));
+        polished(cost, &ends)
+    })
 }
 
 /// The window, but never so narrow that rounding could push the lowest minimum out of it.

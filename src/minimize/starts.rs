@@ -47,7 +47,17 @@ pub fn share_mutated(objective: &Objective) -> f64 {
 /// `base` with a few parameters of one measurement drawn afresh. In a large fit, a wholly random start is
 /// unlikely to fall into the right minimum of every measurement at once.
 pub fn mutated(objective: &Objective, base: &[f64], rng: &mut Stream) -> Vec<f64> {
-    let Some(&first) = objective.free.choose(rng) else { return base.to_vec() };
+    mutated_around(objective, base, &objective.free, rng)
+}
+
+/// The same, where one of `parameters` is among those that are drawn.
+pub fn mutated_around(
+    objective: &Objective,
+    base: &[f64],
+    parameters: &[usize],
+    rng: &mut Stream,
+) -> Vec<f64> {
+    let Some(&first) = parameters.choose(rng) else { return base.to_vec() };
     let groups: Vec<_> = objective.groups.iter().filter(|group| group.contains(&first)).collect();
     let group = groups.choose(rng).map_or(&objective.free, |group| group);
     // Parameters that many measurements share are well determined, so their neighbours move more often.

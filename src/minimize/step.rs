@@ -3,10 +3,13 @@
 //! Each iteration evaluates the trial point with all derivatives, keeps it if it is lower, and proposes the
 //! next. A lane uses whichever of the two quadratic models predicted its last step better.
 
+use std::sync::Arc;
+
+use super::dense::{is_dense, solve_dense};
 use super::factor::{Equations, Solved, Unknown};
 use super::givens::Givens;
 use super::options::{FitOptions, NEGLIGIBLE};
-use crate::formula::{Domain, Lanes, Mask, in_turn};
+use crate::formula::{Domain, LANES, Lanes, Mask, in_turn};
 use crate::likelihood::Objective;
 
 /// Damping this small changes no step, but keeps a flat direction solvable.
@@ -28,6 +31,8 @@ const PASSES: usize = 4;
 pub struct Stepper<'o> {
     pub objective: &'o Objective,
     domains: Vec<Domain>,
+    /// The data set of each lane, if the objective has rows that it sums numerically.
+    pub data: [Arc<[f64]>; LANES],
     /// The lowest point so far, and its merit and derivatives.
     pub point: Vec<Lanes>,
     pub merit: Lanes,
@@ -84,6 +89,7 @@ impl<'o> Stepper<'o> {
         Self {
             objective,
             domains: objective.free.iter().map(|&k| objective.domains[k]).collect(),
+            data: Default::default(),
             point: vec![zero; objective.free.len()],
             merit: zero,
             chi2: zero,
@@ -91,7 +97,7 @@ impl<'o> Stepper<'o> {
             unknowns: vec![Unknown::NEW; objective.free.len()],
             gauss_newton: matrix(),
             second_order: matrix(),
-            lower: matrix(),
+            lower: if is_dense(&objective.sparsity) { Vec::new() } else { matrix() },
             givens: None,
             undamped: UNDAMPED,
             active: none,
@@ -242,12 +248,15 @@ impl<'o> Stepper<'o> {
         let escape_gain = escape_gain.gt(*tolerance * 4.0).select(escape_gain, 0.0);
         let (mut decrease, mut escapes) = (Lanes::ZERO, Mask::NONE);
         if let Some(givens) = &mut self.givens {
-            givens.linearise(registers, &self.point, &self.active);
+            givens.linearise(registers, &self.point, &self.data, &self.active);
         }
         for pass in 0..PASSES {
             let solved = match &self.givens {
                 Some(givens) => {
                     Solved { decrease: givens.solve(&mut self.unknowns, &self.damping), escapes: Mask::NONE }
+                }
+                None if is_dense(sparsity) => {
+                    solve_dense(&equations, &mut self.unknowns, &self.active, &self.damping, &escape_gain)
                 }
                 None => equations.solve(&mut self.unknowns, &mut self.lower, &self.damping, &escape_gain),
             };

@@ -36,20 +36,25 @@ pub fn distributions(
 /// Both densities are averaged over each bin, since the asymptotic one has a pole at zero.
 fn distribution(toys: &Distribution, method: Method, dof: u32) -> Chart {
     let total: f64 = toys.counts.iter().map(|count| *count as f64).sum();
-    let filled = toys.counts.iter().rposition(|count| *count > 0).map_or(0, |last| last + 1);
-    let bins = toys.edges.windows(2).zip(&toys.counts).take(filled).filter(|(edges, _)| edges[1] > edges[0]);
+    let plain = toys.counts.iter().map(|&count| [count as f64, (count as f64).sqrt()]);
+    let weighted = toys.weights.iter().zip(&toys.weight_errors).map(|(&sum, &error)| [sum, error]);
+    let counts = if toys.weights.is_empty() { Vec::from_iter(plain) } else { weighted.collect() };
+    // Weighted toys reach far past the data, where their tiny densities would squeeze the rest.
+    let is_shown = |(&[count, _], &low): (&[f64; 2], &f64)| {
+        count > 0.0 && (count >= 1.0 || low.sqrt() < toys.observed.sqrt() + 1.0)
+    };
+    let filled = counts.iter().zip(&toys.edges).rposition(is_shown).map_or(0, |last| last + 1);
+    let bins = toys.edges.windows(2).zip(counts).take(filled).filter(|(edges, _)| edges[1] > edges[0]);
     // The one-sided statistic of CLs is zero for half of the toys.
     let survival = |x: f64| chi2_sf(x, dof) * if method.gives_upper_limits() { 0.5 } else { 1.0 };
     let (mut histogram, mut wilks, mut errors): (Path, Path, Vec<Path>) = Default::default();
-    for (edges, count) in bins {
-        let (low, high, count) = (edges[0], edges[1], *count as f64);
+    for (edges, [count, error]) in bins {
+        let (low, high) = (edges[0], edges[1]);
         let density = |share: f64| share / (high - low);
         histogram.extend([low, high].map(|x| [x, density(count / total)]));
         let middle = (low + high) / 2.0;
         wilks.push([middle, density(survival(low) - survival(high))]);
-        errors.push(
-            [count - count.sqrt(), count + count.sqrt()].map(|n| [middle, density(n / total)]).to_vec(),
-        );
+        errors.push([count - error, count + error].map(|n| [middle, density(n / total)]).to_vec());
     }
     let [low, high] = extent(histogram.iter().map(|point| point[0])).unwrap_or([0.0, 1.0]);
     let densities = || histogram.iter().map(|point| point[1]);

@@ -1,6 +1,6 @@
 //! Tables of the global fit: its solutions, pulls and correlations.
 
-use super::table::{Align, Detail, Table, cells, counted};
+use super::table::{Align, Detail, MOST_VALUES, Table, cells, counted};
 use crate::results::{Correlations, Fit, Record, Solution, VariableKind};
 use crate::sort::OrderBy;
 use crate::text::Text;
@@ -148,7 +148,10 @@ pub fn pulls(record: &Record, fit: &Fit) -> Table {
     for group in fit.pulls.chunk_by(|a, b| a.measurement == b.measurement) {
         let measurement = &group[0].measurement;
         table.heading(record.measurement_label(measurement));
-        for pull in group {
+        if group.len() > MOST_VALUES {
+            table.note(format!("Of a longer measurement, these are the {MOST_VALUES} largest pulls. The JSON result holds all."));
+        }
+        for pull in number::largest(group.iter().collect(), MOST_VALUES, |pull| pull.pull.abs()) {
             let numbers = [pull.measured, pull.error, pull.predicted];
             let last = number::smallest([pull.error])
                 .map_or(number::place(pull.measured, 4), |error| number::place(error, 2));

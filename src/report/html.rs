@@ -8,6 +8,9 @@ use crate::text::{Text, escape_xml, printable};
 
 const STYLE: &str = include_str!("report.css");
 
+/// A page with input files of more bytes than this would be slow to open.
+const LONG_FILE: usize = 1_000_000;
+
 impl Record {
     /// The self-contained report: warnings, all tables and figures, and what is needed to reproduce them.
     pub fn to_html(&self) -> String {
@@ -83,6 +86,7 @@ fn reproduction(record: &Record) -> String {
         html += &format!("<p>The config was changed as follows.</p>\n{}", preformatted(&changes.join("\n")));
     }
     for (name, text) in &record.config.files {
+        let text = if text.len() > LONG_FILE { "The JSON result holds this long file." } else { text };
         let (name, text) = (Text::from(name).html(), preformatted(text));
         html += &format!("<details><summary>{name}</summary>\n{text}</details>\n");
     }

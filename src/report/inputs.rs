@@ -1,6 +1,6 @@
 //! Tables of what went into a fit, as it was understood.
 
-use super::table::{Table, cells, counted, optional};
+use super::table::{MOST_VALUES, Table, cells, counted, optional};
 use crate::config::InputKind;
 use crate::results::{InputValue, Record, VariableKind};
 use crate::text::Text;
@@ -27,7 +27,10 @@ pub fn measurements(record: &Record) -> Table {
     for (name, input) in &record.measurements {
         let source = optional(input.source.as_deref(), Text::title);
         table.heading(Text::join([record.measurement_label(name), source], ": "));
-        for value in &input.values {
+        if input.values.len() > MOST_VALUES {
+            table.note(format!("Of a longer measurement, these are the first {MOST_VALUES} values. The JSON result holds all."));
+        }
+        for value in input.values.iter().take(MOST_VALUES) {
             let sources = value.errors.iter().map(|error| {
                 Text::from(&error.source)
                     + if error.rfit { " (Rfit)" } else { "" }

@@ -87,8 +87,18 @@ pub fn estimate(p: f64, error: Option<f64>, is_bound: bool, log10_p: Option<f64>
 }
 
 pub fn toys(record: &Record) -> Table {
-    let headers =
-        ["for", "fits", ">per point", ">total", ">failed", ">audited", ">missed", ">miss rate", ">seed"];
+    let headers = [
+        "for",
+        "fits",
+        ">per point",
+        ">effective",
+        ">total",
+        ">failed",
+        ">audited",
+        ">missed",
+        ">miscounted",
+        ">seed",
+    ];
     let mut table = Table::new("Toys", &headers);
     let of_scans = record.scans.iter().map(|(name, scan)| (name, &scan.toys));
     for (name, toys) in of_scans.chain(record.hypotheses.iter().map(|(name, test)| (name, &test.toys))) {
@@ -96,10 +106,18 @@ pub fn toys(record: &Record) -> Table {
         let fits = if toys.toy_fits == ToyFits::Local { "local" } else { "global" };
         let [per_point, total, failed, seed] =
             [toys.per_point, toys.total, toys.failed, toys.seed].map(|n| n.to_string());
-        let [audited, missed] =
-            [toys.audited, toys.missed].map(|n| optional((toys.audited > 0).then_some(n), |n| n.to_string()));
-        let rate = optional(toys.miss_rate, |rate| number::short(100.0 * rate, 2) + "%");
-        table.row(cells![name, fits, per_point, total, failed, audited, missed, rate, seed]);
+        let of_audit = |text: Text| if toys.audited > 0 { text } else { Text::default() };
+        let rate = optional(toys.miss_rate, |rate| Text::from(" (") + number::short(100.0 * rate, 2) + "%)");
+        let [audited, missed, miscounted] =
+            [toys.audited, toys.missed, toys.miscounted].map(|n| Text::from(n.to_string()));
+        // Results from before toys had weights do not say how many were miscounted.
+        let miscounted = optional(toys.sampling, |_| miscounted);
+        let [audited, missed, miscounted] = [audited, missed + rate, miscounted].map(of_audit);
+        let effective = optional(toys.effective_toys, |toys| number::short(toys, 2));
+        table.row(cells![name, fits, per_point, effective, total, failed, audited, missed, miscounted, seed]);
+        if toys.effective_toys.is_some() {
+            table.note("Effective: the plain toys that would give the error of these weighted ones.");
+        }
         if toys.failed > 0 {
             table.note("Failed toys enter no p-value.");
         }

@@ -13,6 +13,9 @@ pub enum Detail {
     Everything,
 }
 
+/// Tables show no more values of one measurement than this.
+pub const MOST_VALUES: usize = 200;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Align {
     Left,

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::config::{Method, ToyFits};
+use crate::config::{Method, Sampling, ToyFits};
 
 /// A profile over one or two names. In two dimensions the arrays are flat, the last axis running fastest.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -171,12 +171,23 @@ pub struct ToySummary {
     pub failed: u64,
     /// How the toys were fitted.
     pub toy_fits: ToyFits,
+    /// How they were drawn. None in results from before toys had weights.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sampling: Option<Sampling>,
+    /// The plain toys that would give the same error of p as the weighted ones; the least among `distributions`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effective_toys: Option<f64>,
+    /// (Σw)²/Σw² of the weighted toys that are as extreme as the data; the least among `distributions`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effective_beyond: Option<f64>,
     /// Those that were fitted again with a full search.
     pub audited: u64,
-    /// The audited toys in which the full search found a lower minimum.
+    /// The audited toys in which the full search found a lower minimum, in a fit that could change their count.
     pub missed: u64,
     /// `missed` over `audited`.
     pub miss_rate: Option<f64>,
+    /// Those of `missed` that had been on the wrong side of the observed Δχ².
+    pub miscounted: u64,
     /// The toys near the observed Δχ² whose own was still moving in their closest fit.
     pub unsettled: u64,
     /// The seed.
@@ -196,8 +207,14 @@ pub struct Distribution {
     pub observed: f64,
     /// The edges of the bins, which need not be even.
     pub edges: Vec<f64>,
-    /// The toys in each bin.
+    /// The toys in each bin. For weighted toys these are `weights`, scaled and rounded to add up to the toys.
     pub counts: Vec<u64>,
+    /// The sum of the weights in each bin; empty for plain toys.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub weights: Vec<f64>,
+    /// The root of the sum of their squares.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub weight_errors: Vec<f64>,
 }
 
 /// One quantile of the CLs curve when there is no signal.

@@ -1,32 +1,25 @@
-//! One block of toys: each is drawn, fitted twice from the learnt starts, retried or refitted if need be, and counted.
+//! One block of toys and their two fits: the first, the moves to lower minima, retries, refits and the audit.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
-use super::counts::ToyCounts;
-use super::fitter::{CONDITIONAL, FREE, ToyFitter, Toys, tested};
-use super::job::{Background, Job};
+use super::draw::Toys;
+use super::fitter::{CONDITIONAL, FREE, ToyFitter, search_options, tested};
+use super::job::Job;
+use super::moves::{Learnt, Move};
 use super::precision::{REFITS, tie_margin};
-use super::starts::{Stage, Starts};
 use crate::config::ToyFits;
-use crate::likelihood::Generator;
-use crate::minimize::{Batch, Cost, FitOptions, Fits, Minimum, Point, TOY_MISS, rescue};
+use crate::minimize::{Batch, Cost, FitOptions, Fits, Minimum, Point, Status, TOY_MISS, rescue};
 
 /// A fit that did not converge goes on for this many steps: ten times what a toy gets at first.
 const RETRY_STEPS: u32 = 10 * FitOptions::TOY.steps;
 
-/// What the blocks of one stage of a job share.
-pub struct Series<'s> {
-    pub job: &'s Job,
-    pub generator: &'s Generator<'s>,
-    pub starts: &'s Starts,
-    pub options: FitOptions,
-    pub stage: &'s Stage,
-}
+/// The most rounds of moves. Each follows up the few toys that the last one changed.
+const ROUNDS: usize = 4;
 
 /// One thread's memory.
 pub struct Workspace<'a> {
-    batches: [Batch<'a>; 2],
+    pub(super) batches: [Batch<'a>; 2],
+    /// The first fits of each toy.
     fits: [Fits<'a>; 2],
 }
 
@@ -38,70 +31,50 @@ impl<'a> Workspace<'a> {
 
 /// Each pair is for the conditional fit and for the free one.
 pub struct Block<'b, 'a> {
-    fitter: &'b ToyFitter<'a>,
-    workspace: &'b mut Workspace<'a>,
-    job: &'b Job,
-    options: FitOptions,
-    toys: Toys,
+    pub fitter: &'b ToyFitter<'a>,
+    pub workspace: &'b mut Workspace<'a>,
+    pub job: &'b Job,
+    pub toys: &'b Toys<'b>,
+    pub options: FitOptions,
     /// Each toy's lowest χ²; infinite until a fit converges.
-    chi2: [Vec<f64>; 2],
-    /// Which of the workspace's fits has that χ², but for the few toys that have `moved` since.
-    winners: [Vec<usize>; 2],
+    pub chi2: [Vec<f64>; 2],
+    /// The minima of the toys that have left those of their first fits.
     moved: [BTreeMap<usize, Point>; 2],
+    /// From this statistic up, a toy is as extreme as the data.
+    pub least: f64,
+}
+
+/// Which moves a fit has yet to try from the minimum that it is in.
+#[derive(Clone, Copy, PartialEq)]
+enum Untried {
+    All,
+    Partial,
+    None,
 }
 
 impl<'b, 'a> Block<'b, 'a> {
-    pub fn run(
+    /// With the first two fits of each toy.
+    pub fn new(
         fitter: &'b ToyFitter<'a>,
         workspace: &'b mut Workspace<'a>,
-        series: &Series<'b>,
-        numbers: Range<u64>,
-    ) -> ToyCounts {
-        let Series { job, options, .. } = *series;
-        let keys = numbers.clone().map(|toy| job.noise.with(toy)).collect();
-        let toys = Toys::draw(series.generator, job.data.len(), keys);
-        let (chi2, winners, moved) = Default::default();
-        let mut block = Self { fitter, workspace, job, options, toys, chi2, winners, moved };
-        block.fit(CONDITIONAL, &series.starts.points[CONDITIONAL]);
-        block.fit(FREE, &series.starts.points[FREE]);
-
+        job: &'b Job,
+        toys: &'b Toys<'b>,
+        options: FitOptions,
+    ) -> Self {
+        let (chi2, moved) = Default::default();
+        let least = job.observed - tie_margin(fitter.objectives, job.observed);
+        let mut block = Self { fitter, workspace, job, toys, options, chi2, moved, least };
+        block.fit(CONDITIONAL);
+        block.fit(FREE);
         // The conditional minimum is open to the free fit too, so a free fit that ended above it goes on from there.
         let above = block.select(|toy| block.chi2[FREE][toy] > block.chi2[CONDITIONAL][toy] + TOY_MISS);
-        let again = block.continued(CONDITIONAL, FREE, &above, options);
-        above.iter().zip(again.minima()).for_each(|(&toy, minimum)| block.offer(FREE, toy, minimum));
-
-        let every = series.stage.audit_every;
-        let audited = (numbers.start.next_multiple_of(every)..numbers.end).step_by(every as usize);
-        let audited = audited.filter(|_| job.toy_fits == ToyFits::Global);
-        let audited = Vec::from_iter(audited.map(|toy| (toy - numbers.start) as usize));
-        let mut missed = Vec::new();
-        for side in [CONDITIONAL, FREE] {
-            let mut searched = block.retry(side);
-            searched.retain(|toy| !audited.contains(toy));
-            searched.extend(&audited);
-            for (&toy, minimum) in
-                searched.iter().zip(fitter.search(job, side, &block.toys, &searched, options))
-            {
-                let found = block.chi2[side][toy];
-                if found.is_finite() && minimum.chi2 < found - TOY_MISS && !missed.contains(&toy) {
-                    missed.push(toy);
-                }
-                block.offer(side, toy, minimum);
-            }
-        }
-        let margin = tie_margin(fitter.objectives, job.observed);
-        let unsettled = block.refit_near_data(margin);
-        ToyCounts {
-            audited: audited.len() as u64,
-            missed: missed.len() as u64,
-            unsettled,
-            ..block.count(job.observed - margin)
-        }
+        block.cross_from(CONDITIONAL, &above);
+        block
     }
 
-    fn select(&self, is_chosen: impl Fn(usize) -> bool) -> Vec<usize> {
+    pub fn select(&self, is_chosen: impl Fn(usize) -> bool) -> Vec<usize> {
         let mut chosen = Vec::new();
-        for toy in 0..self.toys.keys.len() {
+        for toy in 0..self.toys.len() {
             if is_chosen(toy) {
                 chosen.push(toy);
             }
@@ -109,41 +82,37 @@ impl<'b, 'a> Block<'b, 'a> {
         chosen
     }
 
-    fn point(&self, side: usize, toy: usize) -> &[f64] {
-        self.moved[side]
-            .get(&toy)
-            .map_or(self.workspace.fits[side].point(self.winners[side][toy]), |point| point)
+    pub fn point(&self, side: usize, toy: usize) -> &[f64] {
+        self.moved[side].get(&toy).map_or(self.workspace.fits[side].point(toy), |point| point)
+    }
+
+    pub fn minimum(&self, side: usize, toy: usize) -> Minimum {
+        let chi2 = self.chi2[side][toy];
+        let status = if chi2.is_finite() { Status::Converged } else { Status::Stalled };
+        Minimum { point: self.point(side, toy).into(), chi2, status }
     }
 
     /// Not finite if either fit failed.
     #[inline]
-    fn delta_chi2(&self, toy: usize) -> f64 {
+    pub fn delta_chi2(&self, toy: usize) -> f64 {
         self.chi2[CONDITIONAL][toy] - self.chi2[FREE][toy]
     }
 
-    /// Fits every toy from every start.
-    fn fit(&mut self, side: usize, starts: &[Point]) {
-        let (fits, count) = (&mut self.workspace.fits[side], self.toys.keys.len());
+    /// Local fits both start at the truth. A global free fit starts at the conditional minimum, which is nearer.
+    fn fit(&mut self, side: usize) {
+        let (job, [conditional, free]) = (self.job, &mut self.workspace.fits);
+        let (fits, earlier) = match side {
+            CONDITIONAL => (conditional, None),
+            _ => (free, (job.toy_fits == ToyFits::Global).then_some(&*conditional)),
+        };
         fits.clear();
-        for toy in 0..count {
-            starts.iter().for_each(|start| fits.push(start, self.toys.data(toy), tested(self.job, side)));
+        for toy in 0..self.toys.len() {
+            let start = earlier.filter(|fits| fits.outcome(toy).is_converged()).map(|fits| fits.point(toy));
+            fits.push(start.unwrap_or(&job.truth), self.toys.data(toy), tested(job, side));
         }
         fits.run_in(&mut self.workspace.batches[side], self.options);
-        (self.chi2[side], self.winners[side]) = (vec![f64::INFINITY; count], vec![0; count]);
-        for toy in 0..count {
-            let (mut lowest, mut winner) = (f64::INFINITY, toy * starts.len());
-            for fit in toy * starts.len()..(toy + 1) * starts.len() {
-                let outcome = fits.outcome(fit);
-                let ranked = outcome.chi2 + if outcome.is_converged() { 0.0 } else { TOY_MISS };
-                if ranked < lowest {
-                    (lowest, winner) = (ranked, fit);
-                }
-            }
-            self.winners[side][toy] = winner;
-            if fits.outcome(winner).is_converged() {
-                self.chi2[side][toy] = lowest;
-            }
-        }
+        let chi2 = |end: Minimum<()>| if end.is_converged() { end.chi2 } else { f64::INFINITY };
+        self.chi2[side] = (0..self.toys.len()).map(|toy| chi2(fits.outcome(toy))).collect();
     }
 
     /// The fits on `side` of the chosen toys, each started where its fit on the side `from` ended.
@@ -152,7 +121,9 @@ impl<'b, 'a> Block<'b, 'a> {
         for &toy in chosen {
             fits.push(self.point(from, toy), self.toys.data(toy), tested(self.job, side));
         }
-        fits.run_in(&mut self.workspace.batches[side], options);
+        if !chosen.is_empty() {
+            fits.run_in(&mut self.workspace.batches[side], options);
+        }
         fits
     }
 
@@ -161,32 +132,143 @@ impl<'b, 'a> Block<'b, 'a> {
         self.moved[side].insert(toy, minimum.point);
     }
 
-    /// Keeps a minimum if it is the toy's lowest.
-    fn offer(&mut self, side: usize, toy: usize, minimum: Minimum) {
-        if minimum.is_converged() && minimum.chi2 < self.chi2[side][toy] {
-            self.keep(side, toy, minimum);
+    /// Keeps each of `fits` that is the lowest of its toy among `owners`, going on with it if it has not converged.
+    /// Gives the toys that gained over `TOY_MISS`.
+    fn offer(&mut self, side: usize, owners: &[usize], fits: &Fits) -> Vec<usize> {
+        let before = Vec::from_iter(owners.iter().map(|&toy| self.chi2[side][toy]));
+        let (mut longer, mut unfinished) = (Fits::new(fits.objective), Vec::new());
+        for (n, &toy) in owners.iter().enumerate() {
+            let gain = self.chi2[side][toy] - fits.outcome(n).chi2;
+            if fits.outcome(n).is_converged() && gain > self.options.tolerance {
+                self.keep(side, toy, fits.minimum(n));
+            } else if fits.outcome(n).status == Status::StepLimit && gain > 0.0 && gain.is_finite() {
+                longer.push(fits.point(n), self.toys.data(toy), tested(self.job, side));
+                unfinished.push(toy);
+            }
+        }
+        if !unfinished.is_empty() {
+            longer.run_in(&mut self.workspace.batches[side], self.options);
+        }
+        for (toy, end) in unfinished.into_iter().zip(longer.minima()) {
+            if end.is_converged() && end.chi2 < self.chi2[side][toy] {
+                self.keep(side, toy, end);
+            }
+        }
+        let gained =
+            owners.iter().zip(before).filter(|&(&toy, before)| self.chi2[side][toy] < before - TOY_MISS);
+        let mut gained = Vec::from_iter(gained.map(|(&toy, _)| toy));
+        gained.dedup();
+        gained
+    }
+
+    /// Starts the other fit of the chosen toys from their minimum on the side `from`. Gives those that gained.
+    fn cross_from(&mut self, from: usize, chosen: &[usize]) -> Vec<usize> {
+        let fits = self.continued(from, 1 - from, chosen, self.options);
+        self.offer(1 - from, chosen, &fits)
+    }
+
+    /// Whether a lower minimum on `side` could change how the toy is counted. A lower conditional minimum only
+    /// lowers Δχ², and a lower free one only raises it.
+    fn could_matter(&self, side: usize, toy: usize, learnt: &Learnt) -> bool {
+        let excess = self.delta_chi2(toy) - self.least;
+        !learnt.is_selective
+            || !excess.is_finite()
+            || excess.abs() < TOY_MISS
+            || (excess > 0.0) == (side == CONDITIONAL)
+            || (excess > 0.0 && learnt.changes_side)
+    }
+
+    /// Tries the learnt moves, and the start that a weighted toy comes with.
+    pub fn descend(&mut self, learnt: &Learnt) {
+        let mut untried = [(); 2].map(|()| vec![Untried::All; self.toys.len()]);
+        let mut start = Point::new();
+        for side in [FREE, CONDITIONAL].into_iter().cycle().take(2 * ROUNDS) {
+            let (objective, tested) = (self.fitter.objectives[side], tested(self.job, side));
+            let (mut fits, mut owners) = (Fits::new(objective), Vec::new());
+            for (toy, untried) in untried[side].iter_mut().enumerate() {
+                if *untried == Untried::None || !self.could_matter(side, toy, learnt) {
+                    continue;
+                }
+                let is_first = std::mem::replace(untried, Untried::None) == Untried::All;
+                for own in learnt.moves[side].iter().filter(|own| is_first || own.is_partial(objective)) {
+                    own.apply(self.point(side, toy), &mut start);
+                    fits.push(&start, self.toys.data(toy), tested);
+                }
+                let given = self.toys.weighted.get(toy).and_then(|weighted| weighted.start);
+                if let Some(start) = given.filter(|_| is_first && side == FREE) {
+                    fits.push(start, self.toys.data(toy), tested);
+                }
+                owners.resize(fits.len(), toy);
+            }
+            if owners.is_empty() {
+                continue;
+            }
+            fits.run_in(&mut self.workspace.batches[side], Move::options(objective, self.options));
+            let gained = self.offer(side, &owners, &fits);
+            let crossed = self.cross_from(side, &gained);
+            for (side, toys) in [(side, gained), (1 - side, crossed)] {
+                for toy in toys {
+                    if untried[side][toy] == Untried::None {
+                        untried[side][toy] = Untried::Partial;
+                    }
+                }
+            }
         }
     }
 
-    /// Goes on with fits that did not converge: first for longer, then by other means. Gives those that still fail.
-    fn retry(&mut self, side: usize) -> Vec<usize> {
-        let mut failed = self.select(|toy| self.chi2[side][toy].is_infinite());
-        let fits = self.continued(side, side, &failed, FitOptions { steps: RETRY_STEPS, ..self.options });
-        for (&toy, end) in failed.iter().zip(fits.minima()) {
-            let cost =
-                Cost { objective: fits.objective, data: self.toys.data(toy), tested: tested(self.job, side) };
-            let end = if !end.is_converged() && end.chi2.is_finite() { rescue(cost, &end) } else { end };
-            self.offer(side, toy, end);
+    /// Gives the chosen toys a full search on `side`, and their other fit what that finds. Gives those that gained.
+    pub fn search(&mut self, side: usize, chosen: &[usize], options: FitOptions) -> Vec<usize> {
+        if chosen.is_empty() {
+            return Vec::new();
         }
-        failed.retain(|&toy| self.chi2[side][toy].is_infinite());
-        failed
+        let fits = self.fitter.search(self.job, side, self.toys, chosen, options);
+        let owners = Vec::from_iter((0..fits.len()).map(|fit| chosen[fit / (fits.len() / chosen.len())]));
+        let gained = self.offer(side, &owners, &fits);
+        self.cross_from(side, &gained);
+        gained
+    }
+
+    /// Goes on with fits that did not converge: first for longer, then by other means, and last by a full search.
+    pub fn retry(&mut self) {
+        for side in [CONDITIONAL, FREE] {
+            let mut failed = self.select(|toy| self.chi2[side][toy].is_infinite());
+            let fits = self.continued(side, side, &failed, FitOptions { steps: RETRY_STEPS, ..self.options });
+            for (&toy, end) in failed.iter().zip(fits.minima()) {
+                let (data, tested) = (self.toys.data(toy), tested(self.job, side));
+                let cost = Cost { objective: fits.objective, data, tested };
+                let end = if !end.is_converged() && end.chi2.is_finite() { rescue(cost, &end) } else { end };
+                if end.is_converged() {
+                    self.keep(side, toy, end);
+                }
+            }
+            failed.retain(|&toy| self.chi2[side][toy].is_infinite());
+            self.search(side, &failed, search_options(self.options));
+        }
+    }
+
+    /// Gives a full search to each fit of the chosen toys that has tried its moves. Gives the number of toys in
+    /// which that found a lower minimum, and the number that it carried across the observed Δχ².
+    pub fn audit(&mut self, chosen: &[usize], learnt: &Learnt) -> [u64; 2] {
+        let before = Vec::from_iter(chosen.iter().map(|&toy| self.delta_chi2(toy)));
+        let (mut unsearched, mut missed) = ([chosen.to_vec(), chosen.to_vec()], Vec::new());
+        // A toy that has crossed may cross back.
+        for side in [CONDITIONAL, FREE, CONDITIONAL] {
+            let is_due = |toy: &mut usize| self.could_matter(side, *toy, learnt);
+            let due = Vec::from_iter(unsearched[side].extract_if(.., is_due));
+            missed.extend(self.search(side, &due, search_options(self.options)));
+        }
+        let fitted = || chosen.iter().zip(&before).filter(|(_, before)| before.is_finite());
+        let missed = || fitted().filter(|(toy, _)| missed.contains(toy));
+        let has_crossed =
+            |&(&toy, &before): &(&usize, &f64)| (before < self.least) != (self.delta_chi2(toy) < self.least);
+        [missed().count() as u64, missed().filter(has_crossed).count() as u64]
     }
 
     /// Refits the toys whose Δχ² is near the observed one ever more closely, until it moves by less than the
-    /// `margin` of a tie. Gives the number that were still moving at the end.
-    fn refit_near_data(&mut self, margin: f64) -> u64 {
-        let (job, loosest) = (self.job, self.options.tolerance);
-        if job.observed <= margin {
+    /// margin of a tie. Gives the number that were still moving at the end.
+    pub fn refit_near_data(&mut self) -> u64 {
+        let (job, loosest, margin) = (self.job, self.options.tolerance, self.job.observed - self.least);
+        if self.least <= 0.0 {
             return 0;
         }
         let is_near = |delta_chi2: f64| (delta_chi2 - job.observed).abs() < TOY_MISS;
@@ -206,67 +288,5 @@ impl<'b, 'a> Block<'b, 'a> {
             near.retain(|&toy| before.next().is_some_and(|old| (self.delta_chi2(toy) - old).abs() > margin));
         }
         near.len() as u64
-    }
-
-    /// The toys that have at least the tested signal. Each needs a third fit, with no signal, to tell which way the
-    /// signal lies at its own values of the nuisance parameters.
-    fn with_more_signal(&mut self, background: &Background) -> Vec<usize> {
-        let mut chosen = self.select(|toy| self.delta_chi2(toy).is_finite() && self.delta_chi2(toy) > 0.0);
-        if self.job.tested[0] == background.value {
-            return chosen;
-        }
-        let mut fits = Fits::new(self.fitter.objectives[CONDITIONAL]);
-        chosen.iter().for_each(|&toy| fits.push(&background.point, self.toys.data(toy), &[background.value]));
-        fits.run_in(&mut self.workspace.batches[CONDITIONAL], FitOptions::TOY);
-        let triple = |(n, &toy): (usize, &usize)| {
-            // A count rules out a background of zero, which then has no fit.
-            let no_signal = if fits.outcome(n).chi2.is_finite() { fits.point(n) } else { &background.point };
-            [no_signal, self.point(CONDITIONAL, toy), self.point(FREE, toy)]
-        };
-        let triples = Vec::from_iter(chosen.iter().enumerate().map(triple));
-        let mut has_more = self.fitter.has_more_signal(&triples).into_iter();
-        chosen.retain(|_| has_more.next() == Some(true));
-        chosen
-    }
-
-    /// The toys with no conditional fit because they have events where the tested hypothesis allows none.
-    fn impossible(&self) -> Vec<usize> {
-        let mut chosen = self.select(|toy| self.delta_chi2(toy) == f64::INFINITY);
-        if !chosen.is_empty() {
-            let means = self.fitter.means(&[&self.job.known[CONDITIONAL][0]]).swap_remove(0);
-            let is_empty = |k: usize| self.fitter.model.observations[k].term.is_discrete() && means[k] == 0.0;
-            chosen
-                .retain(|&toy| self.toys.data(toy).iter().enumerate().any(|(k, &n)| n > 0.0 && is_empty(k)));
-        }
-        chosen
-    }
-
-    /// Toys whose statistic is at least `least` are as extreme as the data.
-    fn count(&mut self, least: f64) -> ToyCounts {
-        let job = self.job;
-        let mut statistics = self.chi2[CONDITIONAL].clone();
-        for (toy, statistic) in statistics.iter_mut().enumerate() {
-            let delta_chi2 = self.delta_chi2(toy);
-            *statistic = if delta_chi2.is_finite() { delta_chi2.max(0.0) } else { f64::NAN };
-        }
-        if let Some(background) = &job.background {
-            self.with_more_signal(background).into_iter().for_each(|toy| statistics[toy] = 0.0);
-            self.impossible().into_iter().for_each(|toy| statistics[toy] = f64::INFINITY);
-        }
-        // A toy that repeats the data ties with them, whatever its fits found.
-        let is_repeat = |toy: usize| self.toys.data(toy) == job.data;
-        if self.fitter.model.is_discrete() {
-            self.select(is_repeat).into_iter().for_each(|toy| statistics[toy] = job.observed);
-        }
-        let mut counts = ToyCounts::default();
-        statistics.iter().for_each(|&statistic| counts.count(statistic, least));
-        if job.counts_sides {
-            let free = |toy: usize| if is_repeat(toy) { &job.known[FREE][0] } else { self.point(FREE, toy) };
-            let extreme = Vec::from_iter(self.select(|toy| statistics[toy] >= least).into_iter().map(free));
-            for estimate in self.fitter.estimator.evaluate_all(&extreme) {
-                counts.by_side[usize::from(estimate[0] > job.tested[0])] += 1;
-            }
-        }
-        counts
     }
 }

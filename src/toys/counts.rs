@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::precision::WIDEST_TIE;
+use super::weights::{Moments, Weights};
 
 /// The histogram's bins are even in √Δχ², this many to the unit. They reach 10σ, where no toy of the tested
 /// hypothesis lies. Checkpoints hold such histograms, so neither number may change.
@@ -18,6 +19,9 @@ pub struct ToyCounts {
     pub failed: u64,
     pub audited: u64,
     pub missed: u64,
+    /// Those of `missed` that the audit carried across the observed Δχ².
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub miscounted: u64,
     /// Those near the observed Δχ² whose own was still moving in their closest fit.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unsettled: u64,
@@ -26,6 +30,9 @@ pub struct ToyCounts {
     pub by_side: [u64; 2],
     /// Up to the last bin that is filled.
     pub histogram: Vec<u64>,
+    /// If the toys have weights, only these sums give probabilities. The fields above count them as they were drawn.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub weights: Option<Weights>,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -55,10 +62,20 @@ impl ToyCounts {
         self.failed += other.failed;
         self.audited += other.audited;
         self.missed += other.missed;
+        self.miscounted += other.miscounted;
         self.unsettled += other.unsettled;
         self.by_side = [0, 1].map(|side| self.by_side[side] + other.by_side[side]);
         self.histogram.resize(self.histogram.len().max(other.histogram.len()), 0);
         self.histogram.iter_mut().zip(&other.histogram).for_each(|(own, count)| *own += count);
+        if let Some(weights) = &other.weights {
+            self.weights.get_or_insert_default().add(weights);
+        }
+    }
+
+    /// Whether the toys of both were drawn in the same way, so that they can be added.
+    pub fn goes_with(&self, other: &Self) -> bool {
+        let strata = |counts: &Self| counts.weights.as_ref().map(|weights| weights.strata.len());
+        self.toys == 0 || other.toys == 0 || strata(self) == strata(other)
     }
 
     /// The toys that were fitted.
@@ -70,13 +87,23 @@ impl ToyCounts {
     /// None if the side of some toys is unknown, as for those that version 0.1 stored.
     pub fn one_sided(&self, is_upward: bool) -> Option<Self> {
         let above = self.by_side[usize::from(is_upward)];
-        (self.by_side[0] + self.by_side[1] == self.above).then(|| Self { above, ..self.clone() })
+        let mut counts = Self { above, ..self.clone() };
+        for stratum in counts.weights.iter_mut().flat_map(|weights| &mut weights.strata) {
+            stratum.above[usize::from(!is_upward)] = Moments::default();
+        }
+        (self.by_side[0] + self.by_side[1] == self.above).then_some(counts)
     }
 
     /// Whether the counts could have come from real toys.
     pub fn is_consistent(&self) -> bool {
         let binned = self.histogram.iter().try_fold(self.failed, |sum, count| sum.checked_add(*count));
+        let is_weighted = |weights: &Weights| {
+            weights.strata.iter().try_fold(self.failed, |sum, own| sum.checked_add(own.valid))
+                == Some(self.toys)
+        };
         binned == Some(self.toys)
+            && self.weights.as_ref().is_none_or(is_weighted)
+            && self.miscounted <= self.missed
             && self.above <= self.valid()
             && self.missed <= self.audited
             && self.audited <= self.toys
@@ -100,9 +127,15 @@ impl ToyCounts {
         let counts: Vec<u64> = self.histogram.chunks(merged).map(|bins| bins.iter().sum()).collect();
         ((0..=counts.len()).map(|k| ((k * merged) as f64 / BINS_PER_SIGMA).powi(2)).collect(), counts)
     }
+
+    /// In the same bins, the sum of the weights and the root of the sum of their squares; none for plain toys.
+    pub fn binned_weights(&self, merged: usize) -> Option<(Vec<f64>, Vec<f64>)> {
+        let totals = self.weights.as_ref()?.histogram.chunks(merged).map(Moments::total);
+        Some(totals.map(|[sum, squares]| (sum, squares.sqrt())).unzip())
+    }
 }
 
-fn bin(delta_chi2: f64) -> usize {
+pub(super) fn bin(delta_chi2: f64) -> usize {
     ((delta_chi2.sqrt() * BINS_PER_SIGMA) as usize).min(BINS - 1)
 }
 

@@ -3,14 +3,14 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::draw::{Source, Toys};
 use super::job::Job;
 use super::precision::CAREFUL;
 use crate::control::Control;
 use crate::formula::Program;
-use crate::likelihood::{CompiledModel, Generator, Model, Objective, ParameterOfInterest};
+use crate::likelihood::{CompiledModel, Generator, Model, Objective, ParameterOfInterest, Predictor};
 use crate::minimize::starts::{mutated, random};
 use crate::minimize::{FitOptions, Fits, Minimum};
-use crate::random::Key;
 
 /// The random starts of one full search. With the known minima, they about fill one batch.
 const SEARCH_STARTS: usize = 10;
@@ -29,30 +29,9 @@ pub struct ToyFitter<'a> {
     pub objectives: [&'a Objective; 2],
     /// The first parameter of interest as a function of a point.
     pub estimator: Program,
-    /// The mean of each observation as a function of a point, compiled if a limit needs it.
-    pub(super) means: OnceLock<Program>,
+    /// The mean of each observation as a function of a point, compiled if a limit or a pilot needs it.
+    pub(super) means: OnceLock<Predictor>,
     pub control: &'a Control,
-}
-
-/// Data sets, one after another.
-pub(super) struct Toys {
-    values: Vec<f64>,
-    width: usize,
-    pub keys: Vec<Key>,
-}
-
-impl Toys {
-    pub fn draw(generator: &Generator, width: usize, keys: Vec<Key>) -> Self {
-        let mut values = vec![0.0; width * keys.len()];
-        for (toy, key) in keys.iter().enumerate() {
-            generator.draw(&mut key.stream(), 1.0, &mut values[toy * width..][..width]);
-        }
-        Self { values, width, keys }
-    }
-
-    pub fn data(&self, toy: usize) -> &[f64] {
-        &self.values[toy * self.width..][..self.width]
-    }
 }
 
 impl<'a> ToyFitter<'a> {
@@ -73,8 +52,8 @@ impl<'a> ToyFitter<'a> {
         }
     }
 
-    /// The lowest minimum of each chosen toy that a full search finds: from the truth, from every minimum of
-    /// the data, and from random starts. Its fits are as close as those with `options`.
+    /// A full search, with equally many fits for each chosen toy: from the truth, from every minimum of the data, and
+    /// from random starts.
     pub(super) fn search(
         &self,
         job: &Job,
@@ -82,7 +61,7 @@ impl<'a> ToyFitter<'a> {
         toys: &Toys,
         chosen: &[usize],
         options: FitOptions,
-    ) -> Vec<Minimum> {
+    ) -> Fits<'a> {
         let objective = self.objectives[side];
         let random_starts = if objective.free.is_empty() { 0 } else { SEARCH_STARTS };
         let mutations = (objective.free.len() / PARAMETERS_PER_MUTATION).min(SEARCH_STARTS - 2);
@@ -96,31 +75,34 @@ impl<'a> ToyFitter<'a> {
                 fits.push(&draw(objective, &job.truth, rng), data, tested);
             }
         }
-        let steps = options.steps.max(FitOptions::TOY_SEARCH.steps);
-        fits.run(FitOptions { tolerance: options.tolerance, steps, ..FitOptions::TOY_SEARCH });
-        let each = 1 + job.known[side].len() + random_starts;
-        let rank = |fit: usize| (!fits.outcome(fit).is_converged(), fits.outcome(fit).chi2);
-        let lowest = |n: usize| {
-            (n * each..(n + 1) * each).reduce(|a, b| if rank(b) < rank(a) { b } else { a }).unwrap_or(0)
-        };
-        (0..chosen.len()).map(|n| fits.minimum(lowest(n))).collect()
+        fits.run(options);
+        fits
     }
 
     /// The data of some toys of `job`, each with its conditional and its free minimum from a full search.
     /// They stand for observed data, and are fitted as closely.
     pub fn experiments(&self, job: &Job, numbers: Range<u64>) -> Vec<(Vec<f64>, [Minimum; 2])> {
-        let keys = numbers.map(|toy| job.noise.with(toy)).collect();
-        let toys = Toys::draw(&Generator::new(self.model, &job.truth), self.model.observations.len(), keys);
-        let all: Vec<usize> = (0..toys.keys.len()).collect();
-        let [conditional, free] =
-            [CONDITIONAL, FREE].map(|side| self.search(job, side, &toys, &all, CAREFUL));
-        conditional
-            .into_iter()
-            .zip(free)
-            .enumerate()
-            .map(|(toy, (conditional, free))| (toys.data(toy).to_vec(), [conditional, free]))
-            .collect()
+        let generator = Generator::new(self.model, &job.truth);
+        let toys = Source::plain(&generator).draw(job.noise, numbers);
+        let all: Vec<usize> = (0..toys.len()).collect();
+        let searches =
+            [CONDITIONAL, FREE].map(|side| self.search(job, side, &toys, &all, search_options(CAREFUL)));
+        let lowest = |fits: &Fits, toy: usize| {
+            let each = fits.len() / toys.len();
+            let rank = |fit: usize| (!fits.outcome(fit).is_converged(), fits.outcome(fit).chi2);
+            let own = toy * each..(toy + 1) * each;
+            fits.minimum(own.reduce(|a, b| if rank(b) < rank(a) { b } else { a }).unwrap_or(0))
+        };
+        let experiment =
+            |toy: usize| (toys.data(toy).to_vec(), searches.each_ref().map(|fits| lowest(fits, toy)));
+        all.iter().copied().map(experiment).collect()
     }
+}
+
+/// For the fits of a full search, which are to be as close as those with `options`.
+pub(super) fn search_options(options: FitOptions) -> FitOptions {
+    let steps = options.steps.max(FitOptions::TOY_SEARCH.steps);
+    FitOptions { tolerance: options.tolerance, steps, ..FitOptions::TOY_SEARCH }
 }
 
 pub(super) fn tested(job: &Job, side: usize) -> &[f64] {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::ToyFits;
+use crate::config::{Sampling, ToyFits};
 use crate::minimize::Point;
 use crate::random::Key;
 
@@ -15,7 +15,10 @@ pub struct Job {
     pub id: Key,
     pub noise: Key,
     pub toys: u64,
+    /// The toys of its noise that an earlier job has run. Its own are counted on from there.
+    pub skipped: u64,
     pub toy_fits: ToyFits,
+    pub sampling: Sampling,
     pub tested: Vec<f64>,
     /// The point that the toys are drawn at.
     pub truth: Point,
@@ -28,6 +31,8 @@ pub struct Job {
     pub background: Option<Background>,
     /// Whether to count on which side of the tested value the extreme toys have their free fit.
     pub counts_sides: bool,
+    /// Whether the distribution of Δχ² may be read, and not only the share beyond the data.
+    pub keeps_histogram: bool,
 }
 
 /// The hypothesis of no signal.

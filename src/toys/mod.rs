@@ -2,13 +2,22 @@
 
 mod block;
 mod counts;
+mod draw;
 mod fitter;
 mod job;
+mod learning;
+mod moves;
+mod pilot;
 mod precision;
 mod run;
+mod sampling;
 mod signal;
-mod starts;
+mod statistic;
+mod sum;
+mod weights;
 
 pub use counts::ToyCounts;
 pub use fitter::{CONDITIONAL, FREE, ToyFitter};
 pub use job::{Background, Job, ToyRange};
+pub use sampling::PLAIN_SHARE;
+pub use weights::Tail;

@@ -1,18 +1,39 @@
 //! Runs the toys of many jobs on all threads, in blocks.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
-use super::block::{Block, Series, Workspace};
+use super::block::{Block, Workspace};
 use super::counts::ToyCounts;
-use super::fitter::{CONDITIONAL, FREE, ToyFitter, Toys, tested};
+use super::draw::Source;
+use super::fitter::{CONDITIONAL, FREE, ToyFitter, tested};
 use super::job::{Job, ToyRange};
+use super::moves::Learnt;
+use super::pilot::{Pilot, ROUND};
 use super::precision::CAREFUL;
-use super::starts::{STAGES, Starts};
 use crate::config::ToyFits;
 use crate::error::Result;
 use crate::formula::LANES;
 use crate::likelihood::Generator;
 use crate::minimize::{FitOptions, Fits, TOY_MISS};
+
+struct Stage {
+    toys: Range<u64>,
+    /// The pilot toys that global fits learn from before it.
+    pilot: Range<u64>,
+    audit_every: u64,
+}
+
+/// Later toys get moves from a longer pilot, while pilot and audit both shrink as a share of the toys. The stages end
+/// at fixed toy numbers, so threads, shards and the total number of toys change nothing. The audit's periods are odd,
+/// so that it visits every stratum.
+const STAGES: [Stage; 4] = [
+    Stage { toys: 0..1 << 11, pilot: 0..ROUND, audit_every: 31 },
+    Stage { toys: 1 << 11..1 << 15, pilot: ROUND..512, audit_every: 63 },
+    Stage { toys: 1 << 15..1 << 18, pilot: 512..2560, audit_every: 127 },
+    Stage { toys: 1 << 18..u64::MAX, pilot: 2560..8192, audit_every: 255 },
+];
 
 /// The Jacobians of a block have about this many entries, so that it stays in the cache and stops promptly.
 const BLOCK_ENTRIES: usize = 500_000;
@@ -33,19 +54,24 @@ impl ToyFitter<'_> {
             let job = &jobs[*index];
             let generator = Generator::new(self.model, &job.truth);
             let options = if self.needs_care(job, &generator) { CAREFUL } else { FitOptions::TOY };
-            let mut starts = Starts::new(job);
+            let mut pilot =
+                Pilot { fitter: self, job, generator: &generator, options, learnt: Learnt::default() };
+            let proposal = pilot.choose()?;
+            let source = Source { generator: &generator, proposal: proposal.as_deref() };
+            let range = job.skipped + range.start..job.skipped + range.end;
             for stage in STAGES.iter().take_while(|stage| stage.toys.start < range.end) {
-                if job.toy_fits == ToyFits::Global {
-                    starts.learn(self, job, &generator, stage.pilot.clone(), options)?;
+                // The choice of the proposal has had the first stage's pilot.
+                if stage.pilot.start > 0 {
+                    pilot.learn(source.proposal, stage.pilot.clone())?;
                 }
-                let series = Series { job, generator: &generator, starts: &starts, options, stage };
                 let (start, end) = (range.start.max(stage.toys.start), range.end.min(stage.toys.end));
                 (0..end.saturating_sub(start).div_ceil(block)).into_par_iter().try_for_each_init(
                     || Workspace::new(self),
                     |workspace, k| {
                         self.control.check()?;
-                        let toys = start + k * block..end.min(start + (k + 1) * block);
-                        done((*index, toys.clone()), &Block::run(self, workspace, &series, toys))
+                        let numbers = start + k * block..end.min(start + (k + 1) * block);
+                        let counts = counted(&pilot, workspace, source, stage, numbers.clone());
+                        done((*index, numbers.start - job.skipped..numbers.end - job.skipped), &counts)
                     },
                 )?;
             }
@@ -59,9 +85,8 @@ impl ToyFitter<'_> {
         if self.model.is_discrete() {
             return true;
         }
-        let keys = (1..LANES as u64).map(|toy| job.noise.with_text("tolerance").with(toy)).collect();
-        let pilot = Toys::draw(generator, job.data.len(), keys);
-        let data = Vec::from_iter((0..pilot.keys.len()).map(|toy| pilot.data(toy)).chain([&job.data[..]]));
+        let pilot = Source::plain(generator).draw(job.noise.with_text("tolerance"), 1..LANES as u64);
+        let data = Vec::from_iter((0..pilot.len()).map(|toy| pilot.data(toy)).chain([&job.data[..]]));
         [CONDITIONAL, FREE].into_iter().any(|side| {
             let [mut loose, mut careful] = [(); 2].map(|()| Fits::new(self.objectives[side]));
             data.iter().for_each(|data| loose.push(&job.truth, data, tested(job, side)));
@@ -75,4 +100,27 @@ impl ToyFitter<'_> {
             })
         })
     }
+}
+
+/// Draws, fits and counts one block of toys.
+fn counted<'a>(
+    Pilot { fitter, job, options, learnt, .. }: &Pilot<'_, 'a>,
+    workspace: &mut Workspace<'a>,
+    source: Source,
+    stage: &Stage,
+    numbers: Range<u64>,
+) -> ToyCounts {
+    let toys = source.draw(job.noise, numbers.clone());
+    let (mut block, mut audited) = (Block::new(fitter, workspace, job, &toys, *options), Vec::new());
+    if job.toy_fits == ToyFits::Global {
+        block.descend(learnt);
+        let due = (numbers.start.next_multiple_of(stage.audit_every)..numbers.end)
+            .step_by(stage.audit_every as usize);
+        audited.extend(due.map(|toy| (toy - numbers.start) as usize));
+    }
+    block.retry();
+    let [missed, miscounted] = block.audit(&audited, learnt);
+    let unsettled = block.refit_near_data();
+    let counts = block.count(source.proposal.map(|proposal| proposal.strata()));
+    ToyCounts { audited: audited.len() as u64, missed, miscounted, unsettled, ..counts }
 }

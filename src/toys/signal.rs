@@ -6,12 +6,12 @@
 //! fit predicts the same, and for a signal that is a deficit.
 
 use super::fitter::ToyFitter;
+use crate::likelihood::Predictor;
 
 impl ToyFitter<'_> {
     /// The mean of each observation at each of `points`.
     pub(super) fn means(&self, points: &[&[f64]]) -> Vec<Vec<f64>> {
-        let means = self.model.observations.iter().map(|observation| observation.mean);
-        self.means.get_or_init(|| self.model.evaluator(&Vec::from_iter(means))).evaluate_all(points)
+        self.means.get_or_init(|| Predictor::of_means(self.model)).evaluate_all(points)
     }
 
     /// For each triple of fits to one data set (with no signal, at the tested value, and free): whether the last

@@ -189,7 +189,7 @@ fn resuming_adds_toys_to_a_finished_run() {
 
 #[test]
 fn saved_toys_are_used_and_not_run_again() {
-    let (dir, test) = (folder(), "test my.yaml --fix mu=1 --method plugin --toys 500");
+    let (dir, test) = (folder(), "test my.yaml --fix mu=1 --method plugin --toys 500 --sampling plain");
     run(&dir, test).json();
     rewrite(&dir.path().join("scans/my/test_checkpoint.json"), |checkpoint| {
         let counts = checkpoint["ledger"].as_object_mut().unwrap().values_mut().next().unwrap();

@@ -74,7 +74,7 @@ scans:
   x: {{over: x, range: [0, 3], points: 31, method: plugin, toys: 4000}}
   twice: {{over: twice, range: [0, 6], points: 13, method: plugin, toys: 4000, toy_fits: local}}
   plane: {{over: [x, y], range: [[0, 3], [0, 2]], points: 5, method: plugin, toys: 4000}}
-hypotheses: {{half: {{fix: {{twice: 1}}, method: plugin, toys: 40000}}}}"
+hypotheses: {{half: {{fix: {{twice: 1}}, method: plugin, toys: 40000, sampling: plain}}}}"
     ));
     for (name, factor) in [("x", 1.0), ("twice", 2.0)] {
         for (level, sigmas) in [1.0, 2.0].into_iter().enumerate() {
@@ -209,7 +209,9 @@ fn too_few_toys_or_points_give_a_warning_or_a_bound() {
     let sparse =
         run(&format!("{LINEAR}\nscans: {{x: {{over: x, at: [0.2, 2.8], method: plugin, toys: 1000}}}}"));
     assert_warns(&sparse, "no point lies between 1 and 2");
-    let far = run(&format!("{LINEAR}\nhypotheses: {{h: {{fix: {{x: -3}}, method: plugin, toys: 1000}}}}"));
+    let far = run(&format!(
+        "{LINEAR}\nhypotheses: {{h: {{fix: {{x: -3}}, method: plugin, toys: 1000, sampling: plain}}}}"
+    ));
     assert_warns(&far, "upper bound");
     assert_eq!((far.hypotheses["h"].p_value, far.hypotheses["h"].p_value_is_bound), (Some(0.003), true));
 }

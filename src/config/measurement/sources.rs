@@ -8,7 +8,7 @@ use super::stated::Stated;
 use super::{budget, matrix, whole_error};
 use crate::config::reader::{Fields, Reader};
 use crate::config::syntax::node::{Kind, Node, Read, listed, quoted, unknown};
-use crate::config::{Correlation, Datum, ErrorSource, Place, Role};
+use crate::config::{Correlation, Datum, ErrorSource, Place, Role, SourceCorrelation};
 use crate::warning::Code;
 
 /// How far, as a fraction, a covariance's diagonal may be from the printed errors without a warning.
@@ -320,16 +320,16 @@ fn finish(
         .iter()
         .map(|e| (e.plus.max(-e.minus).max(0.0) + 0.0, e.minus.max(-e.plus).max(0.0) + 0.0))
         .unzip();
-    let whole = place(0).clone();
+    let signs =
+        Vec::from_iter(errors.iter().map(|error| if error.plus + error.minus < 0.0 { -1.0 } else { 1.0 }));
     let role = match column.tie {
         Tie::Rfit => Role::Rfit,
-        tie => Role::Gaussian(tie.into_matrix(reader, rows, &whole)?.map(|mut correlation| {
-            let falls = |k: usize| errors[k].plus + errors[k].minus < 0.0;
-            for ((i, j), rho) in correlation.matrix.indexed_iter_mut() {
-                *rho = if falls(i) == falls(j) { *rho } else { -*rho };
-            }
-            correlation
-        })),
+        Tie::Full => Role::Gaussian(Some(SourceCorrelation::Full { signs, place: place(0).clone() })),
+        Tie::Matrix(mut correlation) => {
+            correlation.matrix.indexed_iter_mut().for_each(|((i, j), rho)| *rho *= signs[i] * signs[j]);
+            Role::Gaussian(Some(SourceCorrelation::Matrix(correlation)))
+        }
+        Tie::None | Tie::Shared(_) => Role::Gaussian(None),
     };
     Ok(ErrorSource { name, plus, minus, role, proportional: relative })
 }

@@ -22,8 +22,8 @@ pub struct Sheet {
 
 pub fn parse(source: &Arc<Source>) -> Read<Sheet> {
     let text = &source.text;
-    if text.bytes().filter(|byte| b",;\t|&\n".contains(byte)).count() > limits::ITEMS {
-        return Err(source.at(0).problem(exceeded("items in a file", limits::ITEMS)));
+    if text.bytes().filter(|byte| b",;\t|&\n".contains(byte)).count() > limits::CELLS {
+        return Err(source.at(0).problem(exceeded("cells of a table", limits::CELLS)));
     }
     let mut sheet = Sheet { lines: Vec::new(), comments: Vec::new(), is_hepdata: is_hepdata(text) };
     let separator = if sheet.is_hepdata {
@@ -100,8 +100,8 @@ fn delimited(source: &Arc<Source>, text: &str, separator: u8, sheet: &mut Sheet)
                 line.push(Node::cell(&number::plain_exponent(cell), place));
             }
             offset += field.len() + 1;
-            if cells + line.len() > limits::ITEMS {
-                return Err(source.at(offset).problem(exceeded("items in a file", limits::ITEMS)));
+            if cells + line.len() > limits::CELLS {
+                return Err(source.at(offset).problem(exceeded("cells of a table", limits::CELLS)));
             }
         }
         let mut line = trimmed(line);

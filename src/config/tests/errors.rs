@@ -73,7 +73,7 @@ fn a_covariance_becomes_errors_and_a_correlation() {
     for values in ["values: {a: 1, b: 2, c: 3}\n", THREE] {
         let [source] = &clean(&format!("{values}covariance: {covariance}"), &[]).errors[..] else { panic!() };
         assert_close(&source.plus, &[0.1, 0.2, 0.3]);
-        assert_close(matrix(source), &RHO);
+        assert_close(&matrix(source), &RHO);
     }
     assert_eq!(clean(&format!("{THREE}covariance: {{syst: {covariance}}}"), &[]).errors.len(), 2);
     let (_, warnings) = measured(&format!("{THREE}covariance: [[1, 0, 0], [4, 0], [9]]"), &[]).unwrap();

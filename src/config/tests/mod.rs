@@ -103,7 +103,7 @@ fn centrals(measurement: &Measurement) -> Vec<f64> {
 }
 
 #[track_caller]
-fn matrix(source: &ErrorSource) -> &Array2<f64> {
+fn matrix(source: &ErrorSource) -> Array2<f64> {
     let Role::Gaussian(Some(correlation)) = &source.role else { panic!("{source:?} has no matrix") };
-    &correlation.matrix
+    Array2::from_shape_fn((source.plus.len(), source.plus.len()), |(i, j)| correlation.at(i, j))
 }

@@ -3,7 +3,6 @@
 use rand::Rng;
 
 use super::method::{Ensemble, PValue, PValueMethod, TestPoint};
-use super::plugin::Plugin;
 use crate::likelihood::{ConstraintKind, Generator};
 use crate::minimize::{FitOptions, Fits, Point};
 use crate::stats::chi2_threshold;
@@ -25,10 +24,10 @@ pub struct BergerBoos {
 impl PValueMethod for BergerBoos {
     /// All have the same noise, so that taking the largest p does not pick out a fluctuation.
     fn ensembles(&self, fitter: &ToyFitter, point: &TestPoint) -> Vec<Ensemble> {
-        let others = nuisance_points(fitter, point, self.beta).into_iter();
-        let mut ensembles = Plugin.ensembles(fitter, point);
-        ensembles.extend(others.map(|truth| Ensemble { truth, noise: point.key }));
-        ensembles
+        let truths = [point.known[CONDITIONAL][0].clone()]
+            .into_iter()
+            .chain(nuisance_points(fitter, point, self.beta));
+        truths.map(|truth| Ensemble { truth, noise: point.key, takes_weights: false }).collect()
     }
 
     fn p_value(&self, _: &TestPoint, counts: &[ToyCounts]) -> Option<PValue> {
@@ -69,13 +68,7 @@ fn nuisance_points(fitter: &ToyFitter, point: &TestPoint, beta: f64) -> Vec<Poin
     let mut inside: Vec<Point> =
         fits.minima().filter(|end| end.chi2.is_finite()).map(|end| end.point).collect();
     inside.extend(point.known[CONDITIONAL][1..].iter().cloned());
-    let rows: Vec<Vec<f64>> = inside
-        .iter()
-        .map(|truth| {
-            [&truth[..], &point.data[..], &point.tested, &vec![0.0; 2 * objective.constraints.len()]].concat()
-        })
-        .collect();
-    let mut chi2 = objective.program.evaluate_all(&rows).into_iter().map(|outputs| outputs[0]);
+    let mut chi2 = objective.chi2_at(&inside, &point.data, &point.tested).into_iter();
     inside.retain(|_| chi2.next().is_some_and(|chi2| chi2 <= point.chi2 + threshold));
 
     // Farthest-point sampling, with each parameter in units of its spread.

@@ -25,7 +25,9 @@ impl PValueMethod for Cls {
     fn ensembles(&self, fitter: &ToyFitter, point: &TestPoint) -> Vec<Ensemble> {
         let noise = point.key.with_text("background");
         let mut ensembles = Plugin.ensembles(fitter, point);
-        ensembles.extend(point.background.iter().map(|fit| Ensemble { truth: fit.point.clone(), noise }));
+        // The quantiles of the background are read from its counts.
+        let plain = |truth| Ensemble { truth, noise, takes_weights: false };
+        ensembles.extend(point.background.iter().map(|fit| plain(fit.point.clone())));
         ensembles
     }
 
@@ -43,27 +45,26 @@ impl PValueMethod for Cls {
             let [here, next] = [bin, bin + 1].map(|bin| background.beyond(bin) as f64);
             let bin =
                 bin + usize::from(!self.is_discrete && bin > 0 && next > 0.0 && least - next < here - least);
-            let tail = |counts: &ToyCounts| PValue::binomial(counts.beyond(bin), counts.valid());
-            Some(ratio(tail(signal)?, tail(background)?, shift))
+            Some(ratio(PValue::beyond_bin(signal, bin)?, PValue::beyond_bin(background, bin)?, shift))
         };
         let reach = QUANTILE_REACH * (wanted * (1.0 - wanted) / toys).sqrt();
         let [low, high] = [-reach, reach].map(|step| Some(at_quantile(wanted + step, 0.0)?.estimate));
         at_quantile(wanted, (high? - low?).abs() / (2.0 * QUANTILE_REACH))
     }
 
-    fn check(&self, points: &[&Evaluated], alpha: f64, warnings: &mut Warnings) {
+    fn check(&self, points: &[&Evaluated], share: f64, warnings: &mut Warnings) {
         let Some(fewest) = points.iter().map(|point| &point.counts[1]).min_by_key(|counts| counts.above)
         else {
             return;
         };
         let (above, toys) = (fewest.above, fewest.valid());
-        if toys as f64 * alpha * beyond_band(*BANDS.start()) < FEWEST_IN_BAND {
+        if toys as f64 * share * beyond_band(*BANDS.start()) < FEWEST_IN_BAND {
             warnings.add(
                 Code::TooFewToys,
                 format!("{toys} toys are too few for the expected limit at −2σ, which is unreliable"),
             );
         }
-        if above as f64 * alpha < 0.5 * FEWEST_BEYOND {
+        if above as f64 * share < 0.5 * FEWEST_BEYOND {
             let message = format!(
                 "only {above} of {toys} toys of the background lie as low as the data, too few for a reliable limit; run more toys"
             );
@@ -91,5 +92,5 @@ fn ratio(signal: PValue, background: PValue, shift: f64) -> PValue {
         signal.effective_toys * background.value
     };
     let is_bound = signal.is_bound || background.is_bound;
-    PValue { estimate, error, is_bound, effective_toys, ..PValue::exact(value) }
+    PValue { estimate, error, is_bound, effective_toys, toys: signal.toys, ..PValue::exact(value) }
 }

@@ -5,7 +5,7 @@ use std::f64::consts::LN_2;
 use crate::minimize::Point;
 use crate::random::Key;
 use crate::stats::{chi2_ln_sf, chi2_sf, sigma_of_ln_p};
-use crate::toys::{Background, ToyCounts, ToyFitter};
+use crate::toys::{Background, PLAIN_SHARE, Tail, ToyCounts, ToyFitter};
 use crate::warning::Warnings;
 
 /// An edge needs at least this many toys beyond it to be known at all: p is then known to a third.
@@ -46,8 +46,8 @@ pub trait PValueMethod: Sync {
         0.0
     }
 
-    /// Adds any reasons of its own not to trust a scan's edge at the p-value `alpha`.
-    fn check(&self, _points: &[&Evaluated], _alpha: f64, _warnings: &mut Warnings) {}
+    /// Adds any reasons of its own not to trust a scan's edge, beyond which this `share` of the toys lie.
+    fn check(&self, _points: &[&Evaluated], _share: f64, _warnings: &mut Warnings) {}
 }
 
 /// Where a free fit lies, from the tested value.
@@ -79,6 +79,8 @@ pub struct Ensemble {
     pub truth: Point,
     /// Ensembles with the same key share their random numbers.
     pub noise: Key,
+    /// Whether its toys may have weights.
+    pub takes_weights: bool,
 }
 
 /// A point with its toys and its p-value.
@@ -101,6 +103,8 @@ pub struct PValue {
     pub is_bound: bool,
     /// The number of unweighted toys that would give this error.
     pub effective_toys: f64,
+    /// The toys that it came from.
+    pub toys: f64,
 }
 
 impl PValue {
@@ -112,6 +116,7 @@ impl PValue {
             error: 0.0,
             is_bound: false,
             effective_toys: AS_GOOD_AS_EXACT,
+            toys: AS_GOOD_AS_EXACT,
         }
     }
 
@@ -126,11 +131,42 @@ impl PValue {
         let value = if is_bound { (BOUND / toys).min(1.0) } else { beyond as f64 / toys };
         let error = if is_bound { 1.0 / toys } else { (value * (1.0 - value) / toys).sqrt() };
         let estimate = if is_bound && value < 1.0 { HALF_A_TOY / toys } else { value };
-        (toys > 0.0).then_some(Self { estimate, error, is_bound, effective_toys: toys, ..Self::exact(value) })
+        (toys > 0.0).then_some(Self {
+            estimate,
+            error,
+            is_bound,
+            effective_toys: toys,
+            toys,
+            ..Self::exact(value)
+        })
     }
 
     pub fn of_toys(counts: &ToyCounts) -> Option<Self> {
-        Self::binomial(counts.above, counts.valid())
+        Self::counted(counts.above, counts.valid(), counts.weights.as_ref().map(|weights| weights.above()))
+    }
+
+    /// The chance of a toy in this bin of the histogram or above.
+    pub fn beyond_bin(counts: &ToyCounts, bin: usize) -> Option<Self> {
+        Self::counted(
+            counts.beyond(bin),
+            counts.valid(),
+            counts.weights.as_ref().map(|weights| weights.beyond(bin)),
+        )
+    }
+
+    /// From the number of `toys` that lie `beyond` the data, and what their weights give if they have any.
+    fn counted(beyond: u64, toys: u64, weighted: Option<Tail>) -> Option<Self> {
+        let plain = Self::binomial(beyond, toys)?;
+        let Some(Tail { value, error, .. }) = weighted.filter(|_| beyond < toys) else { return Some(plain) };
+        // Whatever the weights, this share of the toys is as good as plain ones.
+        let least = PLAIN_SHARE * plain.toys;
+        Some(if value > 0.0 {
+            let value = value.min(1.0);
+            let effective_toys = ((value / error) * (1.0 - value) / error).max(least);
+            Self { error, effective_toys, toys: plain.toys, ..Self::exact(value) }
+        } else {
+            Self { toys: plain.toys, ..Self::binomial(0, least.ceil() as u64)? }
+        })
     }
 
     #[must_use]

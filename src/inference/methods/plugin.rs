@@ -7,7 +7,7 @@ pub struct Plugin;
 
 impl PValueMethod for Plugin {
     fn ensembles(&self, _: &ToyFitter, point: &TestPoint) -> Vec<Ensemble> {
-        vec![Ensemble { truth: point.known[CONDITIONAL][0].clone(), noise: point.key }]
+        vec![Ensemble { truth: point.known[CONDITIONAL][0].clone(), noise: point.key, takes_weights: true }]
     }
 
     fn p_value(&self, _: &TestPoint, counts: &[ToyCounts]) -> Option<PValue> {

@@ -2,15 +2,32 @@
 
 use rand_distr::{Distribution, Poisson};
 
-use super::term::{Observation, Sampler, Summand, Term, Terms, one_for_each};
+use super::term::{Convexity, Noise, Observation, Sampler, Summand, Term, Terms, one_for_each};
 use crate::config::{Datum, Measurement, Role};
-use crate::formula::{Expr, Graph, Lowered, Lowerer, Unary};
+use crate::formula::{Columns, Expr, Graph, Lowered, Lowerer, Unary};
+use crate::random::Stream;
 
 #[derive(Debug)]
 struct Count;
 
 pub fn read(lowerer: &mut Lowerer, _: &str, measurement: &Measurement) -> Lowered<Terms> {
     one_for_each(lowerer, measurement, |datum| matches!(datum, Datum::Count(_)).then_some(Count))
+}
+
+struct Events {
+    mean: f64,
+    /// A mean of zero has no distribution, and always gives the count zero.
+    poisson: Option<Poisson<f64>>,
+}
+
+impl Sampler for Events {
+    fn draw(&self, rng: &mut Stream, _: f64, data: &mut [f64]) {
+        data[0] = self.poisson.map_or(self.mean, |poisson| poisson.sample(rng));
+    }
+
+    fn noise(&self) -> Noise {
+        Noise::Count
+    }
 }
 
 impl Term for Count {
@@ -38,10 +55,26 @@ impl Term for Count {
         }]
     }
 
-    fn sampler(&self, means: &[f64]) -> Result<Sampler<'_>, &'static str> {
-        // A mean of zero has no distribution, and always gives the count zero.
-        let (mean, poisson) = (means[0], Poisson::new(means[0]).ok());
-        Ok(Box::new(move |rng, _, data| data[0] = poisson.map_or(mean, |poisson| poisson.sample(rng))))
+    fn row_summand(
+        &self,
+        g: &mut Graph,
+        value: &Observation,
+        _: &[usize],
+        _: &mut Columns,
+    ) -> Option<Summand> {
+        self.summands(g, std::slice::from_ref(value)).pop()
+    }
+
+    fn has_rows(&self) -> bool {
+        true
+    }
+
+    fn convexity(&self) -> Convexity {
+        Convexity::Convex
+    }
+
+    fn sampler(&self, means: &[f64]) -> Result<Box<dyn Sampler + '_>, &'static str> {
+        Ok(Box::new(Events { mean: means[0], poisson: Poisson::new(means[0]).ok() }))
     }
 
     fn errors(&self, _: usize, mean: f64) -> [f64; 2] {

@@ -2,21 +2,17 @@
 
 use ndarray::{Array1, Array2, Axis};
 
+use super::factor::{Factor, LowRank};
 use super::singular::{SINGULAR, Spectrum};
-use crate::config::{Correlation, Measurement, Role};
+use crate::config::limits::{MATRIX_ELEMENTS, exceeded};
+use crate::config::{Correlation, ErrorSource, Measurement, Role, SourceCorrelation};
 use crate::error::Problem;
 use crate::linalg::{cholesky, eigen, exceeds};
 use crate::sort::OrderBy;
 use crate::warning::Code;
 
-/// A square root of a correlation.
-#[derive(Debug)]
-pub enum Factor {
-    /// Lower-triangular, as the nonzero (column, entry) pairs of each row. The diagonal comes last.
-    Cholesky(Vec<Vec<(usize, f64)>>),
-    /// For a singular matrix: the root of each eigenvalue that is kept, with its eigenvector.
-    Modes(Vec<(f64, Vec<f64>)>),
-}
+/// Fully correlated sources stay out of a matrix if there are this many values for each.
+const VALUES_PER_SOURCE: usize = 16;
 
 /// The smallest eigenvalue that a repair leaves: about what rounding to three decimals can hide.
 const REPAIRED: f64 = 1e-3;
@@ -32,22 +28,33 @@ pub fn factorise(
         Role::Gaussian(Some(correlation)) => Some((source.name.as_str(), correlation)),
         _ => None,
     });
-    let own: Vec<(&str, &Correlation)> = own.collect();
-    let Some(first) =
-        measurement.total_correlation.as_ref().or(own.first().map(|(_, correlation)| *correlation))
-    else {
+    let own: Vec<(&str, &SourceCorrelation)> = own.collect();
+    let stated = measurement.total_correlation.as_ref().map(|total| &total.place);
+    let Some(first) = stated.or(own.first().map(|(_, correlation)| correlation.place())) else {
         return Ok(Factor::Cholesky((0..rows.len()).map(|row| vec![(row, 1.0)]).collect()));
     };
+    let is_large = rows.len().pow(2) > MATRIX_ELEMENTS;
+    if stated.is_none()
+        && (rows.len() >= VALUES_PER_SOURCE * own.len() || is_large)
+        && let Some(factor) = low_rank(measurement, rows)
+    {
+        return Ok(Factor::LowRank(factor));
+    } else if is_large {
+        let help =
+            "so many values can have fully correlated errors only if each has an uncorrelated error too";
+        return Err(first.problem(exceeded("matrix elements", MATRIX_ELEMENTS)).help(help));
+    }
     let mut total = total_correlation(measurement, rows);
     let indefinite: Vec<_> = own
         .iter()
         .filter_map(|&(source, correlation)| {
-            // A fully correlated source is singular by nature, so only a negative eigenvalue is a fault.
+            let SourceCorrelation::Matrix(correlation) = correlation else { return None };
+            // One source may well be singular, so only a negative eigenvalue is a fault.
             lowest_mode(&correlation.matrix, -1e-8).map(|(eigenvalue, _)| (source, correlation, eigenvalue))
         })
         .collect();
 
-    let place = &indefinite.first().map_or(first, |(_, correlation, _)| correlation).place;
+    let place = indefinite.first().map_or(first, |(_, correlation, _)| &correlation.place);
     let spectrum = Spectrum::if_doubtful(&total, &total_rounding(measurement, rows));
     let is_sound = spectrum.as_ref().is_none_or(|spectrum| spectrum.values[0] > SINGULAR);
     if let Some(spectrum) = spectrum {
@@ -108,11 +115,38 @@ pub fn factorise(
         }));
     }
     let factor = cholesky(&total)
-        .ok_or_else(|| first.place.problem(format!("cannot factorise the covariance of `{name}`")))?;
+        .ok_or_else(|| first.problem(format!("cannot factorise the covariance of `{name}`")))?;
     let nonzero = |row: ndarray::ArrayView1<f64>| {
         row.iter().copied().enumerate().filter(|(_, entry)| *entry != 0.0).collect()
     };
     Ok(Factor::Cholesky(factor.rows().into_iter().map(nonzero).collect()))
+}
+
+/// The factor of uncorrelated and fully correlated sources, if there are no others and the first make it sound.
+fn low_rank(measurement: &Measurement, rows: &[usize]) -> Option<LowRank> {
+    let errors =
+        |source: &ErrorSource| Vec::from_iter(rows.iter().map(|&k| 0.5 * (source.plus[k] + source.minus[k])));
+    let (mut own, mut common) = (vec![0.0_f64; rows.len()], Vec::new());
+    for source in &measurement.errors {
+        match &source.role {
+            Role::Gaussian(None) => {
+                own.iter_mut().zip(errors(source)).for_each(|(own, x)| *own = own.hypot(x))
+            }
+            Role::Gaussian(Some(SourceCorrelation::Full { signs, .. })) => {
+                common.push(Vec::from_iter(errors(source).iter().zip(rows).map(|(x, &k)| x * signs[k])));
+            }
+            Role::Gaussian(Some(SourceCorrelation::Matrix(_))) => return None,
+            Role::Rfit | Role::Shared { .. } => {}
+        }
+    }
+    for (k, own) in own.iter_mut().enumerate() {
+        let total = common.iter().fold(*own, |total, column| total.hypot(column[k]));
+        // An upper limit has no error source, and is correlated with nothing.
+        *own = if total > 0.0 { (*own / total).powi(2) } else { 1.0 };
+        common.iter_mut().filter(|_| total > 0.0).for_each(|column| column[k] /= total);
+    }
+    // No eigenvalue is below the smallest of these shares.
+    own.iter().all(|&share| share > SINGULAR).then(|| LowRank::new(&own, &common))
 }
 
 /// What is wrong with the total covariance, and in which rows.
@@ -144,7 +178,9 @@ fn total_rounding(measurement: &Measurement, rows: &[usize]) -> Array2<f64> {
     }
     let totals = summed(measurement, rows).diag().mapv(f64::sqrt);
     for source in &measurement.errors {
-        let Role::Gaussian(Some(Correlation { rounding: Some(rounding), .. })) = &source.role else {
+        let Role::Gaussian(Some(SourceCorrelation::Matrix(Correlation { rounding: Some(rounding), .. }))) =
+            &source.role
+        else {
             continue;
         };
         let share = |k: usize| {
@@ -174,8 +210,7 @@ fn summed(measurement: &Measurement, rows: &[usize]) -> Array2<f64> {
         };
         let error = |k: usize| 0.5 * (source.plus[rows[k]] + source.minus[rows[k]]);
         for ((a, b), entry) in covariance.indexed_iter_mut() {
-            let rho =
-                correlation.map_or(f64::from(a == b), |correlation| correlation.matrix[[rows[a], rows[b]]]);
+            let rho = correlation.map_or(f64::from(a == b), |correlation| correlation.at(rows[a], rows[b]));
             *entry += error(a) * error(b) * rho;
         }
     }

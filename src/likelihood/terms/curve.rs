@@ -42,7 +42,7 @@ impl Term for Curve {
         vec![Summand { argument, value, gradient: first.times(0.5), weight, second_order }]
     }
 
-    fn sampler(&self, _: &[f64]) -> Result<Sampler<'_>, &'static str> {
+    fn sampler(&self, _: &[f64]) -> Result<Box<dyn Sampler + '_>, &'static str> {
         Err("a likelihood curve does not say how its data would vary")
     }
 

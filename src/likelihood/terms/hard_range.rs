@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::term::{Observation, Sampler, Summand, Term, Terms, gaussian_errors};
+use super::term::{Convexity, Observation, Sampler, Summand, Term, Terms, gaussian_errors};
 use crate::config::{Datum, ErrorSource, Measurement, Role};
 use crate::formula::{Graph, Lowered, Lowerer};
+use crate::random::Stream;
 
 #[derive(Debug)]
 struct HardRange {
@@ -36,18 +37,28 @@ pub fn read(lowerer: &mut Lowerer, _: &str, measurement: &Measurement) -> Lowere
     terms.into_iter().collect()
 }
 
+struct Unchanged;
+
+impl Sampler for Unchanged {
+    fn draw(&self, _: &mut Stream, _: f64, _: &mut [f64]) {}
+}
+
 impl Term for HardRange {
     fn summands(&self, _: &mut Graph, _: &[Observation]) -> Vec<Summand> {
         Vec::new()
     }
 
     /// In toys the range stays where it is.
-    fn sampler(&self, _: &[f64]) -> Result<Sampler<'_>, &'static str> {
-        Ok(Box::new(|_, _, _| {}))
+    fn sampler(&self, _: &[f64]) -> Result<Box<dyn Sampler + '_>, &'static str> {
+        Ok(Box::new(Unchanged))
     }
 
     fn errors(&self, _: usize, _: f64) -> [f64; 2] {
         [0.0; 2]
+    }
+
+    fn convexity(&self) -> Convexity {
+        Convexity::Convex
     }
 
     fn exact_scale(&self) -> Option<f64> {

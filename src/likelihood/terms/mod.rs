@@ -3,6 +3,7 @@
 mod count;
 mod covariance;
 mod curve;
+mod factor;
 mod gaussian;
 mod hard_range;
 mod singular;
@@ -11,8 +12,9 @@ mod term;
 mod tests;
 
 pub use covariance::total_correlation;
+pub use factor::Factor;
 pub use gaussian::{Gaussian, rounded_abs};
-pub use term::{Observation, Sampler, Summand, Term, gaussian_errors};
+pub use term::{Convexity, Noise, Observation, Sampler, Summand, Term, gaussian_errors};
 
 /// Each kind takes the values of a measurement that are its own.
 pub const KINDS: &[term::Reader] = &[gaussian::read, hard_range::read, count::read, curve::read];

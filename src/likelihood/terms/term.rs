@@ -3,8 +3,9 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
+use super::factor::Factor;
 use crate::config::{Datum, Measurement, Role};
-use crate::formula::{Expr, Graph, Id, Lowered, Lowerer};
+use crate::formula::{Columns, Expr, Gradient, Graph, Id, Lowered, Lowerer, Products, add_outer_product};
 use crate::random::Stream;
 
 /// The distribution of some values of one measurement. Its `row` counts among those values alone.
@@ -14,8 +15,36 @@ pub trait Term: Debug + Send + Sync {
     /// Its part of χ²: −2 ln L, less its value where the means equal the data.
     fn summands(&self, graph: &mut Graph, values: &[Observation]) -> Vec<Summand>;
 
+    /// The summand of any one of these `rows`, as if it were correlated with no other, so that a long table needs only
+    /// one. What differs between them goes into `columns`. Where each value is a term of its own, the first answers
+    /// for all of its kind.
+    fn row_summand(
+        &self,
+        _graph: &mut Graph,
+        _value: &Observation,
+        _rows: &[usize],
+        _columns: &mut Columns,
+    ) -> Option<Summand> {
+        None
+    }
+
+    /// Whether it has such a summand.
+    fn has_rows(&self) -> bool {
+        false
+    }
+
+    /// Set if its χ² is zᵀρ⁻¹z and ρ is not diagonal, where z are the arguments of those summands.
+    fn correlation(&self) -> Option<&Arc<Factor>> {
+        None
+    }
+
+    /// What is known of its χ² as a function of its means.
+    fn convexity(&self) -> Convexity {
+        Convexity::Unknown
+    }
+
     /// Draws its data around `means`; or else, the reason why they cannot be drawn.
-    fn sampler(&self, means: &[f64]) -> Result<Sampler<'_>, &'static str>;
+    fn sampler(&self, means: &[f64]) -> Result<Box<dyn Sampler + '_>, &'static str>;
 
     /// The errors of a value with this mean, downwards and upwards. Pulls and budgets use them.
     fn errors(&self, row: usize, mean: f64) -> [f64; 2];
@@ -51,8 +80,42 @@ pub trait Term: Debug + Send + Sync {
     }
 }
 
-/// Overwrites a term's observed data with drawn ones, whose noise is the given multiple of the true one.
-pub type Sampler<'t> = Box<dyn Fn(&mut Stream, f64, &mut [f64]) + Send + Sync + 't>;
+/// What can be shown of the form of χ², from the least to the most.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Convexity {
+    Unknown,
+    /// Every local minimum is the global one.
+    Convex,
+    /// The Hessian is also the same everywhere.
+    Quadratic,
+}
+
+/// Draws the data of one term around fixed means.
+pub trait Sampler: Send + Sync {
+    /// Overwrites the observed data with drawn ones, whose Gaussian noise is `spread` times the true one.
+    fn draw(&self, rng: &mut Stream, spread: f64, data: &mut [f64]);
+
+    /// What its data are made from. Weighted toys change the distribution of that.
+    fn noise(&self) -> Noise {
+        Noise::Other
+    }
+
+    /// For [`Noise::Normals`]: the data that they give.
+    fn colour(&self, _normals: &[f64], _data: &mut [f64]) {}
+
+    /// The inverse of that.
+    fn whiten(&self, _data: &[f64], _normals: &mut [f64]) {}
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Noise {
+    /// So many independent standard normals.
+    Normals(usize),
+    /// Its one datum is a Poisson count.
+    Count,
+    /// Weighted toys draw it as plain ones do.
+    Other,
+}
 
 /// Terms, each with the indices of its values in their measurement.
 pub type Terms = Vec<(Arc<dyn Term>, Vec<usize>)>;
@@ -77,6 +140,9 @@ pub struct Observation {
     pub period: Option<f64>,
     /// How far below and above the value the prediction may lie at no cost.
     pub theory: [f64; 2],
+    /// Whether it is a row of a long table. Those share `datum`, `prediction` and `mean`, which then have values only
+    /// with the table's columns; a `Predictor` gives them.
+    pub is_tabulated: bool,
 }
 
 impl Observation {
@@ -112,6 +178,19 @@ impl Summand {
     pub fn square(graph: &mut Graph, residual: Expr) -> Self {
         let value = graph.mul(residual, residual);
         Self { argument: residual, value, gradient: residual, weight: Expr::ONE, second_order: Expr::ZERO }
+    }
+
+    /// Adds its `second_order` times the outer product of its argument's `gradient` to a lower triangle.
+    pub fn add_second_order(
+        &self,
+        g: &mut Graph,
+        gradient: &Gradient,
+        matrix: &mut Products<(usize, usize)>,
+    ) {
+        if self.second_order != Expr::ZERO {
+            let scaled = gradient.iter().map(|&(index, x)| (index, g.mul(self.second_order, x))).collect();
+            add_outer_product(gradient, &scaled, matrix);
+        }
     }
 }
 

@@ -1,0 +1,88 @@
+//! The correlation of an error source, or of a measurement's summed errors.
+
+use ndarray::{Array2, Axis, aview1};
+use serde::{Serialize, Serializer};
+
+use super::Place;
+
+/// Square, exactly symmetric, with a unit diagonal, but not always positive definite.
+#[derive(Debug, Clone, Serialize)]
+pub struct Correlation {
+    pub matrix: Array2<f64>,
+    /// The most by which rounding to its printed digits can have moved each element.
+    #[serde(skip)]
+    pub rounding: Option<Array2<f64>>,
+    #[serde(skip)]
+    pub place: Place,
+}
+
+impl Correlation {
+    /// The part among these rows.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let part = |matrix: &Array2<f64>| matrix.select(Axis(0), rows).select(Axis(1), rows);
+        Self {
+            matrix: part(&self.matrix),
+            rounding: self.rounding.as_ref().map(part),
+            place: self.place.clone(),
+        }
+    }
+}
+
+/// That of one source. A fully correlated one needs no matrix, so it may span any number of values.
+#[derive(Debug, Clone)]
+pub enum SourceCorrelation {
+    Matrix(Correlation),
+    /// Each value moves with one common shift, in the direction of its sign, +1 or −1.
+    Full {
+        signs: Vec<f64>,
+        place: Place,
+    },
+}
+
+impl SourceCorrelation {
+    pub fn at(&self, i: usize, j: usize) -> f64 {
+        match self {
+            Self::Matrix(correlation) => correlation.matrix[(i, j)],
+            Self::Full { signs, .. } => signs[i] * signs[j],
+        }
+    }
+
+    pub fn place(&self) -> &Place {
+        match self {
+            Self::Matrix(Correlation { place, .. }) | Self::Full { place, .. } => place,
+        }
+    }
+
+    /// The variance of a sum of parts with these standard deviations.
+    pub fn variance(&self, parts: &[f64]) -> f64 {
+        match self {
+            Self::Matrix(correlation) => aview1(parts).dot(&correlation.matrix.dot(&aview1(parts))),
+            Self::Full { signs, .. } => aview1(parts).dot(&aview1(signs)).powi(2),
+        }
+    }
+
+    /// The part among these rows.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        match self {
+            Self::Matrix(correlation) => Self::Matrix(correlation.select(rows)),
+            Self::Full { signs, place } => {
+                Self::Full { signs: rows.iter().map(|&row| signs[row]).collect(), place: place.clone() }
+            }
+        }
+    }
+}
+
+impl Serialize for SourceCorrelation {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        /// Stored toys name their run by the whole matrix of a source with up to this many values.
+        const SPELLED_OUT: usize = 3162;
+        match self {
+            Self::Matrix(correlation) => correlation.serialize(serializer),
+            Self::Full { signs, .. } if signs.len() > SPELLED_OUT => signs.serialize(serializer),
+            Self::Full { signs, place } => {
+                let matrix = Array2::from_shape_fn((signs.len(), signs.len()), |(i, j)| self.at(i, j));
+                Correlation { matrix, rounding: None, place: place.clone() }.serialize(serializer)
+            }
+        }
+    }
+}
