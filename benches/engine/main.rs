@@ -20,8 +20,8 @@ fn main() {
     let parts: [(&str, fn()); 6] = [
         ("glw_plane", || profile("belle_glw", "phi3_r_B")),
         ("glw_toys", || toys("belle_glw", "phi3", &[5.0, 22.0, 84.5], [300_000, 300_000], 700)),
-        ("lhcb_scan", || profile("lhcb_gamma_2021", "gamma")),
-        ("lhcb_toys", || toys("lhcb_gamma_2021", "gamma", &[60.0], [4000, 2000], 20)),
+        ("lhcb_scan", || profile(&lhcb(), "gamma")),
+        ("lhcb_toys", || toys(&lhcb(), "gamma", &[60.0], [4000, 2000], 20)),
         ("whole_runs", whole_runs),
         ("growth", growth::run),
     ];
@@ -32,6 +32,13 @@ fn main() {
             part();
         }
     }
+}
+
+/// The 52-parameter fit, with inputs that no correction of the shipped ones will change.
+fn lhcb() -> String {
+    let folder =
+        std::env::var("FLAVFIT_SHARED").expect("FLAVFIT_SHARED must name the folder of reference material");
+    folder + "/examples/lhcb_gamma_2021.yaml"
 }
 
 /// The shortest times on one thread, on two, and of the peer, with the last answers of ours and the peer.
@@ -103,8 +110,12 @@ fn toys(config: &str, name: &str, at: &[f64], counts: [u64; 2], peer_count: u64)
         json!({"task": "toys", "name": name, "truths": Vec::from_iter((0..at.len()).map(truth)), "toys": peer_count})
     };
     for (toy_fits, count) in ["local", "global"].into_iter().zip(counts) {
-        let keys =
-            Keys::new().set("at", at).set("method", "plugin").set("toys", count).set("toy_fits", toy_fits);
+        let keys = Keys::new()
+            .set("at", at)
+            .set("method", "plugin")
+            .set("toys", count)
+            .set("toy_fits", toy_fits)
+            .set("sampling", "plain");
         let ([one, two, theirs], scan, _) = race(|| scan(&analysis, name, &keys), &mut peer, task);
         let summary = scan.toys.unwrap();
         let (rate, peer_rate) = (summary.total as f64 / one, (peer_count * at.len() as u64) as f64 / theirs);

@@ -98,10 +98,10 @@ fn models_and_requests() {
     for (limit, text) in [
         ("parameters", parameters(2001)),
         ("parameters", values(2001) + "    rfit: error"),
-        ("measured values", values(50_001)),
+        ("measured values", values(1_100_001)),
         ("matrix elements", values(3163) + "    correlation: 0.1"),
         ("error sources", values(1) + &sources(501)),
-        ("sources times values", values(5000) + &sources(401)),
+        ("sources times values", values(25_000) + &sources(401)),
         ("grid points is", "scans: {s: {over: [a, b], points: [20000, null]}}".into()),
         ("grid points in all scans", scans(6)),
         ("grid points times parameters", parameters(101) + &scans(1)),
