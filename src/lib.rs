@@ -54,7 +54,7 @@ mod warning;
 
 pub use analysis::{Analysis, Keys};
 pub use cli::command_line;
-pub use config::{Edits, Method, Sampling, ToyFits};
+pub use config::{Edits, Method, Sampling, TheoryErrors, ToyFits};
 pub use control::{Control, Progress};
 pub use error::{Error, Location, Problem, Result};
 pub use plot::{Format, OutputOptions, Picture};
@@ -66,8 +66,8 @@ pub mod record {
     pub use crate::results::{
         Budget, Chi2Share, Contour, Correlations, Coverage, Curve, Diagnostics, Distribution, Expected,
         Figure, Fit, FlatPriorLimit, Hypothesis, Indirect, Input, InputCorrelation, InputError, InputValue,
-        Interval, LeaveOneOut, OneSided, PointStatus, Prediction, Pull, Range, Scan, Solution, ToySummary,
-        Variable, VariableKind,
+        Interval, LeaveOneOut, OneSided, PointStatus, Prediction, Pull, Range, Scan, Solution, SplitError,
+        ToySummary, Variable, VariableKind,
     };
     pub use crate::warning::Warning;
 }

@@ -62,6 +62,31 @@ pub fn sigma_of_ln_p(ln_p: f64) -> f64 {
     if ln_p > -600.0 { sigma(ln_p.exp()) } else { chi2_of_ln_p(ln_p, 1).sqrt() }
 }
 
+/// ln(1 − Φ(z)), which stays finite far into the tail.
+pub fn ln_normal_tail(z: f64) -> f64 {
+    if z > 0.0 { chi2_ln_sf(z * z, 1) - std::f64::consts::LN_2 } else { (0.5 * p_of_sigma(z)).ln() }
+}
+
+/// The root of a falling function between two ends, by regula falsi.
+pub fn falling_root(ends: [f64; 2], tolerance: f64, f: impl Fn(f64) -> f64) -> f64 {
+    let [mut low, mut high] = ends.map(|x| (x, f(x)));
+    if low.1 <= 0.0 || high.1 >= 0.0 {
+        return if low.1 <= 0.0 { low.0 } else { high.0 };
+    }
+    for round in 0..200 {
+        // Bisection in between keeps it from stalling on a step.
+        let share =
+            Some(low.1 / (low.1 - high.1)).filter(|share| share.is_normal() && round % 4 != 3).unwrap_or(0.5);
+        let x = low.0 + share * (high.0 - low.0);
+        let value = f(x);
+        if value.abs() < tolerance || high.0 - low.0 < tolerance {
+            return x;
+        }
+        (low, high) = if value > 0.0 { ((x, value), high) } else { (low, (x, value)) };
+    }
+    low.0
+}
+
 /// The two-sided p-value of a significance.
 pub fn p_of_sigma(sigma: f64) -> f64 {
     libm::erfc(sigma / SQRT_2)

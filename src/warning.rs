@@ -42,6 +42,7 @@ pub enum Code {
     PoorFit,
     Undefined,
     Extrapolated,
+    InaccurateIntegral,
     // Profiles and tests.
     FitFailed,
     Unreachable,

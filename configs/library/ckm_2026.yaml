@@ -60,14 +60,14 @@ measurements:
       m_t: 162.5 +2.1 -1.5
       m_c: 1.2729 ± 0.0045
   ckm_theory_B:
-    source: Lattice results as in flavio
+    source: Lattice results as in flavio; the bag parameter after arXiv:2212.10497
     label: '$B$ theory'
     values:
       f_Bs:      0.2303 ± 0.0013
       f_Bs_f_Bd: 1.212 ± 0.005  # 230.3/190.0
       B_Bs:      1.253 ± 0.044  # 0.826(29) times 1.517
   ckm_bag_ratio:
-    source: flavio, from 0.826(29) and 0.837(30) with a correlation of 0.976
+    source: flavio, after arXiv:2212.10497, from 0.826(29) and 0.837(30) with a correlation of 0.976
     label: Bag ratio
     values: {B_Bs_B_Bd: 0.987 ± 0.008}
   ckm_theory_K:

@@ -27,8 +27,9 @@ functions:
   ckm_dm(mass, f, bag, Vtq): >-
     (G_F * m_W)^2 / (6*pi^2) * eta_B * ckm_S(ckm_x(m_t)) * mass * f^2 * bag * abs2(Vtq * ckm_tb) / hbar
 
-  # |ε_K| from the sum over the boxes, in either of the two ways to use unitarity
-  ckm_eps(boxes): kappa_eps * (G_F * m_W * f_K)^2 * m_K0 * B_K / (12*sqrt(2)*pi^2 * ckm_dm_K) * abs(im(boxes))
+  # ε_K from the sum over the boxes, in either of the two ways to use unitarity. Its sign is measured, and a modulus
+  # would admit a false solution at negative η̄.
+  ckm_eps(boxes): kappa_eps * (G_F * m_W * f_K)^2 * m_K0 * B_K / (12*sqrt(2)*pi^2 * ckm_dm_K) * -im(boxes)
   ckm_eps_ct(eta_cc, eta_tt, eta_ct): >-
     ckm_eps(ckm_lambda_c^2 * eta_cc * ckm_S(ckm_x(m_c))
     + ckm_lambda_t^2 * eta_tt * ckm_S(ckm_x(m_t))

@@ -8,20 +8,20 @@ quantities:
 
 measurements:
   D_K3pi_Kpipi0:
-    # Doubtful: the minus signs before both phases.
+    # The phases have the convention of the PDG. The transcription of 2022 compared 360° − δ with them.
     source: Hadronic parameters of D → K 3π and D → K π π0; input to arXiv:2110.02350
     label: 'D \to K3\pi, K\pi\pi^0'
     values:
       kappa_K3pi:   0.440 ± 0.095
       phase_K3pi:
-        formula: -delta_K3pi
+        formula: delta_K3pi
         value: 161 ± 23 deg
-        label: '-\delta_D^{K3\pi}'
+        label: '\delta_D^{K3\pi}'
       kappa_Kpipi0: 0.79 ± 0.04
       phase_Kpipi0:
-        formula: -delta_Kpipi0
+        formula: delta_Kpipi0
         value: 196 ± 11 deg
-        label: '-\delta_D^{K\pi\pi^0}'
+        label: '\delta_D^{K\pi\pi^0}'
       r_K3pi:       0.0550 ± 0.0007
       r_Kpipi0:     0.0441 ± 0.0011
     correlation:
@@ -53,7 +53,7 @@ measurements:
       RD_KSKpi: 0.370 ± 0.003 ± 0.012
 
   D_KSKpi:
-    # Doubtful: the sign of the phase, and that of its correlation.
+    # The PDG confirms the phase and the coherence factor. The sign of their correlation is unchecked.
     source: Hadronic parameters of D → KS K π; input to arXiv:2110.02350
     label: 'D \to K_SK\pi'
     values:
@@ -61,4 +61,4 @@ measurements:
       delta_KSKpi: -16.6 ± 18.4
       kappa_KSKpi: 0.94 ± 0.12
     correlation:
-      - [delta_KSKpi, kappa_KSKpi, 0.5]
+      - [delta_KSKpi, kappa_KSKpi, -0.5]

@@ -82,45 +82,44 @@ measurements:
         - [              1,  0.31]
         - [                     1]
 
+  # These two are as in github.com/tpajero/charm-fitter, each with the correlation of its total errors. Its errors of
+  # R_D in sample 1 are ten times these, which looks like a slip.
   charm_Kpi_1:
-    source: LHCb, D0 → K+ π-, smaller sample; input to arXiv:2110.02350
+    source: LHCb, D0 → K+ π-, arXiv:1611.06143; input to arXiv:2110.02350
     label: '$K^+\pi^-$, sample 1'
     errors: [stat, syst]
     values:
       RD_plus:   (3.38 ± 0.15 ± 0.06)e-3
       yp_plus:   (5.81 ± 5.25 ± 0.32)e-3
-      xp2_plus:  (-0.02 ± 0.45 ± 0.03)e-3
+      xp2_plus:  (-0.19 ± 4.46 ± 0.31)e-4
       RD_minus:  (3.60 ± 0.15 ± 0.07)e-3
       yp_minus:  (3.32 ± 5.21 ± 0.40)e-3
-      xp2_minus: (0.08 ± 0.43 ± 0.04)e-3
+      xp2_minus: (0.79 ± 4.31 ± 0.38)e-4
     correlation:
-      stat:
-        - [1, -0.92,  0.82,     0,     0,     0]
-        - [       1, -0.96,     0,     0,     0]
-        - [              1,     0,     0,     0]
-        - [                     1, -0.92,  0.81]
-        - [                            1, -0.96]
-        - [                                   1]
+      - [1, -0.732,  0.625, -0.008,      0,      0]
+      - [        1, -0.963,      0,      0,      0]
+      - [                1,      0,      0,      0]
+      - [                        1, -0.707,  0.602]
+      - [                                1, -0.958]
+      - [                                        1]
 
   charm_Kpi_2:
-    source: LHCb, D0 → K+ π-, larger sample; input to arXiv:2110.02350
+    source: LHCb, D0 → K+ π-, Phys. Rev. D 97, 031101; input to arXiv:2110.02350
     label: '$K^+\pi^-$, sample 2'
-    errors: [stat, syst]
     values:
-      RD_plus:   (3.45 ± 0.04 ± 0.02)e-3
-      yp_plus:   (5.01 ± 0.64 ± 0.38)e-3
-      xp2_plus:  (0.06 ± 0.03 ± 0.02)e-3
-      RD_minus:  (3.45 ± 0.04 ± 0.02)e-3
-      yp_minus:  (5.54 ± 0.64 ± 0.38)e-3
-      xp2_minus: (0.02 ± 0.03 ± 0.02)e-3
+      RD_plus:   (3.454 ± 0.045)e-3
+      yp_plus:   (5.01 ± 0.74)e-3
+      xp2_plus:  (6.1 ± 3.7)e-5
+      RD_minus:  (3.454 ± 0.045)e-3
+      yp_minus:  (5.54 ± 0.74)e-3
+      xp2_minus: (1.6 ± 3.9)e-5
     correlation:
-      stat:
-        - [1, -0.94,  0.84, -0.01,     0,     0]
-        - [       1, -0.96,     0,     0,     0]
-        - [              1,     0,     0,     0]
-        - [                     1, -0.94,  0.85]
-        - [                            1, -0.96]
-        - [                                   1]
+      - [1, -0.935,  0.843, -0.012, -0.003, -0.002]
+      - [        1, -0.963, -0.003,  0.004, -0.003]
+      - [                1,  0.002, -0.003,  0.003]
+      - [                        1, -0.935,  0.846]
+      - [                                1, -0.964]
+      - [                                        1]
 
   charm_Delta_ACP:
     source: LHCb, A_CP(D0 → K K) − A_CP(D0 → π π); input to arXiv:2110.02350
@@ -158,5 +157,5 @@ measurements:
     values:
       mixing_rate:
         formula: (x^2 + y^2) / 4
-        value: (5 ± 2)e-5
+        value: (5 ± 2)e-5  # rounded from (4.8 ± 1.8)e-5
         label: '(x^2 + y^2)/4'

@@ -90,6 +90,11 @@ impl Analysis {
         self.ask(&Query::Scan { names: owned(names), keys: keys.json() })
     }
 
+    /// Runs such a scan under each treatment of theory errors, with a figure that compares them.
+    pub fn theory(&self, names: &[&str], keys: &Keys) -> Result<Record> {
+        self.ask(&Query::Theory { names: owned(names), keys: keys.json() })
+    }
+
     /// Tests the config's hypothesis of this name, or the one that the key `fix` gives, or else all of them.
     pub fn test(&self, name: Option<&str>, keys: &Keys) -> Result<Record> {
         self.ask(&Query::Test { name: name.map(str::to_owned), keys: keys.json() })

@@ -5,22 +5,22 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::request::Request;
-use crate::config::{Bundle, Config, Method, ScanSpec};
+use crate::config::{Bundle, Config, Method, ScanSpec, TheoryErrors};
 use crate::diagnostics::{self, check_fit, check_hypothesis, check_profile};
 use crate::error::Result;
 use crate::fit::{self, ConditionalFit, FittedModel};
-use crate::inference::{self, Calculator};
+use crate::inference::{self, BiasedFit, Calculator};
 use crate::jobs::{Context, Runner};
 use crate::minimize::Minimum;
-use crate::results::{Diagnostics, Prediction, Record, Scan};
+use crate::results::{Diagnostics, Fit, Prediction, Record, Scan};
 use crate::scan::Profile;
 use crate::warning::{Warnings, four_digits};
 
 /// How often a request starts over from a lower minimum.
 const RESTARTS: usize = 5;
 
-/// The fits to all measurements, and then to the subsets that scans use.
-type Subsets = IndexMap<Vec<String>, FittedModel>;
+/// The fits to all measurements, and then to the subsets and treatments of theory errors that scans use.
+type Subsets = IndexMap<(Vec<String>, TheoryErrors), FittedModel>;
 
 /// The conditional fits of a request, in its order.
 #[derive(Default)]
@@ -46,9 +46,13 @@ pub fn answer(
     );
     if !new.is_empty() {
         fitted.compiled = Arc::new(fitted.compiled.with_quantities(&new)?);
+        fitted = fitted.tuned()?;
     }
     let mut record = diagnostics::describe(&fitted.compiled, bundle);
-    let mut subsets = Subsets::from([(config.measurements.keys().cloned().collect(), fitted)]);
+    let mut subsets = Subsets::from([(
+        (config.measurements.keys().cloned().collect(), config.settings.theory_errors()),
+        fitted,
+    )]);
     let mut restarts = 0;
     let conditional = loop {
         match conditional_fits(request, &mut subsets, restarts < RESTARTS)? {
@@ -61,6 +65,7 @@ pub fn answer(
     }
     let (fitted, mut warnings) = (&subsets[0], subsets[0].compiled.warnings.clone());
     let summary = record.fit.insert(fit::summary(fitted, &mut warnings));
+    add_theory_errors(fitted, summary, &mut record.notes);
     check_fit(fitted, summary, &mut warnings, &mut record.notes);
     warnings.append(request.warnings.clone());
 
@@ -88,16 +93,14 @@ pub fn answer(
             task: task.clone(),
         };
         let calculator = Calculator::new(context, &spec.calibration);
-        record
-            .hypotheses
-            .insert(name.clone(), inference::hypothesis(calculator, fit, spec.precision, &mut own)?);
+        let mut test = inference::hypothesis(calculator, fit, spec.precision, &mut own)?;
+        test.theory_errors = treatment(fitted);
+        record.hypotheses.insert(name.clone(), test);
         warnings.append(own.of(&task));
     }
     record.predictions = conditional.predictions;
     warnings.append(conditional.warnings);
-    if request.figures {
-        record.figures = fit::figures::figures(config, fitted, &record.scans, &mut warnings)?;
-    }
+    record.figures = fit::figures::figures(config, &request.figures, fitted, &record.scans, &mut warnings)?;
     if let Some(spec) = &request.diagnostics {
         record.diagnostics = Some(Diagnostics {
             budgets: diagnostics::budgets(fitted, &spec.budgets, &mut warnings)?,
@@ -131,7 +134,7 @@ fn conditional_fits(
     for (done, spec) in request.scans.values().enumerate() {
         control.report("profiles", done as u64, request.scans.len() as u64)?;
         let subset = subset(subsets, spec)?;
-        let profile = Profile::of_spec(&subsets[subset], spec)?;
+        let profile = inference::scan_profile(&subsets[subset], spec)?;
         if adopts(&mut subsets[subset], profile.lowest())? {
             return Ok(None);
         }
@@ -156,12 +159,14 @@ fn conditional_fits(
                 intervals: Vec::new(),
             }
         } else {
-            let profile = Profile::whole(fitted, name, levels)?;
+            let profile = inference::whole_profile(fitted, name, levels)?;
             if adopts(fitted, profile.lowest())? {
                 return Ok(None);
             }
-            found.warnings.append(check_profile(fitted, &profile).of(&format!("prediction of `{name}`")));
-            profile.prediction(fitted)
+            let mut own = check_profile(fitted, &profile);
+            let prediction = inference::prediction(fitted, &profile, &mut own)?;
+            found.warnings.append(own.of(&format!("prediction of `{name}`")));
+            prediction
         };
         found.predictions.insert(name.clone(), prediction);
     }
@@ -173,11 +178,34 @@ fn subset(subsets: &mut Subsets, spec: &ScanSpec) -> Result<usize> {
     let whole = &subsets[0];
     let names =
         Vec::from_iter(whole.compiled.config.measurements.keys().filter(|name| spec.uses(name)).cloned());
-    if let Some(known) = subsets.get_index_of(&names) {
+    let key = (names, spec.theory_errors.unwrap_or(whole.compiled.config.settings.theory_errors()));
+    if let Some(known) = subsets.get_index_of(&key) {
         return Ok(known);
     }
-    let fitted = whole.variant(whole.compiled.only(&names)?, false)?;
-    Ok(subsets.insert_full(names, fitted).0)
+    let fitted = whole.variant(whole.compiled.only(&key.0, key.1)?, false)?.tuned()?;
+    Ok(subsets.insert_full(key, fitted).0)
+}
+
+/// None if the fit has no theory errors.
+fn treatment(fitted: &FittedModel) -> Option<TheoryErrors> {
+    let config = &fitted.compiled.config;
+    config.has_theory_errors().then(|| config.settings.theory_errors())
+}
+
+/// Splits the errors of the best fit, and gives the goodness of fit that allows for the biases.
+fn add_theory_errors(fitted: &FittedModel, fit: &mut Fit, notes: &mut Vec<String>) {
+    let (Some(biased), best) = (BiasedFit::new(fitted), &mut fit.solutions[0]) else { return };
+    let errors = biased.split_errors(&biased.names(best.errors.keys().map(String::as_str)));
+    best.split_errors = best.errors.keys().cloned().zip(errors).collect();
+    if fit.ndof > 0 && treatment(fitted).is_some_and(TheoryErrors::has_own_p_value) {
+        match biased.of_data(0..fitted.data.len(), fit.chi2) {
+            Some(ln_p) => fit.p_value = Some(ln_p.exp()),
+            None => {
+                fit.approximate = true;
+                notes.push("With so many degrees of freedom, the goodness of fit is that of the χ² distribution, and makes no allowance for biases.".into());
+            }
+        }
+    }
 }
 
 fn scan(
@@ -189,12 +217,20 @@ fn scan(
 ) -> Result<(Scan, Warnings)> {
     let (mut scan, mut warnings) = (profile.record(fitted), check_profile(fitted, profile));
     scan.label.clone_from(&spec.label);
+    scan.theory_errors = treatment(fitted);
+    if let (Some(biased), [name]) = (BiasedFit::new(fitted), &scan.over[..]) {
+        let is_fixed =
+            scan.intervals.iter().flat_map(|interval| &interval.ranges).any(|range| !range.is_open());
+        scan.split_error = biased.split_errors(&biased.names([name.as_str()])).pop().filter(|_| is_fixed);
+    }
     scan.range_given = spec.axes.iter().map(|axis| axis.range.is_some() || axis.at.is_some()).collect();
     if let Some(level) = spec.flat_prior {
         scan.flat_prior_limit = inference::flat_prior_limit(fitted, &profile.axes[0], level, &mut warnings)?;
     }
     // The profile is already the answer by Wilks' theorem, with edges found by root finding.
-    if spec.calibration.method.unwrap_or_default() != Method::Wilks {
+    if spec.calibration.method.unwrap_or_default() != Method::Wilks
+        || scan.theory_errors.is_some_and(TheoryErrors::has_own_p_value)
+    {
         let (interest, objective) = (&profile.interest, &profile.objective);
         let context = Context { fitted, runner, interest, objective, task: task.to_owned() };
         inference::calibrate(

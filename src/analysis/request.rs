@@ -4,9 +4,10 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use crate::config::{
-    Config, Formula, HypothesisSpec, Query, ScanSpec, hypothesis_spec, naming_help, owner_of_key, scan_spec,
+    Calibration, Config, FigureSpec, Formula, HypothesisSpec, Method, Query, ScanSpec, TheoryErrors,
+    hypothesis_spec, naming_help, owner_of_key, scan_spec,
 };
-use crate::error::{Problem, Result, closest, did_you_mean};
+use crate::error::{Error, Problem, Result, closest, did_you_mean};
 use crate::fit::{figures, projection, read_fix};
 use crate::formula::{Kind, Lowerer, Scope};
 use crate::inference::{CoverageSpec, refuse_without_toys};
@@ -23,7 +24,7 @@ pub struct Request {
     pub predictions: (Vec<String>, Vec<f64>),
     pub diagnostics: Option<DiagnosticsSpec>,
     pub coverage: Vec<CoverageSpec>,
-    pub figures: bool,
+    pub figures: IndexMap<String, FigureSpec>,
     pub warnings: Warnings,
 }
 
@@ -43,6 +44,7 @@ impl Request {
                 request.diagnostics = diagnose.then(|| diagnostics(compiled, &[])).transpose()?;
             }
             Query::Scan { names, keys } => request.scans.extend([scan_request(compiled, names, keys)?]),
+            Query::Theory { names, keys } => request = theory_comparison(compiled, names, keys)?,
             Query::Test { name, keys } => request.hypotheses = hypotheses(config, name.as_ref(), keys)?,
             Query::Predict { names, keys } => {
                 let levels = scan_spec(config, None, &with_key(keys, "over", "any".into()))?.levels;
@@ -61,6 +63,23 @@ impl Request {
                     let scan = scan_spec(config, None, &keys)?;
                     request.coverage.push(CoverageSpec { scan, truth, experiments: *experiments });
                 }
+            }
+        }
+        let scans =
+            request.scans.values().map(|spec| (spec.theory_errors, spec.calibration.method, &spec.place));
+        let tests = request.hypotheses.values().map(|spec| (None, spec.calibration.method, &spec.place));
+        let studies = request.coverage.iter().map(|spec| (None, Some(Method::Plugin), &spec.scan.place));
+        for (own, method, place) in scans.chain(tests).chain(studies) {
+            let treatment = own.unwrap_or(config.settings.theory_errors());
+            if treatment.has_own_p_value() && method.unwrap_or_default() != Method::Wilks {
+                let message = format!(
+                    "`theory_errors: {}` has asymptotic p-values of its own, and no toys or CLs",
+                    treatment.word()
+                );
+                return Err(place
+                    .problem(message)
+                    .help("use `method: wilks`, or `theory_errors: gaussian` or `rfit`")
+                    .into());
             }
         }
         for spec in request.scans.values().filter(|spec| spec.calibration.uses_toys()) {
@@ -137,7 +156,36 @@ fn whole_config(compiled: &CompiledModel, keys: &Value) -> Result<Request> {
     hypotheses.retain(|name, spec| {
         keep("hypothesis", name, has_constant(scope, spec.fix.iter().map(|(name, _)| name)), FIXED)
     });
-    Ok(Request { scans, hypotheses, figures: true, warnings, ..Request::default() })
+    Ok(Request { scans, hypotheses, figures: config.figures.clone(), warnings, ..Request::default() })
+}
+
+/// One scan for each treatment of theory errors, and a figure of them all.
+fn theory_comparison(compiled: &CompiledModel, names: &[String], keys: &Value) -> Result<Request> {
+    let (config, (key, base), mut request) =
+        (&compiled.config, scan_request(compiled, names, keys)?, Request::default());
+    if !config.has_theory_errors() {
+        let problem =
+            config.place.problem("no measurement has a theory error, so there is nothing to compare");
+        return Err(problem.help("list a measurement's theory errors under its key `rfit`").into());
+    }
+    let used = Vec::from_iter(config.measurements.keys().filter(|name| base.uses(name)).cloned());
+    for &(word, treatment) in TheoryErrors::ALL {
+        if let Err(Error::Input(problems)) = compiled.only(&used, treatment) {
+            request
+                .warnings
+                .add(Code::RequestLeftOut, format!("`{word}` is left out: {}", problems[0].one_line()));
+            continue;
+        }
+        let calibration = Calibration { dof: base.calibration.dof, ..Calibration::default() };
+        let (theory_errors, label) = (Some(treatment), Some(treatment.title().to_owned()));
+        request.scans.insert(
+            format!("{key}_{word}"),
+            ScanSpec { theory_errors, label, calibration, precision: None, ..base.clone() },
+        );
+    }
+    let figure = FigureSpec { scans: request.scans.keys().cloned().collect(), ..FigureSpec::default() };
+    request.figures.insert(format!("{key}_theory_errors"), figure);
+    Ok(request)
 }
 
 /// The config's hypothesis of this name, or the one that the key `fix` gives, or else all of them.

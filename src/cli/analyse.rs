@@ -68,6 +68,9 @@ fn read(question: Question) -> Result<(Source, Option<Query>, LongFlags)> {
             },
             long,
         ),
+        Question::Theory { source, names, grid } => {
+            (source, Query::Theory { names, keys: keys([grid.keys()?]) }, brief)
+        }
         Question::Predict { source, names, levels } => {
             (source, Query::Predict { names, keys: keys([json!({"levels": list(&levels)})]) }, brief)
         }

@@ -103,6 +103,16 @@ pub enum Question {
         #[command(flatten)]
         long: LongFlags,
     },
+    /// Compare the treatments of theory errors in one scan: a table and a figure
+    Theory {
+        #[command(flatten)]
+        source: Source,
+        /// A scan of the config, or one or two names
+        #[arg(required = true, num_args = 1..=2, value_name = "NAME")]
+        names: Vec<String>,
+        #[command(flatten)]
+        grid: Grid,
+    },
     /// Test a hypothesis against the best fit: one of the config's, the one that --fix gives, or else all
     Test {
         #[command(flatten)]

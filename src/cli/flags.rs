@@ -52,7 +52,16 @@ pub struct Source {
     /// Fix a parameter, or replace a constant, in every fit
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignments, help_heading = CHANGES)]
     set: Vec<Assignments>,
-    /// Treat theory ranges (Rfit) as Gaussian errors
+    /// How to treat theory errors: rfit, gaussian, nuisance, adaptive or external [default: rfit]
+    #[arg(long, alias = "theory_errors", value_name = "KIND", help_heading = CHANGES)]
+    theory_errors: Option<String>,
+    /// The shape that theory biases lie in: ball or cube [default: ball]
+    #[arg(long, alias = "theory_volume", value_name = "SHAPE", help_heading = CHANGES)]
+    theory_volume: Option<String>,
+    /// How many times its error a theory bias may be [default: 1]
+    #[arg(long, alias = "theory_range", value_name = "R", allow_hyphen_values = true, help_heading = CHANGES)]
+    theory_range: Option<f64>,
+    /// The same as --theory-errors gaussian
     #[arg(long, help_heading = CHANGES)]
     gaussian_theory: bool,
     /// Multiply the number of random starts by this
@@ -89,6 +98,9 @@ impl Source {
             only: self.only.clone(),
             set: joined(&self.set)?,
             gaussian_theory: self.gaussian_theory,
+            theory_errors: self.theory_errors.clone(),
+            theory_volume: self.theory_volume.clone(),
+            theory_range: self.theory_range,
             seed,
             effort: self.effort,
             asimov: self.asimov,

@@ -12,6 +12,38 @@ pub fn run(reader: &Reader, config: &Config) {
     hidden_names(reader, config);
     near_namesakes(reader, config);
     half_shared(reader, config);
+    theory_errors(reader, config);
+}
+
+/// A treatment of theory errors needs some, and a shared error is one everywhere or nowhere.
+fn theory_errors(reader: &Reader, config: &Config) {
+    let sources = || {
+        config.measurements.values().flat_map(|own| own.errors.iter().map(move |source| (source, &own.place)))
+    };
+    let scans = config.scans.values().map(|scan| (scan.theory_errors, &scan.place));
+    for (treatment, place) in
+        scans.chain([(config.settings.theory.theory_errors, &config.settings.theory.place)])
+    {
+        if let Some(treatment) = treatment.filter(|own| own.has_own_p_value())
+            && sources().all(|(source, _)| source.theory.is_none())
+        {
+            let problem = place
+                .problem(format!("`theory_errors` is `{}`, but no measurement has one", treatment.word()));
+            reader.report(problem.help("list a measurement's theory errors under its key `rfit`"));
+        }
+    }
+    let mut kinds = FxHashMap::default();
+    for (source, place) in sources() {
+        if let Role::Shared { nuisance, .. } = source.theory.as_ref().unwrap_or(&source.role)
+            && *kinds.entry(nuisance).or_insert(source.theory.is_some()) != source.theory.is_some()
+        {
+            let problem = place.problem(format!(
+                "the shared error {} is a theory error in only some measurements",
+                quoted(nuisance)
+            ));
+            reader.report(problem.help("list it under `rfit` in all of them, or in none"));
+        }
+    }
 }
 
 /// Theory ranges and shared errors are parameters of the fit too.
@@ -19,7 +51,8 @@ pub fn check_parameters(config: &Config) -> Read<()> {
     let mut places: Vec<_> = config.parameters.values().map(|parameter| &parameter.place).collect();
     let mut nuisances = FxHashSet::default();
     for measurement in config.measurements.values() {
-        let theory = || measurement.errors.iter().filter(|source| matches!(source.role, Role::Rfit));
+        let theory =
+            || measurement.errors.iter().filter(|source| matches!(source.theory, Some(Role::Gaussian(_))));
         let ranged = |k: usize| theory().any(|source| source.plus[k] + source.minus[k] > 0.0);
         let values = measurement.values.iter().enumerate();
         places.extend(values.filter(|(k, _)| ranged(*k)).map(|(_, value)| &value.place));
@@ -27,7 +60,7 @@ pub fn check_parameters(config: &Config) -> Read<()> {
             measurement.values.iter().flat_map(|value| value.variable_errors.iter().map(|_| &value.place)),
         );
         for source in &measurement.errors {
-            let is_new = matches!(&source.role, Role::Shared { nuisance, .. } if nuisances.insert(nuisance));
+            let is_new = matches!(source.theory.as_ref().unwrap_or(&source.role), Role::Shared { nuisance, .. } if nuisances.insert(nuisance));
             places.extend(is_new.then_some(&measurement.place));
         }
     }
@@ -61,7 +94,7 @@ fn half_shared(reader: &Reader, config: &Config) {
     let (mut sharers, mut plain) = (indexmap::IndexMap::<_, Vec<_>>::new(), FxHashMap::default());
     for (name, measurement) in &config.measurements {
         for source in &measurement.errors {
-            match &source.role {
+            match source.theory.as_ref().unwrap_or(&source.role) {
                 Role::Shared { nuisance, .. } => sharers.entry(nuisance).or_default().push(name),
                 _ => drop(plain.entry(&source.name).or_insert(&measurement.place)),
             }

@@ -10,6 +10,7 @@ use super::Place;
 use super::correlation::{Correlation, SourceCorrelation};
 use super::datum::Datum;
 use super::method::Calibration;
+use super::theory::{TheoryErrors, TheorySettings};
 use crate::error::Problem;
 use crate::warning::Code;
 
@@ -25,6 +26,8 @@ pub struct Config {
     pub functions: IndexMap<String, Function>,
     pub quantities: IndexMap<String, Quantity>,
     pub measurements: IndexMap<String, Measurement>,
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub constraints: IndexMap<String, Formula>,
     pub scans: IndexMap<String, ScanSpec>,
     pub hypotheses: IndexMap<String, HypothesisSpec>,
     pub figures: IndexMap<String, FigureSpec>,
@@ -39,6 +42,38 @@ pub struct Config {
     /// The file as a whole.
     #[serde(skip)]
     pub place: Place,
+    #[serde(skip)]
+    pub tuning: Tuning,
+}
+
+impl Config {
+    pub fn has_theory_errors(&self) -> bool {
+        self.measurements
+            .values()
+            .flat_map(|measurement| &measurement.errors)
+            .any(|source| source.theory.is_some())
+    }
+
+    /// The length of each vector. Its elements are defined one by one, as `a[0]`, `a[1]` and so on.
+    pub fn vectors(&self) -> IndexMap<&str, usize> {
+        let names = || self.constants.keys().chain(self.parameters.keys()).chain(self.quantities.keys());
+        let defines = |name: String| {
+            self.constants.contains_key(&name)
+                || self.parameters.contains_key(&name)
+                || self.quantities.contains_key(&name)
+        };
+        let first = names().filter_map(|name| name.strip_suffix("[0]"));
+        first.map(|name| (name, (0..).take_while(|k| defines(format!("{name}[{k}]"))).count())).collect()
+    }
+}
+
+/// Numerical choices that only a fit can make. Workers are sent them, and so build the same model.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tuning {
+    /// The level of the rule for the integrals of a formula, by its text.
+    pub quadrature: IndexMap<String, u8>,
+    /// For each constraint, the change that about one standard deviation makes.
+    pub constraint_scales: IndexMap<String, f64>,
 }
 
 /// A formula, or a number that may be given as one. An infinite bound reads `inf` or `-inf`.
@@ -128,6 +163,9 @@ pub struct Value {
     pub name: String,
     pub label: Option<String>,
     pub prediction: Formula,
+    /// The prediction that it came with, if `predicted_by` has changed that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaced: Option<Formula>,
     /// Names that the prediction may use for this value alone: the variables of a table's row.
     pub variables: Vec<(String, f64)>,
     pub datum: Datum,
@@ -161,6 +199,31 @@ pub struct ErrorSource {
     /// It was given as a share of the measured values.
     #[serde(skip)]
     pub proportional: bool,
+    /// For a theory error: its role if it is taken as Gaussian.
+    #[serde(skip_serializing_if = "is_independent")]
+    pub theory: Option<Role>,
+}
+
+fn is_independent(role: &Option<Role>) -> bool {
+    matches!(role, None | Some(Role::Gaussian(None)))
+}
+
+impl ErrorSource {
+    /// One with no correlation, and the same size on both sides.
+    pub fn gaussian(name: &str, errors: Vec<f64>) -> Self {
+        let (name, role) = (name.to_owned(), Role::Gaussian(None));
+        Self { name, plus: errors.clone(), minus: errors, role, proportional: false, theory: None }
+    }
+
+    /// Keeps these rows alone.
+    pub fn retain(&mut self, rows: &[usize]) {
+        (self.plus, self.minus) = rows.iter().map(|&row| (self.plus[row], self.minus[row])).unzip();
+        for role in self.theory.iter_mut().chain([&mut self.role]) {
+            if let Role::Gaussian(Some(correlation)) = role {
+                *correlation = correlation.select(rows);
+            }
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -169,6 +232,8 @@ pub enum Role {
     Gaussian(Option<SourceCorrelation>),
     /// A theory range.
     Rfit,
+    /// A theory error that the fit leaves out.
+    External,
     /// Driven by one nuisance parameter, common to all sources with this `nuisance`. If `relative`,
     /// `plus` and `minus` are fractions of the prediction.
     Shared { nuisance: String, relative: bool },
@@ -215,6 +280,9 @@ pub struct ScanSpec {
     pub only: Option<Vec<String>>,
     /// Leave these measurements out.
     pub drop: Vec<String>,
+    /// In place of the setting.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub theory_errors: Option<TheoryErrors>,
     /// What legends call this scan.
     pub label: Option<String>,
     #[serde(skip)]
@@ -299,11 +367,30 @@ pub struct Settings {
     pub gaussian_theory: bool,
     /// The experiment's label, in a corner of every figure.
     pub experiment: Option<String>,
+    #[serde(flatten)]
+    pub theory: TheorySettings,
+}
+
+impl Settings {
+    pub fn theory_errors(&self) -> TheoryErrors {
+        self.theory.theory_errors.unwrap_or(if self.gaussian_theory {
+            TheoryErrors::Gaussian
+        } else {
+            TheoryErrors::Rfit
+        })
+    }
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { seed: 1, solution_window: 25.0, effort: 1, gaussian_theory: false, experiment: None }
+        Self {
+            seed: 1,
+            solution_window: 25.0,
+            effort: 1,
+            gaussian_theory: false,
+            experiment: None,
+            theory: TheorySettings::default(),
+        }
     }
 }
 
@@ -322,6 +409,15 @@ pub struct Edits {
     pub set: Vec<(String, String)>,
     /// Whether to treat theory ranges as Gaussian errors.
     pub gaussian_theory: bool,
+    /// How to treat theory errors: `rfit`, `gaussian`, `nuisance`, `adaptive` or `external`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub theory_errors: Option<String>,
+    /// The shape that several theory biases lie in: `ball` or `cube`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub theory_volume: Option<String>,
+    /// How many times its error a theory bias may be.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub theory_range: Option<f64>,
     /// The seed of the searches and of all toys.
     pub seed: Option<u64>,
     /// A factor on the number of random starts.

@@ -21,23 +21,53 @@ pub fn angle_unit(word: &str) -> Option<AngleUnit> {
     }
 }
 
-pub fn parameter(reader: &Reader, pair: &Pair) -> Read<Parameter> {
+/// The elements of a list, each under its name `name[k]`. Anything else is the one definition of `name`.
+pub fn elements<'n>(reader: &Reader, name: &str, node: &'n Node) -> Vec<(String, &'n Node)> {
+    let Ok(items) = node.list() else { return vec![(name.to_owned(), node)] };
+    if items.is_empty() {
+        reader.report(node.problem("this vector has no elements"));
+    }
+    items.iter().enumerate().map(|(k, item)| (format!("{name}[{k}]"), item)).collect()
+}
+
+/// One parameter, or the elements of a vector of them.
+pub fn parameters(reader: &Reader, pair: &Pair) -> Read<Vec<(String, Parameter)>> {
     if !pair.value.is_map() {
         let help = "write `{range: [low, high]}`, `{fixed: value}`, or `{}` for a parameter with no bounds";
         return Err(pair.value.expected("the keys of a parameter").help(help));
     }
     let fields = reader.fields(&pair.value, &keys::PARAMETER)?;
-    Ok(Parameter {
-        display: display(&fields),
-        start: fields.read("start", Node::formula),
-        fixed: fields.read("fixed", |node| match node.as_text().map(str::to_lowercase).as_deref() {
+    let (display, size) = (display(&fields), fields.get("size").map(|node| node.whole(1)).transpose()?);
+    if size.is_some_and(|size| size > limits::PARAMETERS as u64) {
+        return Err(fields.need("size")?.problem(exceeded("parameters", limits::PARAMETERS)));
+    }
+    // One value serves all elements, and a blank in a list leaves its element alone.
+    let value = |node: &Node, k: usize| {
+        let node = match size.zip(node.list().ok()) {
+            Some((size, items)) if items.len() as u64 != size => {
+                return Err(node.expected(&format!("one value, or {size}")));
+            }
+            Some((_, items)) if items[k].is_blank() => return Ok(None),
+            Some((_, items)) => &items[k],
+            None => node,
+        };
+        match node.as_text().map(str::to_lowercase).as_deref() {
             Some("true" | "false") => {
                 Err(node.expected("the value to hold it at").help("write `fixed: 0.5`, or leave the key out"))
             }
-            _ => node.formula(),
-        }),
-        place: pair.place.clone(),
-    })
+            _ => node.formula().map(Some),
+        }
+    };
+    let element = |k: usize| {
+        let [start, fixed] = ["start", "fixed"].map(|key| fields.read(key, |node| value(node, k)).flatten());
+        let mut parameter = Parameter { display: display.clone(), start, fixed, place: pair.place.clone() };
+        if size.is_none() {
+            return (pair.key.clone(), parameter);
+        }
+        parameter.display.label = display.label.as_ref().map(|label| format!("{label}_{{{k}}}"));
+        (format!("{}[{k}]", pair.key), parameter)
+    };
+    Ok((0..size.unwrap_or(1) as usize).map(element).collect())
 }
 
 pub fn quantity(reader: &Reader, node: &Node) -> Read<Quantity> {

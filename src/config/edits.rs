@@ -1,8 +1,8 @@
 //! Applies the changes that flags and callers ask for.
 
-use super::limits::{self, exceeded};
 use super::reader::Reader;
-use super::syntax::node::{self, Read, quoted, unknown};
+use super::settings;
+use super::syntax::node::{self, Node, Read, quoted, unknown};
 use super::{Config, Edits, Formula, Place, names};
 use crate::error::Problem;
 
@@ -32,10 +32,27 @@ pub fn apply(reader: &Reader, edits: &Edits, config: &mut Config) {
         let tests = config.hypotheses.values_mut().map(|hypothesis| &mut hypothesis.calibration);
         scans.chain(tests).for_each(|calibration| calibration.seed = None);
     }
+    if edits.gaussian_theory && edits.theory_errors.is_some() {
+        reader.report(
+            Problem::new("`gaussian_theory` cannot go with `theory_errors`").help("keep one of them"),
+        );
+    }
     let settings = &mut config.settings;
-    settings.gaussian_theory |= edits.gaussian_theory;
+    if edits.gaussian_theory {
+        (settings.gaussian_theory, settings.theory.theory_errors) = (true, None);
+    }
+    let keys = serde_json::json!({
+        "theory_errors": edits.theory_errors,
+        "theory_volume": edits.theory_volume,
+        "theory_range": edits.theory_range.map(|range| range.to_string()),
+    });
+    for pair in Node::from_json(&keys, &Place::default()).pairs().unwrap_or_default() {
+        reader.keep(settings::read(settings, &pair.key, &pair.value));
+    }
     settings.seed = edits.seed.unwrap_or(settings.seed);
-    if let Some(effort) = edits.effort.and_then(|n| reader.keep(effort(n as u64, &Place::default()))) {
+    if let Some(effort) =
+        edits.effort.and_then(|n| reader.keep(settings::effort(n as u64, &Place::default())))
+    {
         settings.effort = effort;
     }
     if edits.asimov || edits.luminosity.is_some() || !edits.asimov_at.is_empty() || !edits.scale.is_empty() {
@@ -49,15 +66,6 @@ pub fn apply(reader: &Reader, edits: &Edits, config: &mut Config) {
         }
         reader.keep(amend(&mut projection.at, &edits.asimov_at));
         reader.keep(amend(&mut projection.scale, &edits.scale));
-    }
-}
-
-/// Checks the factor on the number of random starts.
-pub fn effort(factor: u64, place: &Place) -> Read<usize> {
-    match usize::try_from(factor) {
-        Ok(0) => Err(place.problem("the effort must be at least 1")),
-        Ok(factor) if factor <= limits::EFFORT => Ok(factor),
-        _ => Err(place.problem(exceeded("effort", limits::EFFORT))),
     }
 }
 

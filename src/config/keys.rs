@@ -1,5 +1,6 @@
 //! Every key of a config. The reader checks against these tables, and the JSON Schema is made from them.
 
+use super::theory::{TheoryErrors, TheoryVolume};
 use super::{Asymmetry, Method, Sampling, ToyFits};
 use Shape::{Choice, Either, Flag, List, Map, Number, Record, Scalar, Whole};
 
@@ -60,6 +61,9 @@ const ONE_MATRIX: Shape = Either(&[Scalar, ROWS, Record(&MATRIX)]);
 const MATRICES: Shape = Either(&[ONE_MATRIX, Map(&ONE_MATRIX)]);
 const ONE_ERROR: Shape = Either(&[Scalar, Record(&ERROR)]);
 const ONE_VALUE: Shape = Either(&[Scalar, Record(&VALUE)]);
+const ONE_QUANTITY: Shape = Either(&[Scalar, Record(&QUANTITY)]);
+const BY_ELEMENT: Shape = Either(&[Scalar, List(&Either(&[Scalar, Shape::Blank]))]);
+const THEORY_ERRORS: Shape = Choice(|| words(TheoryErrors::ALL));
 const ONE_HEPDATA: Shape = Either(&[Scalar, Record(&HEPDATA)]);
 const BUDGET_ROW: Shape = Either(&[Scalar, List(&Either(&[ONE_ERROR, Shape::Blank])), Map(&ONE_ERROR)]);
 
@@ -118,11 +122,13 @@ tables! {
         Key("title", Scalar, "The title of reports and figures."),
         Key("include", SCALARS, "Files, relative to this one, and library names to take entries from."),
         Key("remove", Record(&REMOVE), "Included entries to leave out."),
-        Key("constants", Map(&Scalar), "Numbers, or formulas of other constants."),
+        Key("constants", Map(&SCALARS), "Numbers, or formulas of other constants. A list is a vector."),
         Key("parameters", Map(&Record(&PARAMETER)), "What the fit varies."),
         Key("functions", Map(&Scalar), "Formulas under signatures such as `rate(r, kappa=1)`."),
-        Key("quantities", Map(&Either(&[Scalar, Record(&QUANTITY)])), "Named formulas of the parameters."),
+        Key("quantities", Map(&Either(&[ONE_QUANTITY, List(&ONE_QUANTITY)])), "Named formulas of the parameters. A list is a vector."),
         Key("measurements", Map(&Record(&MEASUREMENT)), "Groups of values that were measured together."),
+        Key("predicted_by", Map(&Scalar), "New predictions of included values, under `measurement` or `measurement.value`."),
+        Key("constraints", Map(&Scalar), "Comparisons with <=, >= or == that every fit must obey."),
         Key("scans", Map(&Record(&SCAN)), "Confidence intervals and regions to find."),
         Key("hypotheses", Map(&Record(&HYPOTHESIS)), "Values to test against the best fit."),
         Key("figures", Map(&Record(&FIGURE)), "Pictures that combine scans."),
@@ -135,14 +141,17 @@ tables! {
         Key("functions", SCALARS, "Included functions to leave out."),
         Key("quantities", SCALARS, "Included quantities to leave out."),
         Key("measurements", SCALARS, "Included measurements to leave out."),
+        Key("predicted_by", SCALARS, "Included changes of predictions to leave out."),
+        Key("constraints", SCALARS, "Included constraints to leave out."),
         Key("scans", SCALARS, "Included scans to leave out."),
         Key("hypotheses", SCALARS, "Included hypotheses to leave out."),
         Key("figures", SCALARS, "Included figures to leave out."),
     ];
     PARAMETER "parameter" = &[
         Key("range", List(&Scalar), "Hard bounds `[low, high]`; either may be `.inf` or `-.inf`."),
-        Key("start", Scalar, "A hint for the search; not needed with a finite range."),
-        Key("fixed", Scalar, "Fixes the parameter at this value."),
+        Key("size", Whole, "Makes it a vector of so many parameters, numbered from 0."),
+        Key("start", BY_ELEMENT, "A hint for the search; not needed with a finite range."),
+        Key("fixed", BY_ELEMENT, "Fixes the parameter at this value."),
     ], DISPLAY;
     QUANTITY "quantity" = &[
         Key("formula", Scalar, "Its definition."),
@@ -159,7 +168,7 @@ tables! {
         Key("budget", Record(&BUDGET), "Further errors, as a table of sources by values."),
         Key("correlation", MATRICES, "One matrix for the total error, or one under each error's name."),
         Key("covariance", MATRICES, "One matrix for the total error, or one under each error's name."),
-        Key("rfit", SCALARS, "The errors that are theory ranges."),
+        Key("rfit", SCALARS, "The errors that are theory errors."),
         Key("shared", Either(&[SCALARS, Map(&Scalar)]), "The errors that other measurements have in common."),
         Key("asymmetry", Choice(|| words(ASYMMETRIES)), "How the width passes between an error's two sides."),
         Key("repair", Choice(|| words(REPAIRS)), "What to do with a covariance that is singular or indefinite."),
@@ -222,6 +231,7 @@ tables! {
         Key("flat_prior", Scalar, "Also give the Bayesian upper limit at this credibility."),
         Key("only", SCALARS, "Use these measurements alone; `*` matches any text."),
         Key("drop", SCALARS, "Leave these measurements out; `*` matches any text."),
+        Key("theory_errors", THEORY_ERRORS, "How this scan treats theory errors, in place of the setting."),
         Key("label", Scalar, "What legends call it."),
     ], CALIBRATION;
     HYPOTHESIS "hypothesis" = &[
@@ -246,7 +256,10 @@ tables! {
         Key("seed", Whole, "The seed of searches and toys; 1 by default."),
         Key("solution_window", Number, "Minima up to this Δχ² count as solutions; 25 by default."),
         Key("effort", Whole, "A factor on the number of random starts; 1 by default."),
-        Key("gaussian_theory", Flag, "Treat theory ranges as Gaussian errors."),
+        Key("theory_errors", THEORY_ERRORS, "How to treat theory errors; `rfit` by default."),
+        Key("theory_volume", Choice(|| words(TheoryVolume::ALL)), "The shape that theory biases lie in; `ball` by default."),
+        Key("theory_range", Number, "How many times its error a theory bias may be; 1 by default."),
+        Key("gaussian_theory", Flag, "The same as `theory_errors: gaussian`."),
         Key("experiment", Scalar, "A label for the corner of every figure."),
     ];
 }

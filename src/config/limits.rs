@@ -50,6 +50,10 @@ pub const EFFORT: usize = 10_000;
 pub const FORMULA_DEPTH: usize = 200;
 /// Definitions, calls and brackets within each other, all together.
 pub const DEFINITION_DEPTH: usize = 2_000;
+/// Terms of one sum or product.
+pub const TERMS: usize = 100_000;
+/// Integrals within each other.
+pub const INTEGRAL_DEPTH: usize = 3;
 /// Operations in the compiled model.
 pub const GRAPH_NODES: usize = 4_000_000;
 /// Steps taken to expand the calls of functions.

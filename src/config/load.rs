@@ -11,8 +11,8 @@ use super::place::Source;
 use super::reader::Reader;
 use super::syntax::node::{Node, Read, quoted};
 use super::{
-    Bundle, Config, Edits, HypothesisSpec, Parameter, Quantity, ScanSpec, Settings, audit, edits,
-    measurement, names, requests,
+    Bundle, Config, Edits, HypothesisSpec, Parameter, Quantity, ScanSpec, audit, edits, measurement, names,
+    predicted_by, requests, settings,
 };
 use crate::error::{Error, Problem, Result};
 use crate::warning::Code;
@@ -79,7 +79,12 @@ impl Merged {
 
 fn build(reader: &Reader, merged: &Merged, edits: &Edits) -> Read<Config> {
     let mut config = Config { title: merged.title.clone(), ..Config::default() };
-    merged.entries.iter().for_each(|entry| define(reader, entry, &mut config));
+    for entry in &merged.entries {
+        define(reader, entry, &mut config);
+        if config.parameters.len() > limits::PARAMETERS {
+            audit::check_parameters(&config)?;
+        }
+    }
 
     let active: rustc_hash::FxHashSet<_> =
         edits::active(reader, edits, &merged.names("measurements")).into_iter().collect();
@@ -93,8 +98,13 @@ fn build(reader: &Reader, merged: &Merged, edits: &Edits) -> Read<Config> {
         let read = read.filter(|read| !read.values.is_empty());
         config.measurements.extend(read.map(|read| (entry.name.clone(), read)));
     }
+    let mut known = merged.names("measurements");
+    known.extend(merged.removed.iter().map(String::as_str));
+    for entry in merged.section("predicted_by") {
+        reader.keep(filled(entry).and_then(|_| predicted_by::apply(entry, &known, &mut config)));
+    }
     audit::check_parameters(&config)?;
-    read_requests(reader, merged, &mut config);
+    read_requests(reader, merged, &known, &mut config);
     requests::check_grids(&config, config.scans.values())?;
     edits::apply(reader, edits, &mut config);
     audit::run(reader, &config);
@@ -131,50 +141,45 @@ fn define(reader: &Reader, entry: &Entry, config: &mut Config) {
     };
     match entry.section {
         "constants" if valid() => {
-            let formula = reader.keep(filled(entry).and_then(Node::formula));
-            config.constants.insert(name, formula.unwrap_or_else(|| stand_in(place)));
+            for (name, node) in definitions::elements(reader, &name, &pair.value) {
+                let formula = reader.keep(filled(entry).and_then(|_| node.formula()));
+                config.constants.insert(name, formula.unwrap_or_else(|| stand_in(place)));
+            }
         }
         "parameters" if valid() => {
-            let parameter = reader.keep(filled(entry).and_then(|_| definitions::parameter(reader, pair)));
-            let unbounded = || Parameter { place: place.clone(), ..Parameter::default() };
-            config.parameters.insert(name, parameter.unwrap_or_else(unbounded));
+            let read = reader.keep(filled(entry).and_then(|_| definitions::parameters(reader, pair)));
+            let unbounded = || vec![(name, Parameter { place: place.clone(), ..Parameter::default() })];
+            config.parameters.extend(read.unwrap_or_else(unbounded));
         }
         "functions" if valid() => {
             config.functions.insert(name, definitions::function(reader, pair, filled(entry)));
         }
         "quantities" if valid() => {
-            let quantity = reader.keep(filled(entry).and_then(|node| definitions::quantity(reader, node)));
-            let constant = || Quantity { formula: stand_in(place), ..Quantity::default() };
-            config.quantities.insert(name, quantity.unwrap_or_else(constant));
+            for (name, node) in definitions::elements(reader, &name, &pair.value) {
+                let quantity = reader.keep(filled(entry).and_then(|_| definitions::quantity(reader, node)));
+                let constant = || Quantity { formula: stand_in(place), ..Quantity::default() };
+                config.quantities.insert(name, quantity.unwrap_or_else(constant));
+            }
+        }
+        "constraints" => {
+            config
+                .constraints
+                .extend(reader.keep(filled(entry).and_then(Node::formula)).map(|formula| (name, formula)));
         }
         "projection" => config.projection = reader.keep(requests::projection(reader, &pair.value)),
         "settings" => {
-            reader.keep(filled(entry).and_then(|node| setting(&mut config.settings, &name, node)));
+            reader.keep(filled(entry).and_then(|node| settings::read(&mut config.settings, &name, node)));
         }
         _ => {}
     }
 }
 
-fn setting(settings: &mut Settings, name: &str, node: &Node) -> Read<()> {
-    match name {
-        "seed" => settings.seed = node.whole(0)?,
-        "solution_window" => settings.solution_window = node.positive()?,
-        "effort" => settings.effort = edits::effort(node.whole(1)?, &node.place)?,
-        "gaussian_theory" => settings.gaussian_theory = node.flag()?,
-        "experiment" => settings.experiment = Some(node.string()?),
-        _ => return Err(node.problem(format!("unknown setting {}", quoted(name)))),
-    }
-    Ok(())
-}
-
 /// Reads scans, hypotheses and figures. Those with problems are left out.
-fn read_requests(reader: &Reader, merged: &Merged, config: &mut Config) {
-    let mut measurements = merged.names("measurements");
-    measurements.extend(merged.removed.iter().map(String::as_str));
+fn read_requests(reader: &Reader, merged: &Merged, measurements: &[&str], config: &mut Config) {
     for entry in merged.section("scans") {
         let place = &entry.pair.place;
         let base = ScanSpec { place: place.clone(), ..ScanSpec::default() };
-        let scan = reader.flawless(|| requests::scan(reader, filled(entry)?, base, &measurements));
+        let scan = reader.flawless(|| requests::scan(reader, filled(entry)?, base, measurements));
         let Some(mut scan) = scan else { continue };
         for list in scan.only.iter_mut().chain([&mut scan.drop]) {
             list.retain(|name| config.measurements.contains_key(name));

@@ -17,13 +17,16 @@ mod measurement;
 mod method;
 mod names;
 mod place;
+mod predicted_by;
 mod query;
 mod reader;
 mod requests;
 mod schema;
+mod settings;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod theory;
 
 pub use correlation::{Correlation, SourceCorrelation};
 pub use data::*;
@@ -37,3 +40,4 @@ pub use query::Query;
 pub use requests::{hypothesis_spec, scan_spec};
 pub use schema::schema;
 pub use syntax::node::quoted;
+pub use theory::{TheoryErrors, TheoryVolume};

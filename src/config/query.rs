@@ -15,6 +15,11 @@ pub enum Query {
         names: Vec<String>,
         keys: serde_json::Value,
     },
+    /// A scan under each treatment of theory errors.
+    Theory {
+        names: Vec<String>,
+        keys: serde_json::Value,
+    },
     Test {
         name: Option<String>,
         keys: serde_json::Value,
@@ -42,6 +47,7 @@ impl Query {
             Self::Run { .. } => ("result", &[][..]),
             Self::Fit => ("fit", &[][..]),
             Self::Scan { names, .. } => ("scan", &names[..]),
+            Self::Theory { names, .. } => ("theory", &names[..]),
             Self::Test { name, .. } => ("test", name.as_slice()),
             Self::Predict { .. } => ("predict", &[][..]),
             Self::Diagnose { .. } => ("diagnose", &[][..]),

@@ -49,6 +49,7 @@ pub(super) fn scan(reader: &Reader, node: &Node, base: ScanSpec, measurements: &
         only: fields.read("only", |node| select(filled(node)?)).or(base.only),
         drop: fields.read("drop", select).unwrap_or(base.drop),
         label: fields.read("label", Node::string).or(base.label),
+        theory_errors: fields.read("theory_errors", super::settings::theory_errors).or(base.theory_errors),
         axes: axes(&fields, base.axes)?,
         place: base.place,
     };

@@ -1,6 +1,6 @@
 //! Reasons not to trust the best fit.
 
-use super::extrapolation::check_extrapolation;
+use super::approximations::check_approximations;
 use crate::fit::FittedModel;
 use crate::results::Fit;
 use crate::stats::chi2_sf;
@@ -25,6 +25,9 @@ pub fn check_fit(fitted: &FittedModel, fit: &Fit, warnings: &mut Warnings, notes
     warnings.about(Code::AtBound, best.at_bound.iter().map(String::as_str), |names| {
         format!("the best fit is at a bound of {names}; near a bound Wilks' theorem is approximate, and toys are safer")
     });
+    warnings.about(Code::AtBound, best.active_constraints.iter().map(String::as_str), |names| {
+        format!("the best fit is on the boundary of {names}, and its errors are those along that; there Wilks' theorem is approximate, and toys are safer")
+    });
     let flat = listed(best.flat.iter().map(String::as_str));
     let varied = model.own_parameters().filter(|(k, _)| fitted.compiled.objective.free.contains(k)).count();
     if !flat.is_empty() && model.has_theory_ranges() && fitted.rank == varied {
@@ -37,10 +40,10 @@ pub fn check_fit(fitted: &FittedModel, fit: &Fit, warnings: &mut Warnings, notes
         );
         warnings.add(Code::FlatDirection, message);
     }
-    check_extrapolation(&fitted.compiled, "the best fit", [fitted.best()], warnings);
+    check_approximations(&fitted.compiled, "the best fit", [fitted.best()], warnings);
     // With no degree of freedom χ² should be zero, so a large one is at least as bad as with one.
     let Fit { chi2, ndof, .. } = *fit;
-    if chi2_sf(chi2, ndof.max(1) as u32) < POOR {
+    if fit.p_value.unwrap_or_else(|| chi2_sf(chi2, 1)) < POOR {
         let message = format!(
             "the model describes the data poorly (χ² = {chi2:.1} with ndof = {ndof}), so the intervals may mean little"
         );

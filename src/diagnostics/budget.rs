@@ -3,13 +3,12 @@
 use indexmap::IndexMap;
 
 use super::parallel::each;
-use crate::config::{Datum, Role, SourceCorrelation};
+use crate::config::{Datum, Role, SourceCorrelation, TheoryErrors};
 use crate::error::Result;
 use crate::fit::{FittedModel, summary};
 use crate::likelihood::Measured;
 
 use crate::results::Budget;
-use crate::scan::Profile;
 use crate::stats::DEFAULT_LEVELS;
 use crate::warning::{Code, Warnings};
 
@@ -25,8 +24,12 @@ pub fn budgets(
     let mut fitted = fitted.clone();
     // Inside a theory range a result does not follow the data, and has no derivative by them.
     if fitted.model().has_theory_ranges() && !names.is_empty() {
-        fitted =
-            fitted.variant(fitted.compiled.edited(|config| config.settings.gaussian_theory = true)?, true)?;
+        fitted = fitted.variant(
+            fitted
+                .compiled
+                .edited(|config| config.settings.theory.theory_errors = Some(TheoryErrors::Gaussian))?,
+            true,
+        )?;
         warnings.add(Code::ApproximateBudget, "theory ranges have no variance, so the error budgets are those of a fit that takes them as Gaussian errors");
     }
     let best = summary(&fitted, &mut Warnings::default()).solutions.swap_remove(0);
@@ -81,7 +84,11 @@ fn budget(fitted: &FittedModel, name: &str, mixed: &[(usize, usize, f64)]) -> Re
             Some(correlation) => correlation.variance(shifts),
             None => shifts.iter().map(|shift| shift * shift).sum(),
         };
-        let total = measurement.total_correlation.as_ref();
+        let all = Vec::from_iter(0..rows.len());
+        let total = measurement
+            .total_correlation
+            .as_ref()
+            .map(|_| crate::likelihood::total_correlation(measurement, &all));
         let whole: Vec<f64> = rows
             .iter()
             .map(
@@ -99,10 +106,9 @@ fn budget(fitted: &FittedModel, name: &str, mixed: &[(usize, usize, f64)]) -> Re
                     0.0
                 }
             };
-            let part = match total {
+            let part = match &total {
                 // One matrix for the total says nothing of its sources, so each row's part is split as its variance is.
                 Some(total) => total
-                    .matrix
                     .dot(&ndarray::aview1(&whole))
                     .iter()
                     .zip(&whole)
@@ -136,7 +142,7 @@ fn budget(fitted: &FittedModel, name: &str, mixed: &[(usize, usize, f64)]) -> Re
     let roots = |parts: IndexMap<String, f64>| {
         parts.into_iter().map(|(name, variance)| (name, variance.abs().sqrt().copysign(variance))).collect()
     };
-    let profile = Profile::whole(fitted, name, &DEFAULT_LEVELS[..1])?;
+    let profile = crate::inference::whole_profile(fitted, name, &DEFAULT_LEVELS[..1])?;
     let value = profile.seeds[0].at[0];
     let ranges = profile.wilks_intervals(fitted).swap_remove(0).ranges;
     let is_close =

@@ -1,7 +1,7 @@
 //! Reasons not to trust the conditional fits of a scan or a hypothesis.
 
+use super::approximations::check_approximations;
 use super::dof::check_dof;
-use super::extrapolation::check_extrapolation;
 use indexmap::IndexSet;
 
 use crate::config::Calibration;
@@ -35,7 +35,7 @@ pub fn check_profile(fitted: &FittedModel, profile: &Profile) -> Warnings {
     }
     let top = fitted.chi2() + profile.widest_threshold() + SIGNIFICANT;
     let inside = points.iter().filter_map(ScanPoint::best).filter(|best| best.chi2 <= top);
-    check_extrapolation(&fitted.compiled, "an interval", inside, &mut warnings);
+    check_approximations(&fitted.compiled, "an interval", inside, &mut warnings);
     if let Some(line) = profile.line() {
         check_edges(fitted, profile, line, &mut warnings);
     } else if profile.is_unresolved {
@@ -146,7 +146,7 @@ pub fn check_hypothesis(fitted: &FittedModel, fit: &ConditionalFit, options: &Ca
         }
         None => warnings.add(Code::FitFailed, "its fit failed, so it has no p-value"),
         Some(best) => {
-            check_extrapolation(&fitted.compiled, "its fit", [best], &mut warnings);
+            check_approximations(&fitted.compiled, "its fit", [best], &mut warnings);
             warnings.about(
                 Code::EdgeAtBound,
                 binding_ranges(fitted, &fit.objective, &fit.tested, best),

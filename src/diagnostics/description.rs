@@ -3,7 +3,9 @@
 use indexmap::IndexMap;
 use ndarray::Array2;
 
-use crate::config::{AngleUnit, Bundle, Config, Datum, InputKind, Measurement, Role, shared_shifts};
+use crate::config::{
+    AngleUnit, Bundle, Config, Datum, InputKind, Measurement, Role, TheoryErrors, shared_shifts,
+};
 use crate::formula::Kind;
 use crate::likelihood::{CompiledModel, gaussian_errors, total_correlation};
 use crate::results::{
@@ -49,7 +51,7 @@ fn variables(compiled: &CompiledModel) -> IndexMap<String, Variable> {
 }
 
 fn inputs(compiled: &CompiledModel) -> IndexMap<String, Input> {
-    let mut inputs: IndexMap<String, Input> = IndexMap::new();
+    let (settings, mut inputs) = (&compiled.config.settings, IndexMap::<String, Input>::new());
     for entry in compiled.measured() {
         let (value, measurement) = (entry.value, entry.measurement);
         let (kind, level) = (value.datum.kind(), value.datum.limit().map(|(_, level)| level));
@@ -59,13 +61,16 @@ fn inputs(compiled: &CompiledModel) -> IndexMap<String, Input> {
             source: source.name.clone(),
             plus,
             minus,
-            rfit: matches!(source.role, Role::Rfit),
+            rfit: source.theory.is_some() && settings.theory_errors() == TheoryErrors::Rfit,
+            theory: source.theory.is_some(),
             shared: matches!(source.role, Role::Shared { .. }),
         });
         let unit = match value.angle {
             Some(AngleUnit::Degrees) => Some("deg".to_owned()),
             Some(AngleUnit::Radians) => Some("rad".to_owned()),
-            None => unit_of(&compiled.config, value.prediction.text.trim()),
+            None => {
+                unit_of(&compiled.config, value.replaced.as_ref().unwrap_or(&value.prediction).text.trim())
+            }
         };
         let new = || {
             let (correlations, weaker_correlations) = correlations(measurement);

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::peelle;
-use crate::config::{AngleUnit, Datum, Measurement, Role, quoted, words};
+use crate::config::{AngleUnit, Datum, Measurement, Role, TheoryErrors, quoted, words};
 use crate::error::{Problem, Result};
 use crate::fit::{flat_parameters, no_solution, random_points, rank};
 use crate::formula::{DEGREE, Expr};
@@ -69,11 +69,16 @@ pub fn check_unconstrained(compiled: &CompiledModel, warnings: &mut Warnings) ->
 
 /// The name of an error does not make it a theory range.
 fn unlisted_theory(compiled: &CompiledModel) -> Vec<Problem> {
-    let measurements =
-        compiled.config.measurements.values().filter(|_| !compiled.config.settings.gaussian_theory);
+    let measurements = compiled
+        .config
+        .measurements
+        .values()
+        .filter(|_| compiled.config.settings.theory_errors() != TheoryErrors::Gaussian);
     let warning = |measurement: &Measurement| {
-        let mut gaussian =
-            measurement.errors.iter().filter(|source| matches!(source.role, Role::Gaussian(_)));
+        let mut gaussian = measurement
+            .errors
+            .iter()
+            .filter(|source| matches!(source.role, Role::Gaussian(_)) && source.theory.is_none());
         let name = &gaussian.find(|source| source.name.eq_ignore_ascii_case("rfit"))?.name;
         let problem =
             measurement.values.first()?.place.problem(format!("the error `{name}` is taken as Gaussian"));
@@ -140,6 +145,7 @@ fn fingerprint(entry: &Measured) -> Option<String> {
 fn bare_angles(compiled: &CompiledModel) -> Vec<Problem> {
     let is_bare = |entry: &Measured| {
         entry.value.angle.is_none()
+            && entry.value.replaced.is_none()
             && entry.observation.value.abs() > TAU
             && compiled.model.scope.is_angle(entry.observation.prediction)
     };
@@ -175,7 +181,9 @@ fn lost_periods(compiled: &CompiledModel) -> Vec<Problem> {
             // A fraction of a full turn, such as `d/2`, plainly has no period.
             (!is_kept && !is_whole(turn)).then_some((name, own))
         });
-        let (name, own) = lost.filter(|_| value.period.is_none() && value.datum.limit().is_none())?;
+        let (name, own) = lost.filter(|_| {
+            value.replaced.is_none() && value.period.is_none() && value.datum.limit().is_none()
+        })?;
         let message = format!(
             "{} has the period {}, but the residual of {} does not",
             quoted(name),

@@ -2,14 +2,14 @@
 
 use super::conditional::check_profile;
 use super::parallel::each;
-use crate::config::{Config, Correlation, Role};
+use crate::config::{Config, Correlation};
 use crate::error::Result;
 use crate::fit::{FittedModel, pulls, rank};
+use crate::inference::{self, BiasedFit};
 use crate::likelihood::Measured;
 use crate::minimize::starts::perturbed;
 use crate::minimize::{Curvature, MODEST};
 use crate::results::{Indirect, LeaveOneOut, Range};
-use crate::scan::Profile;
 use crate::stats::{chi2_ln_sf, sigma_of_ln_p};
 use crate::warning::{Code, Warnings};
 use indexmap::IndexSet;
@@ -47,13 +47,7 @@ fn without(fitted: &FittedModel, brief: bool, is_removed: impl Fn(&Measured) -> 
             let shrink = |correlation: &mut Correlation| *correlation = correlation.select(&rows);
             measurement.values = rows.iter().map(|&row| measurement.values[row].clone()).collect();
             measurement.total_correlation.iter_mut().for_each(shrink);
-            for source in &mut measurement.errors {
-                (source.plus, source.minus) =
-                    rows.iter().map(|&row| (source.plus[row], source.minus[row])).unzip();
-                if let Role::Gaussian(Some(correlation)) = &mut source.role {
-                    *correlation = correlation.select(&rows);
-                }
-            }
+            measurement.errors.iter_mut().for_each(|source| source.retain(&rows));
         }
         config.measurements.retain(|_, measurement| !measurement.values.is_empty());
     };
@@ -84,19 +78,27 @@ pub fn leave_one_out(fitted: &FittedModel, warnings: &mut Warnings) -> Result<Ve
     warnings.about(Code::RequestLeftOut, long.map(|(name, _)| name.as_str()), |names| {
         format!("the values of {names} are too many to be left out one by one; see their ordinary pulls")
     });
-    let ndof = generic_ndof(fitted);
+    let (ndof, theory, entries) =
+        (generic_ndof(fitted), BiasedFit::with_own_p_value(fitted), fitted.compiled.measured());
     let found = each(fitted, "leave-one-out pulls", &cases, |&(name, row)| {
-        let rest = without(fitted, true, |entry| {
-            entry.measurement_name == name && row.is_none_or(|row| row == entry.row)
-        })?;
+        let is_removed =
+            |entry: &Measured| entry.measurement_name == name && row.is_none_or(|row| row == entry.row);
+        let rest = without(fitted, true, is_removed)?;
         let (delta_chi2, dof) =
             ((fitted.chi2() - rest.chi2()).max(0.0), ndof.saturating_sub(generic_ndof(&rest)));
+        let ln_p = || match &theory {
+            Some(theory) => theory.of_data(
+                entries.iter().filter(|entry| is_removed(entry)).map(|entry| entry.index),
+                delta_chi2,
+            ),
+            None => Some(chi2_ln_sf(delta_chi2, dof as u32)),
+        };
         let pull = LeaveOneOut {
             measurement: name.clone(),
             name: row.map(|row| fitted.compiled.config.measurements[name].values[row].name.clone()),
             delta_chi2,
             dof,
-            sigma: (dof > 0).then(|| sigma_of_ln_p(chi2_ln_sf(delta_chi2, dof as u32))),
+            sigma: (dof > 0).then(ln_p).flatten().map(sigma_of_ln_p),
         };
         Ok((pull, rest.best().is_converged()))
     })?;
@@ -111,13 +113,14 @@ pub fn leave_one_out(fitted: &FittedModel, warnings: &mut Warnings) -> Result<Ve
 fn indirect(fitted: &FittedModel, name: &str) -> Result<(Indirect, Warnings)> {
     let is_direct = |entry: &Measured| entry.value.prediction.text.trim() == name;
     let mut rest = without(fitted, false, is_direct)?;
-    let mut profile = Profile::whole(&rest, name, &[])?;
+    let mut profile = inference::whole_profile(&rest, name, &[])?;
     if let Some(lowest) = profile.lowest()
         && rest.adopt(lowest)?
     {
-        profile = Profile::whole(&rest, name, &[])?;
+        profile = inference::whole_profile(&rest, name, &[])?;
     }
-    let (mut prediction, mut warnings) = (profile.prediction(&rest), check_profile(&rest, &profile));
+    let mut warnings = check_profile(&rest, &profile);
+    let mut prediction = inference::prediction(&rest, &profile, &mut warnings)?;
     // That the other data may say nothing about it is the answer here.
     warnings.remove(Code::UnusedParameter);
     let is_undetermined =

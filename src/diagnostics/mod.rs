@@ -1,11 +1,11 @@
 //! Checks of inputs and of results, and what drives a fit: leave-one-out pulls, budgets and indirect predictions.
 
+mod approximations;
 mod best_fit;
 mod budget;
 mod conditional;
 mod description;
 mod dof;
-mod extrapolation;
 mod inputs;
 mod leave_out;
 mod parallel;

@@ -44,12 +44,6 @@ pub struct FittedModel {
 }
 
 impl FittedModel {
-    pub fn new(compiled: Arc<CompiledModel>, control: &Control) -> Result<Self> {
-        control.report("fit", 0, 0)?;
-        let options = search_options(&compiled);
-        Self::searched(compiled, options, &[], control)
-    }
-
     /// The fit of another model, whose search starts from the solutions of this one. A `brief` search makes
     /// sure of the lowest minimum only.
     pub fn variant(&self, compiled: CompiledModel, brief: bool) -> Result<Self> {
@@ -97,7 +91,7 @@ impl FittedModel {
         self.minima.iter().map(carried).collect()
     }
 
-    fn searched(
+    pub(super) fn searched(
         mut compiled: Arc<CompiledModel>,
         options: SearchOptions,
         seeds: &[Point],
@@ -239,7 +233,9 @@ pub fn rank(model: &Model, curvature: &Curvature) -> usize {
     let exact = || model.observations.iter().filter(|observation| observation.is_exact());
     let is_ranged =
         |k: usize| exact().any(|observation| observation.prediction == Expr::of(model.parameters[k].input));
-    curvature.rank(|k| model.parameters[k].role == ParameterRole::Model && !is_ranged(k))
+    curvature
+        .rank(|k| model.parameters[k].role == ParameterRole::Model && !is_ranged(k))
+        .saturating_sub(curvature.equalities)
         + (0..model.parameters.len()).filter(|&k| is_ranged(k)).count()
 }
 
@@ -275,7 +271,7 @@ fn conditioning_everywhere(compiled: &CompiledModel, data: &[f64]) -> Option<Con
     at(&ends.iter().min_by(|a, b| a.chi2.total_cmp(&b.chi2))?.point)
 }
 
-fn search_options(compiled: &CompiledModel) -> SearchOptions {
+pub(super) fn search_options(compiled: &CompiledModel) -> SearchOptions {
     let settings = &compiled.config.settings;
     SearchOptions {
         key: Key::new(settings.seed),

@@ -81,7 +81,9 @@ pub fn fit_feasible(objective: &Objective, data: &[f64], starts: &[(f64, &Seed)]
         objective.constraints.iter().filter(|constraint| constraint.kind != ConstraintKind::Barrier).count();
     let unfitted = |&(tested, seed): &(f64, &Seed)| match seed.minimum.clone() {
         // The constraints of hard ranges may not hold at a seed.
-        minimum if tested != seed.at[0] || equalities > 1 => Minimum { chi2: f64::INFINITY, ..minimum },
+        minimum if tested != seed.at[0] || equalities > 1 || !objective.stated.is_empty() => {
+            Minimum { chi2: f64::INFINITY, ..minimum }
+        }
         minimum if objective.free.len() == equalities => Minimum { status: Status::Converged, ..minimum },
         minimum => Minimum { status: Status::Stalled, ..minimum },
     };

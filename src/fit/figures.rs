@@ -30,12 +30,13 @@ pub fn read_points(lowerer: &mut Lowerer, config: &Config, spec: &FigureSpec) ->
 /// Those that show any of `scans`.
 pub fn figures(
     config: &Config,
+    specs: &IndexMap<String, FigureSpec>,
     fitted: &FittedModel,
     scans: &IndexMap<String, Scan>,
     warnings: &mut Warnings,
 ) -> Result<IndexMap<String, Figure>> {
     let mut figures = IndexMap::new();
-    for (name, spec) in &config.figures {
+    for (name, spec) in specs {
         let (points, scope) = fitted.compiled.read(|lowerer| read_points(lowerer, config, spec))?;
         let inputs: Vec<_> = fitted.model().parameters.iter().map(|parameter| parameter.input).collect();
         let values = Program::compile(&scope.graph, &inputs, &[], &points).evaluate(&fitted.best().point);

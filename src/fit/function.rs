@@ -6,7 +6,7 @@ use crate::config::Role;
 use crate::error::{Problem, Result};
 use crate::likelihood::{CompiledModel, Objective, ParameterOfInterest, Scales};
 use crate::minimize::starts::default_point;
-use crate::minimize::{Batch, FitOptions, Fits, Status};
+use crate::minimize::{Batch, FitOptions, Fits, NEGLIGIBLE, Status};
 
 pub struct Chi2Function {
     compiled: Arc<CompiledModel>,
@@ -102,7 +102,11 @@ impl Chi2Function {
             .iter()
             .zip(overrides)
         {
-            let chi2 = forced.unwrap_or(outputs[1]);
+            let is_broken =
+                |k: usize| outputs[2 + k].abs() > NEGLIGIBLE * objective.constraints[k].first_scale();
+            let broken =
+                (self.nuisance.is_none() && objective.stated.clone().any(is_broken)).then_some(f64::INFINITY);
+            let chi2 = forced.or(broken).unwrap_or(outputs[1]);
             let derivative = |at: &Option<usize>| at.map_or(0.0, |at| 2.0 * outputs[first_derivative + at]);
             values.push(chi2);
             values.extend(

@@ -14,6 +14,7 @@ mod scales;
 mod seeds;
 mod singular;
 mod summary;
+mod tuning;
 
 pub use best::{FittedModel, flat_parameters, rank};
 pub use conditional::{ConditionalFit, read_fix, status};

@@ -17,6 +17,14 @@ pub fn random_points(compiled: &CompiledModel, count: u64) -> Vec<Vec<f64>> {
 
 /// Why no start led anywhere. The model was `defined` at some of them, or at none.
 pub fn no_solution(compiled: &CompiledModel, defined: bool) -> Error {
+    if let Some(first) = compiled.config.constraints.values().next().filter(|_| defined) {
+        let names = crate::warning::listed(compiled.config.constraints.keys().map(String::as_str));
+        let problem =
+            first.place.problem(format!("no parameter values meet the constraints {names} at once"));
+        return problem
+            .help("they may contradict each other, or the ranges; remove one at a time to find out")
+            .into();
+    }
     let entries = compiled.measured();
     if defined && let Some(first) = entries.iter().find(|entry| entry.observation.is_exact()) {
         let problem = first.value.place.problem("no parameter values meet all the hard ranges at once");

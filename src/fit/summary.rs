@@ -72,6 +72,7 @@ fn solution(
         flat,
         intervals: verified.intervals.iter().map(|(k, range)| (name_of(*k), range.clone())).collect(),
         converged: minimum.is_converged(),
+        active_constraints: curvature.active.iter().map(|&k| model.constraints[k].name.clone()).collect(),
         ..Solution::default()
     };
     for (k, (name, variable)) in names.iter().enumerate().filter(|(k, _)| values[*k].is_finite()) {
@@ -102,8 +103,12 @@ fn solution(
         let bend = moved.chunks(2).map(|pair| offset(&pair[0]) + offset(&pair[1])).fold(0.0, f64::hypot);
         let is_linear = variable.kind != Kind::Quantity
             || bend <= CLOSE * error + 8.0 * f64::EPSILON * values[n].abs() * moved.len() as f64;
+        // What a constraint fixes has no error.
+        let parts = || curvature.steps.iter().flat_map(|step| used.iter().map(|&k| step[k] * gradient[k]));
+        let is_held = !model.constraints.is_empty() && error < NEGLIGIBLE * parts().fold(0.0, f64::hypot);
         if values[n].is_finite()
             && error.is_normal()
+            && !is_held
             && is_fixed
             && !solution.flat.contains(name)
             && is_linear
@@ -144,7 +149,9 @@ fn pull(entry: &Measured, predicted: f64) -> Pull {
     let offset = observation.period.map_or(offset, |period| offset - period * (offset / period).round());
     let excess = offset - offset.clamp(-observation.theory[0], observation.theory[1]);
     let own = observation.errors(predicted)[usize::from(offset > 0.0)];
-    let shared = entry.errors().filter(|(source, ..)| matches!(source.role, Role::Shared { .. }));
+    let shared = entry
+        .errors()
+        .filter(|(source, ..)| matches!(source.role, Role::Shared { .. }) && source.theory.is_none());
     let error =
         shared.fold(own, |total, (_, plus, minus)| total.hypot(if offset > 0.0 { plus } else { minus }));
     Pull {

@@ -27,7 +27,7 @@ impl Value {
         Self::real(Expr::constant(x))
     }
 
-    fn cartesian(g: &mut Graph, re: Expr, im: Expr) -> Self {
+    pub fn cartesian(g: &mut Graph, re: Expr, im: Expr) -> Self {
         Self { scale: Expr::ONE, re, im, norm: g.dot([(re, re), (im, im)]), real: false }
     }
 

@@ -6,9 +6,9 @@ use indexmap::IndexSet;
 
 use super::complex::Value;
 use super::graph::Expr;
-use super::lower::{Lowerer, MAKE_REAL, suggest};
+use super::lower::{Local, Lowerer, MAKE_REAL, Purpose, suggest};
 use super::scope::{DEGREE, Domain, Kind, Lowered, Scope, Variable};
-use crate::config::{Display, Formula, Parameter, naming_help, quoted};
+use crate::config::{self, Display, Formula, Parameter, naming_help, quoted};
 use crate::warning::Code;
 
 impl Lowerer<'_> {
@@ -20,9 +20,11 @@ impl Lowerer<'_> {
         for name in config.constants.keys().chain(config.parameters.keys()).chain(config.quantities.keys()) {
             self.global(name, &Formula::default());
         }
+        self.purpose = Purpose::Check;
         for (name, function) in &config.functions {
             let _ = self.expand(name, function, &vec![None; function.arguments.len()], &function.body);
         }
+        self.purpose = Purpose::Use;
         let position =
             |name: &String| (config.quantities.get_index_of(name), config.parameters.get_index_of(name));
         self.scope.variables.sort_by_cached_key(|name, _| position(name));
@@ -37,12 +39,15 @@ impl Lowerer<'_> {
         if let Some(known) = self.scope.values.get(name) {
             return Some(*known);
         }
+        // A definition is the same wherever it is first used.
+        let nest = std::mem::take(&mut self.nest);
         let value =
             self.enter(name, from, |this| match (config.constants.get(name), config.parameters.get(name)) {
                 (Some(formula), _) => this.constant(formula),
                 (_, Some(parameter)) => this.parameter(name, parameter),
                 _ => this.quantity(name),
             });
+        self.nest = nest;
         self.scope.values.insert(name.to_owned(), value);
         Some(value)
     }
@@ -193,7 +198,7 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    fn require_real(&mut self, formula: &Formula, value: Value) -> Lowered<Expr> {
+    pub(super) fn require_real(&mut self, formula: &Formula, value: Value) -> Lowered<Expr> {
         let message = || format!("{} is complex, but a real value is needed here", quoted(&formula.text));
         value.as_real().ok_or_else(|| self.fail(formula, message(), MAKE_REAL))
     }
@@ -208,7 +213,8 @@ impl Lowerer<'_> {
 
     /// The same, with local names that stand for expressions.
     pub fn real_of(&mut self, formula: &Formula, locals: &[(&str, Expr)]) -> Lowered<Variable> {
-        let locals: Vec<_> = locals.iter().map(|&(name, expr)| (name, Value::real(expr))).collect();
+        let locals: Vec<_> =
+            locals.iter().map(|&(name, expr)| (name, Local::Value(Value::real(expr)))).collect();
         let value = self.formula(formula, &locals)?;
         let expr = self.require_real(formula, value)?;
         let name = formula.text.trim();
@@ -219,6 +225,17 @@ impl Lowerer<'_> {
             domain: Domain::ALL,
             in_degrees: false,
         }))
+    }
+
+    /// The prediction of a measured value. One that replaces a bare name takes over its unit of angle and its period.
+    pub fn prediction(&mut self, value: &config::Value, locals: &[(&str, Expr)]) -> Lowered<Variable> {
+        let new = self.real_of(&value.prediction, locals)?;
+        let Some(old) = &value.replaced else { return Ok(new) };
+        let old = self.scope.variables.get(old.text.trim());
+        let (in_degrees, domain) = old.map_or((false, Domain::ALL), |old| (old.in_degrees, old.domain));
+        let radians_per = |in_degrees: bool| if in_degrees { DEGREE } else { 1.0 };
+        let expr = new.expr.times(radians_per(new.in_degrees) / radians_per(in_degrees));
+        Ok(Variable { expr, kind: Kind::Quantity, domain, in_degrees })
     }
 
     /// The parameter or real quantity of this name, which a fit can vary.

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::graph::{Bits, Expr, Graph, Id, Node, ONE, Unary};
+use super::special::{ERF_SLOPE, Special};
 
 /// Keeps the derivatives of sqrt and arg finite at zero, so that a fit can rest there.
 pub const TINY: Expr = Expr::constant(1e-60);
@@ -140,6 +141,25 @@ fn derivative(graph: &mut Graph, op: Unary, x: Expr, value: Expr) -> Expr {
         Unary::Cos => -graph.apply(Unary::Sin, x),
         Unary::Abs => graph.select(-x, -Expr::ONE, Expr::ONE),
         Unary::Round => Expr::ZERO,
+        Unary::Special(Special::Sinh) => graph.apply(Unary::Special(Special::Cosh), x),
+        Unary::Special(Special::Cosh) => graph.apply(Unary::Special(Special::Sinh), x),
+        Unary::Special(Special::Tanh) => graph.dot([(Expr::ONE, Expr::ONE), (-value, value)]),
+        Unary::Special(Special::Asinh) => {
+            let square = graph.dot([(Expr::ONE, Expr::ONE), (x, x)]);
+            let root = graph.apply(Unary::Sqrt, square);
+            graph.apply(Unary::Recip, root)
+        }
+        Unary::Special(function @ (Special::Erf | Special::Erfc)) => {
+            let square = graph.mul(x, x);
+            graph.apply(Unary::Exp, -square).times(if function == Special::Erf {
+                ERF_SLOPE
+            } else {
+                -ERF_SLOPE
+            })
+        }
+        Unary::Special(Special::LogGamma(order)) => {
+            graph.apply(Unary::Special(Special::LogGamma(order + 1)), x)
+        }
         Unary::Power(Bits(exponent)) => {
             let base = graph.add(x, TINY);
             graph.power(base, Expr::constant(exponent - 1.0)).times(exponent)

@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
+use super::special::Special;
 use super::spline::Spline;
 
 /// A node's place in its graph. Operands always come before their users.
@@ -89,6 +90,7 @@ pub enum Unary {
     Round,
     /// To a constant that is not an integer.
     Power(Bits),
+    Special(Special),
     /// A derivative of one of the graph's splines.
     Spline {
         index: u32,
@@ -279,6 +281,7 @@ impl Graph {
             Unary::Cos => libm::cos(x),
             Unary::Abs => x.abs(),
             Unary::Round => x.round_ties_even(),
+            Unary::Special(function) => function.at(x),
             Unary::Power(exponent) => libm::pow(x, exponent.0),
             Unary::Spline { index, order } => self.splines[index as usize].derivative(order, x),
         }

@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::builtins::{self, Misuse};
@@ -17,9 +18,42 @@ use crate::warning::Code;
 
 /// The formula being read, and the local names that it sees.
 #[derive(Clone, Copy)]
-struct Frame<'f> {
-    formula: &'f Formula,
-    locals: &'f [(&'f str, Value)],
+pub(super) struct Frame<'f> {
+    pub formula: &'f Formula,
+    pub locals: &'f [(&'f str, Local)],
+}
+
+/// What an argument, or a variable of a sum or an integral, stands for.
+#[derive(Clone, Copy)]
+pub(super) enum Local {
+    Value(Value),
+    /// By its place among the config's vectors.
+    Vector(usize),
+}
+
+/// Why a formula is being read.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Use,
+    /// Only to find the faults of a function, whose arguments are unknown.
+    Check,
+    /// For many rows at once, which may turn out to be impossible.
+    Attempt,
+}
+
+/// What an integral hands on to those within it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Nest {
+    pub level: u8,
+    pub depth: usize,
+    pub deepest: usize,
+}
+
+impl Frame<'_> {
+    /// The innermost of that name.
+    pub fn local(&self, name: &str) -> Option<Local> {
+        self.locals.iter().rfind(|(own, _)| *own == name).map(|(_, local)| *local)
+    }
 }
 
 pub struct Lowerer<'c> {
@@ -34,16 +68,43 @@ pub struct Lowerer<'c> {
     caller: Option<Place>,
     depth: usize,
     steps: usize,
+    /// The length of each vector.
+    pub(super) vectors: IndexMap<&'c str, usize>,
+    pub(super) purpose: Purpose,
+    pub(super) nest: Nest,
 }
 
 impl<'c> Lowerer<'c> {
     pub fn new(config: &'c Config, scope: Scope) -> Self {
         let (problems, warnings, syntax, open) = Default::default();
-        Self { config, scope, problems, warnings, syntax, open, caller: None, depth: 0, steps: 0 }
+        let (vectors, purpose, nest) = (config.vectors(), Purpose::Use, Nest::default());
+        Self {
+            config,
+            scope,
+            problems,
+            warnings,
+            syntax,
+            open,
+            caller: None,
+            depth: 0,
+            steps: 0,
+            vectors,
+            purpose,
+            nest,
+        }
     }
 
     pub fn graph(&mut self) -> &mut Graph {
         &mut self.scope.graph
+    }
+
+    /// What `read` gives, unless it has a problem, which is then forgotten.
+    pub fn attempt<T>(&mut self, read: impl FnOnce(&mut Self) -> Lowered<T>) -> Option<T> {
+        let (known, purpose) = (self.problems.len(), std::mem::replace(&mut self.purpose, Purpose::Attempt));
+        let outcome = read(self);
+        self.problems.truncate(known);
+        self.purpose = purpose;
+        outcome.ok()
     }
 
     pub fn report(&mut self, problem: Problem) -> Reported {
@@ -75,7 +136,7 @@ impl<'c> Lowerer<'c> {
         Ok(syntax)
     }
 
-    pub(super) fn formula(&mut self, formula: &Formula, locals: &[(&str, Value)]) -> Lowered<Value> {
+    pub(super) fn formula(&mut self, formula: &Formula, locals: &[(&str, Local)]) -> Lowered<Value> {
         let syntax = self.syntax(formula)?;
         self.lower(&syntax, Frame { formula, locals })
     }
@@ -100,7 +161,7 @@ impl<'c> Lowerer<'c> {
         defined
     }
 
-    fn lower(&mut self, syntax: &Syntax, frame: Frame) -> Lowered<Value> {
+    pub(super) fn lower(&mut self, syntax: &Syntax, frame: Frame) -> Lowered<Value> {
         if self.problems.len() >= PROBLEMS {
             return Err(Reported);
         }
@@ -192,12 +253,24 @@ impl<'c> Lowerer<'c> {
                 Ok(values[0].power(self.graph(), values[1]))
             }
             Syntax::Call(name, arguments) => self.call(name, arguments, frame),
+            Syntax::Index(name, index) => self.element(name, index, frame),
+            Syntax::Comparison(..) => {
+                let help = "it belongs first in `if(condition, yes, no)`, or under `constraints`";
+                Err(self.fail(frame.formula, "a comparison has no value".into(), help))
+            }
         }
     }
 
-    fn name(&mut self, name: &str, frame: Frame) -> Lowered<Value> {
-        if let Some((_, value)) = frame.locals.iter().find(|(local, _)| *local == name) {
-            return Ok(*value);
+    pub(super) fn name(&mut self, name: &str, frame: Frame) -> Lowered<Value> {
+        if let Some(Local::Value(value)) = frame.local(name) {
+            return Ok(value);
+        }
+        if self.vector(name, frame).is_some() {
+            return Err(self.fail(
+                frame.formula,
+                format!("`{name}` is a vector"),
+                format!("pick an element, as in {name}[0]"),
+            ));
         }
         match name {
             "i" => return Ok(Value::I),
@@ -223,7 +296,7 @@ impl<'c> Lowerer<'c> {
             "π" => "write `pi`",
             "e" => "write a power of e as `exp(x)`",
             "I" | "j" => "the imaginary unit is `i`",
-            "inf" => "only the end of a range may be infinite",
+            "inf" => "only the end of a range or of an integral may be infinite",
             _ if name.ends_with(['²', '³']) => "write a power with `^`",
             _ => "define it under `parameters`, `constants` or `quantities`",
         };
@@ -233,9 +306,10 @@ impl<'c> Lowerer<'c> {
 
     fn call(&mut self, name: &str, arguments: &[(Option<String>, Syntax)], frame: Frame) -> Lowered<Value> {
         let config = self.config;
-        let values = self.lower_all(arguments.iter().map(|(_, argument)| argument), frame);
         if let Some(function) = config.functions.get(name) {
-            let given = arguments.iter().map(|(keyword, _)| keyword.as_deref()).zip(values?);
+            let values = Vec::from_iter(arguments.iter().map(|(_, argument)| self.argument(argument, frame)));
+            let values = values.into_iter().collect::<Lowered<Vec<_>>>()?;
+            let given = arguments.iter().map(|(keyword, _)| keyword.as_deref()).zip(values);
             let bound = bind(function, given).map_err(|message| {
                 let names: Vec<&str> = function.arguments.iter().map(|(name, _)| name.as_str()).collect();
                 self.fail(
@@ -250,12 +324,25 @@ impl<'c> Lowerer<'c> {
             self.caller = outer;
             return value;
         }
+        let plain = Vec::from_iter(
+            arguments.iter().filter(|(keyword, _)| keyword.is_none()).map(|(_, syntax)| syntax),
+        );
+        // These do not take the values of their arguments.
+        match name {
+            _ if plain.len() < arguments.len() || self.scope.defines(config, name) => {}
+            "if" => return self.choice(&plain, frame),
+            "sum" | "product" => return self.series(name, &plain, frame),
+            "integral" => return self.integral(&plain, frame),
+            "size" => return self.size(&plain, frame),
+            _ => {}
+        }
+        let values = self.lower_all(arguments.iter().map(|(_, argument)| argument), frame);
         let (message, help) = if self.scope.defines(config, name) {
             (format!("`{name}` is not a function here"), "write every multiplication with `*`".into())
         } else if !builtins::NAMES.contains(&name) {
             let known = config.functions.keys().map(String::as_str).chain(builtins::NAMES);
             let help = match name {
-                "ln" | "log10" | "log2" => {
+                "ln" | "log2" => {
                     "`log` is the natural logarithm; divide by `log(10)` for another base".into()
                 }
                 "pow" => "write a power with `^`".into(),
@@ -285,12 +372,17 @@ impl<'c> Lowerer<'c> {
         Err(self.fail(frame.formula, message, help))
     }
 
+    /// A value of which nothing is known.
+    pub(super) fn unknown(&mut self) -> Value {
+        Value::real(super::Expr::of(self.graph().input(false)))
+    }
+
     /// The function's body with these arguments; those left out take their defaults.
     pub(super) fn expand(
         &mut self,
         name: &str,
         function: &Function,
-        given: &[Option<Value>],
+        given: &[Option<Local>],
         from: &Formula,
     ) -> Lowered<Value> {
         // A function that failed once would fail again at every call, perhaps exponentially often.
@@ -302,14 +394,14 @@ impl<'c> Lowerer<'c> {
             for ((argument, default), value) in function.arguments.iter().zip(given) {
                 let value = match (value, default) {
                     (Some(value), _) => *value,
-                    (None, Some(default)) => this.formula(default, &locals)?,
-                    (None, None) => Value::real(super::Expr::of(this.graph().input(false))),
+                    (None, Some(default)) => Local::Value(this.formula(default, &locals)?),
+                    (None, None) => Local::Value(this.unknown()),
                 };
                 locals.push((argument.as_str(), value));
             }
             this.formula(&function.body, &locals)
         });
-        if value.is_err() {
+        if value.is_err() && self.purpose != Purpose::Attempt {
             self.scope.values.insert(name.to_owned(), value);
         }
         value
@@ -321,8 +413,8 @@ pub(super) const MAKE_REAL: &str = "take its re, im, abs, abs2 or arg";
 /// Puts the arguments of a call in the order of the definition.
 fn bind<'k>(
     function: &Function,
-    given: impl Iterator<Item = (Option<&'k str>, Value)>,
-) -> Result<Vec<Option<Value>>, String> {
+    given: impl Iterator<Item = (Option<&'k str>, Local)>,
+) -> Result<Vec<Option<Local>>, String> {
     let mut bound = vec![None; function.arguments.len()];
     let mut named = false;
     for (position, (keyword, value)) in given.enumerate() {

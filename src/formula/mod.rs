@@ -3,31 +3,38 @@
 
 mod builtins;
 mod columns;
+mod comparison;
 mod complex;
 mod definitions;
 mod dependence;
 mod derive;
 mod extended;
 mod graph;
+mod integral;
 mod lanes;
 mod lower;
 pub mod math;
 mod parse;
 mod program;
+pub mod quadrature;
 mod row_program;
 mod schedule;
 mod scope;
+mod special;
 mod spline;
 #[cfg(test)]
 mod tests;
+mod vectors;
 
 pub use columns::Columns;
+pub use comparison::Requirement;
 pub use dependence::Degree;
 pub use derive::{Deriver, Gradient, Products, TINY, add_outer_product, summed};
+pub use extended::Extended;
 pub use graph::{Expr, Graph, Id, Singularity, Unary};
 pub use lanes::{Isa, LANES, Lanes, Mask, Vector, in_turn};
 pub use lower::Lowerer;
 pub use program::Program;
 pub use row_program::RowProgram;
-pub use scope::{DEGREE, Domain, Kind, Lowered, Scope, Variable};
+pub use scope::{DEGREE, Domain, Integral, Kind, Lowered, Scope, Variable};
 pub use spline::Spline;

@@ -13,7 +13,31 @@ pub enum Syntax {
     Power(Box<[Syntax; 2]>),
     /// The function, and the arguments with the names that the call gives them.
     Call(String, Vec<(Option<String>, Syntax)>),
+    /// An element of a vector.
+    Index(String, Box<Syntax>),
+    /// The sides of one comparison or of a chain, with the relations between them.
+    Comparison(Vec<Syntax>, Vec<Relation>),
 }
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Relation {
+    Below,
+    AtMost,
+    Above,
+    AtLeast,
+    Equal,
+    Unequal,
+}
+
+/// Longer spellings come before those that they begin with.
+const RELATIONS: [(&[&str], Relation); 6] = [
+    (&["<=", "≤"], Relation::AtMost),
+    (&[">=", "≥"], Relation::AtLeast),
+    (&["=="], Relation::Equal),
+    (&["!=", "≠"], Relation::Unequal),
+    (&["<"], Relation::Below),
+    (&[">"], Relation::Above),
+];
 
 impl Syntax {
     /// Every name that is used or called.
@@ -25,6 +49,8 @@ impl Syntax {
                 parts.iter().flat_map(|(_, part)| part.names()).collect()
             }
             Self::Power(parts) => parts.iter().flat_map(Self::names).collect(),
+            Self::Comparison(sides, _) => sides.iter().flat_map(Self::names).collect(),
+            Self::Index(name, index) => [index.names(), vec![name]].concat(),
             Self::Call(name, arguments) => {
                 arguments.iter().flat_map(|(_, argument)| argument.names()).chain([name.as_str()]).collect()
             }
@@ -40,7 +66,7 @@ pub struct SyntaxError {
 
 pub fn parse(text: &str) -> Result<Syntax, SyntaxError> {
     let mut parser = Parser { rest: text, depth: 0 };
-    let syntax = parser.sum()?;
+    let syntax = parser.comparison()?;
     if parser.peek().is_some() { Err(parser.unexpected("an operator")) } else { Ok(syntax) }
 }
 
@@ -79,6 +105,7 @@ impl<'t> Parser<'t> {
                 return SyntaxError { message: format!("it ends where {wanted} should follow"), help };
             }
             Some('|') => ("`|` is not an operator".into(), "write abs(x) for a modulus"),
+            Some('=') => ("`=` is not an operator".into(), "compare with ==, <= or >="),
             Some('°') => (
                 "`°` is not an operator".into(),
                 "write 30*deg in a formula, and plain 30 for a name in degrees",
@@ -115,6 +142,15 @@ impl<'t> Parser<'t> {
         }
     }
 
+    fn comparison(&mut self) -> Result<Syntax, SyntaxError> {
+        let (mut sides, mut relations) = (vec![self.sum()?], Vec::new());
+        while let Some((_, relation)) = RELATIONS.into_iter().find(|(spellings, _)| self.eat(spellings)) {
+            relations.push(relation);
+            sides.push(self.sum()?);
+        }
+        Ok(if relations.is_empty() { sides.swap_remove(0) } else { Syntax::Comparison(sides, relations) })
+    }
+
     fn sum(&mut self) -> Result<Syntax, SyntaxError> {
         let product = |parser: &mut Self| parser.chain([TIMES, &["/"]], Self::signed, Syntax::Product);
         self.chain([&["+"], MINUS], product, Syntax::Sum)
@@ -140,13 +176,21 @@ impl<'t> Parser<'t> {
 
     fn atom(&mut self) -> Result<Syntax, SyntaxError> {
         if self.eat(&["("]) {
-            let inner = self.sum()?;
+            let inner = self.comparison()?;
             return if self.eat(&[")"]) { Ok(inner) } else { Err(self.unexpected("`)`")) };
         }
         if self.peek().is_some_and(|c| c.is_ascii_digit() || c == '.') {
             return self.number();
         }
         let Some(name) = self.name() else { return Err(self.unexpected("a number, a name or `(`")) };
+        if self.eat(&["["]) {
+            let index = Box::new(self.sum()?);
+            return if self.eat(&["]"]) {
+                Ok(Syntax::Index(name, index))
+            } else {
+                Err(self.unexpected("`]`"))
+            };
+        }
         if !self.eat(&["("]) {
             return Ok(Syntax::Name(name));
         }
@@ -156,11 +200,11 @@ impl<'t> Parser<'t> {
                 return Err(self.unexpected("`,` or `)`"));
             }
             let before = self.rest;
-            let keyword = self.name().filter(|_| self.eat(&["="]));
+            let keyword = self.name().filter(|_| !self.eat(&["=="]) && self.eat(&["="]));
             if keyword.is_none() {
                 self.rest = before;
             }
-            arguments.push((keyword, self.sum()?));
+            arguments.push((keyword, self.comparison()?));
         }
         Ok(Syntax::Call(name, arguments))
     }

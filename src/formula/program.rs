@@ -248,6 +248,7 @@ impl Program {
             Unary::Log => x.map(math::log),
             Unary::Abs => x.abs(),
             Unary::Round => x.map(math::round),
+            Unary::Special(function) => x.map(|x| function.at(x)),
             Unary::Power(exponent) => (x.map(math::log) * exponent.0).map(math::exp),
             Unary::Spline { index, order } => x.map(|x| self.splines[index as usize].derivative(order, x)),
             Unary::Sin | Unary::Cos => unreachable!("sines and cosines are emitted in pairs"),

@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::complex::Value;
 use super::graph::{Expr, Graph, Node, ONE};
-use crate::config::Config;
+use crate::config::{Config, Formula, quoted};
+use crate::error::Problem;
 
 pub const DEGREE: f64 = PI / 180.0;
 
@@ -94,8 +95,32 @@ pub struct Variable {
     pub in_degrees: bool,
 }
 
+/// An outermost integral that depends on parameters.
+#[derive(Debug, Clone)]
+pub struct Integral {
+    /// The one that it stands in. All integrals of a formula have one rule.
+    pub formula: Formula,
+    /// By its rule and by the next finer one: the real part, the imaginary part and the integral of the modulus.
+    pub rules: [[Expr; 3]; 2],
+    pub can_refine: bool,
+}
+
+impl Integral {
+    pub fn divergence(&self) -> Problem {
+        let message = format!("an integral in {} does not converge", quoted(&self.formula.text));
+        self.formula.place.problem(message).help("look for a pole; split the range at a narrow peak, and keep parameters that make it diverge out of their `range`")
+    }
+
+    pub fn inaccuracy(&self, error: f64) -> Problem {
+        let message =
+            format!("an integral in {} has a relative error of {error:.0e}", quoted(&self.formula.text));
+        self.formula.place.problem(message).help("split its range at each kink, step or narrow peak")
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Scope {
+    pub integrals: Vec<Integral>,
     pub graph: Graph,
     /// Parameters, then quantities, each in the config's order.
     pub variables: IndexMap<String, Variable>,

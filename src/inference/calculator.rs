@@ -29,7 +29,7 @@ pub struct Calculator<'c> {
     pub(super) context: Context<'c>,
     pub(super) fitter: ToyFitter<'c>,
     pub(super) options: Calibration,
-    pub(super) method: Box<dyn PValueMethod>,
+    pub(super) method: Box<dyn PValueMethod + 'c>,
     /// Names the request: the seed, the parameters of interest and the measurements.
     pub(super) key: Key,
     /// Whether toys are also counted for a one-sided test.
@@ -72,11 +72,7 @@ impl<'c> Calculator<'c> {
         Self {
             fitter: context.fitter(),
             options: options.clone(),
-            method: methods::chosen(
-                options,
-                options.dof.unwrap_or(context.interest.len() as u32),
-                context.fitted.model().is_discrete(),
-            ),
+            method: methods::chosen(options, &context),
             key: names.fold(Key::new(seed), |key, name| key.with_text(name)),
             books: Bookkeeping::new(options, seed),
             counts_sides: false,
@@ -145,11 +141,10 @@ impl<'c> Calculator<'c> {
         }
         let jobs = crate::parallel::map(points.len(), |k| self.jobs(&points[k].0, 0, points[k].1));
         let mut all = self.context.run(&jobs.concat(), warnings)?.into_iter();
-        let evaluated = |((point, _), jobs): ((TestPoint, u64), &Vec<Job>)| {
-            let counts = Vec::from_iter(all.by_ref().take(jobs.len()));
-            Evaluated { p_value: self.method.p_value(&point, &counts), point, counts }
-        };
-        Ok(points.into_iter().zip(&jobs).map(evaluated).collect())
+        let counts = Vec::from_iter(jobs.iter().map(|jobs| Vec::from_iter(all.by_ref().take(jobs.len()))));
+        let p_values = crate::parallel::map(points.len(), |k| self.method.p_value(&points[k].0, &counts[k]));
+        let evaluated = |(((point, _), counts), p_value)| Evaluated { point, counts, p_value };
+        Ok(points.into_iter().zip(counts).zip(p_values).map(evaluated).collect())
     }
 
     /// Adds so many `toys` to each ensemble of a point.

@@ -46,7 +46,7 @@ pub fn contours(profile: &Profile, points: &[Option<Evaluated>], warnings: &mut 
     if steps.reduce(f64::max).is_none_or(|step| step > STEP * SQRT_2) {
         warnings.add(
             Code::CoarseGrid,
-            "its grid is too coarse for toys to place the contours; add `points`, or narrow the `range`",
+            "its grid is too coarse for this method to place the contours; add `points`, or narrow the `range`",
         );
     }
 

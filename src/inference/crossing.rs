@@ -93,6 +93,10 @@ enum Limit {
 }
 
 impl Crossing {
+    pub(super) fn exact(at: f64) -> Self {
+        Self { at, error: 0.0, bracket: [at; 2], toys: 0.0, limit: Limit::Noise }
+    }
+
     /// Fits a straight line to the difference between the toys' significance and a smooth guide, the Wilks curve.
     /// That follows the curve between the points. The side changes at the point `turn` of those that are `near`.
     pub(super) fn smooth(near: &[Point], turn: usize, level: f64, guide: &dyn Fn(f64) -> f64) -> Self {

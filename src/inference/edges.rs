@@ -26,6 +26,8 @@ pub struct CurveShape {
     pub circle: Option<Domain>,
     /// Counts make the p-value jump.
     pub is_discrete: bool,
+    /// Whether the p-values have no Monte Carlo error.
+    pub is_exact: bool,
 }
 
 impl CurveShape {
@@ -76,6 +78,12 @@ pub fn ranges_from_samples(
 fn along(samples: &[Sample], alpha: f64, shape: &CurveShape) -> (Vec<Range>, Vec<Crossing>) {
     let (mut ranges, mut crossings) = (Vec::new(), Vec::new());
     for reachable in samples.split(|sample| sample.p_value.is_none()).filter(|part| !part.is_empty()) {
+        if shape.is_exact {
+            let (edges, own) = exact_edges(reachable, alpha);
+            ranges.extend(ranges_between(&edges));
+            crossings.extend(own);
+            continue;
+        }
         let points: Vec<Point> = reachable
             .iter()
             .filter_map(|sample| Some(Point::new(sample.at, sample.p_value?, alpha)))
@@ -102,6 +110,20 @@ fn along(samples: &[Sample], alpha: f64, shape: &CurveShape) -> (Vec<Range>, Vec
         ranges.extend(ranges_between(&edges));
     }
     (ranges, crossings)
+}
+
+/// Each edge by interpolating the significance between the samples on its two sides.
+fn exact_edges(samples: &[Sample], alpha: f64) -> (Vec<Edge>, Vec<Crossing>) {
+    let excess =
+        |sample: &Sample| sample.p_value.map_or(f64::NAN, |p| p.sigma().min(f64::MAX) - sigma(alpha));
+    let turns = samples.windows(2).filter(|pair| (excess(&pair[0]) < 0.0) != (excess(&pair[1]) < 0.0));
+    let places = Vec::from_iter(turns.map(|pair| {
+        pair[0].at + (pair[1].at - pair[0].at) * excess(&pair[0]) / (excess(&pair[0]) - excess(&pair[1]))
+    }));
+    let [first, last] = [samples.first(), samples.last()]
+        .map(|end| end.filter(|end| excess(end) < 0.0).map(|end| Edge::limit(end.at)));
+    let inner = places.iter().map(|&at| Edge { at, at_limit: false, error: None });
+    (first.into_iter().chain(inner).chain(last).collect(), places.into_iter().map(Crossing::exact).collect())
 }
 
 /// The first point on the `way` that is clearly on its side. If none is by itself, the first by which they are when

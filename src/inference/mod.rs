@@ -10,12 +10,16 @@ mod extra_points;
 mod flat_prior;
 mod hypothesis;
 mod methods;
+mod profiles;
 mod scan;
 #[cfg(test)]
 mod tests;
+mod theory;
 
 pub use calculator::{Calculator, refuse_without_toys};
 pub use coverage::{CoverageSpec, coverage};
 pub use flat_prior::flat_prior_limit;
 pub use hypothesis::hypothesis;
+pub use profiles::{prediction, scan_profile, whole_profile};
 pub use scan::calibrate;
+pub use theory::BiasedFit;

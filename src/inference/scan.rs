@@ -12,12 +12,15 @@ use crate::random::Key;
 use crate::results::{Expected, PointStatus, Range, Scan};
 use crate::scan::{Line, Profile, ScanPoint, rising};
 use crate::sort::OrderBy;
+use crate::stats::sigma;
 use crate::toys::Background;
 use crate::warning::{Code, Warnings, four_digits};
 
 /// The most rounds of further points at the edges, without `precision` and with it.
 const ROUNDS: u64 = 4;
 const PRECISION_ROUNDS: u64 = 20;
+/// Without toys an edge is found by root finding, to this many standard deviations.
+const EXACT: f64 = 1e-6;
 
 /// Points near an expected limit get enough toys for this many to lie beyond it, so that its error is Gaussian.
 const BAND_BEYOND: f64 = 2.0 * FEWEST_BEYOND;
@@ -62,6 +65,9 @@ pub fn calibrate(
     }
     let Some(mut line) = line else {
         scan.contours = contours(profile, &curve.points, warnings);
+        for contour in scan.contours.iter_mut().filter(|_| !curve.calculator.options.uses_toys()) {
+            (contour.inner, contour.outer, contour.extent_errors) = Default::default();
+        }
         scan.toys = curve.calculator.finish(&[], warnings);
         return Ok(());
     };
@@ -71,7 +77,10 @@ pub fn calibrate(
     // Where toys go next depends on all that came before, so shards leave that to their merge.
     if !curve.calculator.context.runner.is_shard() && (spec.precision.is_some() || profile.axes[0].is_even())
     {
-        curve.refine_edges(&mut line, spec.precision, warnings)?;
+        match curve.calculator.options.uses_toys() {
+            true => curve.refine_edges(&mut line, spec.precision, warnings)?,
+            false => curve.find_roots(&mut line, warnings)?,
+        }
     }
     curve.finish(&line, scan, warnings);
     Ok(())
@@ -148,12 +157,48 @@ impl PValueCurve<'_> {
         };
         let fitted = roots.into_iter().filter(|(_, root)| !root.is_nan());
         CurveShape {
+            is_exact: !self.calculator.options.uses_toys(),
             guide: fitted
                 .map(|(x, root)| (x, PValue::asymptotic(root * root, self.profile.dof).sigma()))
                 .collect(),
             circle: is_circle.then_some(window),
             is_discrete: self.calculator.context.fitted.model().is_discrete(),
         }
+    }
+
+    /// For exact p-values: adds points between each two on either side of a level, until one of them is on it.
+    fn find_roots(&mut self, line: &mut Line, warnings: &mut Warnings) -> Result<()> {
+        for round in 0..PRECISION_ROUNDS {
+            let mut wanted = Vec::new();
+            for band in self.bands().map(Some).chain([None]) {
+                let samples = self.samples(line, band);
+                for level in &self.profile.levels {
+                    let excess =
+                        |sample: &Sample| sample.p_value.map_or(f64::NAN, |p| p.sigma() - sigma(1.0 - level));
+                    for pair in samples.windows(2) {
+                        let (a, b) = (excess(&pair[0]), excess(&pair[1]));
+                        let between = |share: f64| pair[0].at + share * (pair[1].at - pair[0].at);
+                        // Regula falsi, with bisection beside it so that it cannot stall.
+                        let places = [a / (a - b), 0.5].map(between).into_iter().filter(|x| x.is_finite());
+                        wanted.extend(places.filter(|_| a * b < 0.0 && a.abs().min(b.abs()) > EXACT));
+                    }
+                }
+                for end @ [x, _] in self.open_ends(&samples) {
+                    match towards_gap(self.calculator.context.fitted, self.profile, line, end)? {
+                        next if next == x => self.boundaries.push(x),
+                        next => wanted.push(next),
+                    }
+                }
+            }
+            let wanted = rising(&wanted);
+            if wanted.is_empty() {
+                break;
+            }
+            line.insert(&self.profile.profiler(self.calculator.context.fitted), &wanted)?;
+            let key = self.calculator.key.with(round);
+            self.add(&Vec::from_iter(wanted.iter().map(|&x| (line.point(x), key, 0))), warnings)?;
+        }
+        Ok(())
     }
 
     /// Adds points at each edge, round by round, until its error is only that of the toys, and within any `precision`.

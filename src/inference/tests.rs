@@ -16,7 +16,7 @@ fn scan(keys: &str, method: Option<Box<dyn PValueMethod>>) -> Scan {
         "parameters: {{mu: {{range: [0, 4]}}}}\nmeasurements: {{m: {{values: {{mu: -1 ± 1}}}}}}\nscans: {{s: {{over: mu, points: 9, {keys}}}}}"
     ));
     let (spec, runner) = (&fitted.compiled.config.scans["s"], &Runner::default());
-    let profile = Profile::of_spec(&fitted, spec).unwrap();
+    let profile = super::scan_profile(&fitted, spec).unwrap();
     let (interest, objective) = (&profile.interest, &profile.objective);
     let context = Context { fitted: &fitted, runner, interest, objective, task: "scan".into() };
     let (mut calculator, mut scan) = (Calculator::new(context, &spec.calibration), profile.record(&fitted));

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::runner::{Context, share, toys_in};
 use super::store::ToyStore;
-use crate::config::Bundle;
+use crate::config::{Bundle, TheoryErrors, Tuning};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::likelihood::{CompiledModel, Conditioning, Objective, ParameterOfInterest};
@@ -27,6 +27,8 @@ const THREADS_TO_COME: u64 = 64;
 struct Model {
     config: Bundle,
     measurements: Vec<String>,
+    theory_errors: TheoryErrors,
+    tuning: Tuning,
     interest: Vec<ParameterOfInterest>,
     conditioning: Option<Conditioning>,
 }
@@ -63,6 +65,8 @@ pub fn pack(
     let model = Model {
         config: config.clone(),
         measurements: context.fitted.compiled.config.measurements.keys().cloned().collect(),
+        theory_errors: context.fitted.compiled.config.settings.theory_errors(),
+        tuning: context.fitted.compiled.config.tuning.clone(),
         interest: context.interest.to_vec(),
         conditioning: context.objective.conditioning,
     };
@@ -109,10 +113,15 @@ pub struct Worker {
 impl Worker {
     /// `compile` makes the model of a whole config.
     pub fn new(model: &str, compile: impl FnOnce(&Bundle) -> Result<Arc<CompiledModel>>) -> Result<Self> {
-        let Model { config, measurements, interest, conditioning } = read(model)?;
+        let Model { config, measurements, theory_errors, tuning, interest, conditioning } = read(model)?;
         let mut compiled = compile(&config)?;
-        if compiled.config.measurements.len() != measurements.len() {
-            compiled = Arc::new(compiled.only(&measurements)?);
+        if compiled.config.measurements.len() != measurements.len()
+            || compiled.config.settings.theory_errors() != theory_errors
+        {
+            compiled = Arc::new(compiled.only(&measurements, theory_errors)?);
+        }
+        if compiled.config.tuning != tuning {
+            compiled = Arc::new(compiled.tuned(tuning)?);
         }
         if let Some(conditioning) = conditioning {
             compiled = Arc::new(compiled.with_conditioning(conditioning));

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::model::{Model, Parameter, ParameterRole};
+use super::model::{Model, Parameter, ParameterRole, StatedConstraint};
 use super::parts::Parts;
 use super::rows::RowFormula;
 use super::tables::{Table, tables};
 use super::terms::{Gaussian, KINDS, Observation, rounded_abs};
-use crate::config::{AngleUnit, Config, Datum, ErrorSource, Measurement, Role, Value};
+use crate::config::{AngleUnit, Config, Datum, ErrorSource, Measurement, Role, TheoryErrors, Value};
 use crate::formula::{Columns, DEGREE, Domain, Expr, Graph, Kind, Lowered, Lowerer, Variable};
 
 /// Adds the measurements to the definitions that `lowerer` has read, and leaves any problems with it.
@@ -19,9 +19,34 @@ pub fn assemble(config: &Config, lowerer: &mut Lowerer) -> Model {
         Some(Parameter { name: name.clone(), input, domain, start, role: ParameterRole::Model })
     });
     let mut model = Model { parameters: free.collect(), ..Model::default() };
+    let range = config.settings.theory.range();
+    let sources = config.measurements.values().flat_map(|measurement| &measurement.errors);
+    for source in sources.filter(|_| config.settings.theory_errors() == TheoryErrors::Rfit) {
+        if let Some(Role::Shared { nuisance, .. }) = source.theory.as_ref()
+            && !model.shared.contains_key(nuisance)
+        {
+            let domain = Domain::between(-range, range);
+            let bias = add_parameter(
+                &mut model,
+                lowerer.graph(),
+                nuisance.clone(),
+                domain,
+                ParameterRole::TheoryBias,
+            );
+            model.shared.insert(nuisance.clone(), bias);
+        }
+    }
+    for (name, formula) in &config.constraints {
+        let requirements = lowerer.requirements(formula).unwrap_or_default();
+        for (k, &requirement) in requirements.iter().enumerate() {
+            let name = if requirements.len() > 1 { format!("{name} #{}", k + 1) } else { name.clone() };
+            let scale = config.tuning.constraint_scales.get(&name).copied().unwrap_or(1.0);
+            model.constraints.push(StatedConstraint { name, requirement, scale });
+        }
+    }
     for (number, (name, measurement)) in config.measurements.iter().enumerate() {
         // Its problems are on the lowerer's list, and the next measurement may have more.
-        let _ = add_measurement(&mut model, lowerer, number, name, measurement);
+        let _ = add_measurement(&mut model, lowerer, (number, name, measurement), range);
     }
     model
 }
@@ -29,9 +54,8 @@ pub fn assemble(config: &Config, lowerer: &mut Lowerer) -> Model {
 fn add_measurement(
     model: &mut Model,
     lowerer: &mut Lowerer,
-    number: usize,
-    name: &str,
-    measurement: &Measurement,
+    (number, name, measurement): (usize, &str, &Measurement),
+    bias_range: f64,
 ) -> Lowered<()> {
     let terms = Vec::from_iter(KINDS.iter().map(|read| read(lowerer, name, measurement)));
     let terms = terms.into_iter().collect::<Lowered<Vec<_>>>().map(|terms| terms.concat());
@@ -48,7 +72,10 @@ fn add_measurement(
     let predictions = measurement.values.iter().zip(&table_of).map(|(value, table)| {
         let variable = match *table {
             Some(n) => tables[n].prediction,
-            None => lowerer.real(&value.prediction, &value.variables)?,
+            None => {
+                let locals = value.variables.iter().map(|(name, x)| (name.as_str(), Expr::constant(*x)));
+                lowerer.prediction(value, &Vec::from_iter(locals))?
+            }
         };
         prediction(lowerer, value, variable)
     });
@@ -69,7 +96,10 @@ fn add_measurement(
         let mut values = Vec::with_capacity(indices.len());
         for (row, &index) in indices.iter().enumerate() {
             let ((prediction, period), value) = (predictions[index], &measurement.values[index]);
-            let (central, theory) = (value.datum.central(), theory_range(&measurement.errors, index));
+            let (central, theory) = (
+                value.datum.central(),
+                theory_range(&measurement.errors, index).map(|side| bias_range * side),
+            );
             let origin = Some((number, index));
             if let Some((_, Some((first, _)))) = table_of[index].map(|n| &tables[n]) {
                 let first: &Observation = first;
@@ -182,7 +212,7 @@ fn at_true_variables(
         }
         locals.push((name.as_str(), x));
     }
-    Ok(in_unit_of(value, lowerer.real_of(&value.prediction, &locals)?).0)
+    Ok(in_unit_of(value, lowerer.prediction(value, &locals)?).0)
 }
 
 /// The shift that is `mean` + `skew` where the nuisance parameter `name` is +1, and `skew` − `mean` where it is −1.
@@ -248,11 +278,11 @@ fn shifted(
 
 /// The parameter of a shared systematic, made with its auxiliary measurement when it is first used.
 fn nuisance(model: &mut Model, g: &mut Graph, name: &str) -> Expr {
-    let is_it = |parameter: &&Parameter| parameter.role == ParameterRole::Nuisance && parameter.name == name;
-    if let Some(known) = model.parameters.iter().find(is_it) {
-        return Expr::of(known.input);
+    if let Some(known) = model.shared.get(name) {
+        return *known;
     }
     let theta = add_parameter(model, g, name.to_owned(), Domain::ALL, ParameterRole::Nuisance);
+    model.shared.insert(name.to_owned(), theta);
     let term = Arc::new(Gaussian::standard());
     let auxiliary = Observation {
         origin: None,

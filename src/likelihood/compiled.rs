@@ -12,9 +12,9 @@ use super::objective::{Conditioning, Objective};
 use super::predictor::Predictor;
 use super::terms::Observation;
 use crate::config::limits::PROBLEMS;
-use crate::config::{Config, ErrorSource, Formula, Measurement, Quantity, Role, Value};
+use crate::config::{Config, ErrorSource, Formula, Measurement, Quantity, Role, TheoryErrors, Tuning, Value};
 use crate::error::{Error, Problem, Result};
-use crate::formula::{Kind, Lowered, Lowerer, Scope, Variable};
+use crate::formula::{Integral, Kind, Lowered, Lowerer, Scope, Variable, quadrature};
 use crate::warning::Warnings;
 
 /// Reading a formula recurses as deep as its definitions nest, which a thread's usual stack cannot hold.
@@ -69,14 +69,7 @@ impl CompiledModel {
         mut problems: Vec<Problem>,
         check: fn(&Config, &mut Lowerer),
     ) -> Result<Self> {
-        let mut notes = Vec::new();
-        if config.settings.gaussian_theory {
-            let theory = config.measurements.values_mut().flat_map(|measurement| &mut measurement.errors);
-            for source in theory.filter(|source| matches!(source.role, Role::Rfit)) {
-                source.role = Role::Gaussian(None);
-                notes = vec!["Theory errors are treated as Gaussian, and added in quadrature.".to_owned()];
-            }
-        }
+        let notes = Vec::from_iter(super::theory::assign_roles(&mut config, &mut problems));
         let (mut model, lowerer) = lower(&config, Scope::default(), |lowerer| {
             lowerer.define_all();
             let model = assemble(&config, lowerer);
@@ -108,6 +101,29 @@ impl CompiledModel {
         let mut config = Config { scans, hypotheses, figures, projection: None, ..self.config.clone() };
         edit(&mut config);
         Self::new(config, Vec::new(), |_, _| {})
+    }
+
+    /// The same model, with other numerical choices.
+    pub fn tuned(&self, tuning: Tuning) -> Result<Self> {
+        let fresh = Self::new(Config { tuning, ..self.config.clone() }, Vec::new(), |_, _| {})?;
+        Ok(Self { warnings: self.warnings.clone(), notes: self.notes.clone(), ..fresh })
+    }
+
+    /// The largest relative error that each integral has at any of `points`.
+    pub fn integral_errors(&self, points: &[impl AsRef<[f64]>]) -> Vec<(&Integral, f64)> {
+        let integrals = &self.model.scope.integrals;
+        if integrals.is_empty() {
+            return Vec::new();
+        }
+        let parts = Vec::from_iter(integrals.iter().flat_map(|integral| integral.rules.concat()));
+        let values = self.model.evaluator(&parts).evaluate_all(points);
+        let error = |k: usize| {
+            let at = |values: &Vec<f64>| {
+                quadrature::error(values.as_chunks().0[2 * k], values.as_chunks().0[2 * k + 1])
+            };
+            values.iter().map(at).fold(0.0, f64::max)
+        };
+        integrals.iter().enumerate().map(|(k, integral)| (integral, error(k))).collect()
     }
 
     /// The same with each of `formulas` as a further quantity, named by its own text.
@@ -162,9 +178,12 @@ impl CompiledModel {
         Self { objective: self.objective.clone().with_conditioning(Some(conditioning)), ..self.clone() }
     }
 
-    /// The same model with these measurements alone.
-    pub fn only(&self, names: &[String]) -> Result<Self> {
-        self.edited(|config| config.measurements.retain(|name, _| names.contains(name)))
+    /// The same model with these measurements alone, and this treatment of their theory errors.
+    pub fn only(&self, names: &[String], theory_errors: TheoryErrors) -> Result<Self> {
+        self.edited(|config| {
+            config.measurements.retain(|name, _| names.contains(name));
+            config.settings.theory.theory_errors = Some(theory_errors);
+        })
     }
 
     /// Each block's χ² at `point`, for the observed data.

@@ -23,7 +23,9 @@ pub struct Scales {
 pub enum ConstraintKind {
     /// The residual must vanish. It enters χ² as (weight · (residual + shift))².
     Equality,
-    /// The same, for a quantity that cannot go below zero, with the index of its tested value.
+    /// The residual must not be positive. Its penalty ends where residual + shift is zero (Rockafellar).
+    Inequality,
+    /// The same as an equality, for a quantity that cannot go below zero, with the index of its tested value.
     NonNegative(usize),
     /// A phase is singular where its modulus vanishes, and a fit would stall there before the other parameters have
     /// converged. So (weight · ln(modulus / shift))² keeps the modulus above a shift that shrinks at each stage.
@@ -43,6 +45,20 @@ impl Constraint {
     /// One that holds in every fit.
     pub(super) fn exact(residual: Expr, scale: f64) -> Self {
         Self { residual, scale, origin: None, kind: ConstraintKind::Equality }
+    }
+
+    pub(super) fn stated(stated: &super::model::StatedConstraint) -> Self {
+        let kind = if stated.requirement.is_equality {
+            ConstraintKind::Equality
+        } else {
+            ConstraintKind::Inequality
+        };
+        Self { kind, ..Self::exact(stated.requirement.residual, stated.scale) }
+    }
+
+    /// Whether it takes a degree of freedom from every fit.
+    pub fn is_equality(&self) -> bool {
+        matches!(self.kind, ConstraintKind::Equality | ConstraintKind::NonNegative(_))
     }
 
     /// The size of a residual that matters near the best fit.
@@ -94,6 +110,10 @@ impl Constraint {
             let room = g.add(self.residual, -least);
             self.residual = g.select(room, Expr::ZERO, room);
             self.residual
+        } else if self.kind == ConstraintKind::Inequality {
+            let excess = g.add(self.residual, shift);
+            self.residual = g.select(excess, self.residual, -shift);
+            g.select(excess, excess, Expr::ZERO)
         } else {
             g.add(self.residual, shift)
         };

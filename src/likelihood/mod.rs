@@ -14,6 +14,8 @@ mod rows;
 mod sparsity;
 mod tables;
 mod terms;
+mod theory;
+mod whitening;
 
 pub use compiled::{CompiledModel, Measured, ParameterOfInterest};
 pub use constraint::{ConstraintKind, Scales};
@@ -24,3 +26,5 @@ pub use predictor::Predictor;
 pub use rows::THINNING;
 pub use sparsity::Sparsity;
 pub use terms::{Convexity, gaussian_errors, total_correlation};
+pub use theory::{Bias, biases};
+pub use whitening::Whitening;

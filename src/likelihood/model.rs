@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::rows::RowBlock;
 use super::terms::{Convexity, Observation, Summand, Term};
-use crate::formula::{Degree, Deriver, Domain, Expr, Graph, Id, Program, Scope, Variable};
+use crate::formula::{Degree, Deriver, Domain, Expr, Graph, Id, Program, Requirement, Scope, Variable};
 
 /// A point of the model holds one value for each of its parameters, in order.
 #[derive(Debug, Clone, Default)]
@@ -22,6 +22,18 @@ pub struct Model {
     pub blocks: Vec<Block>,
     /// Residuals that must vanish, each with the size of a difference that matters.
     pub(super) exact: Vec<(Expr, f64)>,
+    /// Those of the config. A chain of comparisons gives several.
+    pub constraints: Vec<StatedConstraint>,
+    /// The parameter of each shared error.
+    pub(super) shared: IndexMap<String, Expr>,
+}
+
+#[derive(Debug, Clone)]
+pub struct StatedConstraint {
+    pub name: String,
+    pub requirement: Requirement,
+    /// The size of a residual that matters.
+    pub scale: f64,
 }
 
 #[derive(Debug, Clone)]
@@ -83,6 +95,7 @@ impl Model {
 
     pub fn has_theory_ranges(&self) -> bool {
         self.observations.iter().any(|observation| observation.theory != [0.0; 2])
+            || self.parameters.iter().any(|parameter| parameter.role == ParameterRole::TheoryBias)
     }
 
     /// The observed data set.
@@ -132,12 +145,18 @@ impl Model {
             || held.iter().any(|variable| variable.domain.periodic)
             || self.observations.iter().any(|observation| observation.period.is_some());
         let means = self.observations.iter().map(|observation| observation.mean);
-        let exprs = means.chain(held.iter().map(|variable| variable.expr));
+        let exprs = means.chain(held.iter().map(|variable| variable.expr)).chain(self.constrained());
         let inputs = Vec::from_iter(free.iter().map(|&k| self.parameters[k].input));
         if wraps || self.graph().degree(exprs, &inputs) > Degree::Affine {
             return Convexity::Unknown;
         }
-        self.terms.iter().map(|(term, _)| term.convexity()).min().unwrap_or(Convexity::Quadratic)
+        let most = if self.constraints.is_empty() { Convexity::Quadratic } else { Convexity::Convex };
+        self.terms.iter().map(|(term, _)| term.convexity()).fold(most, Ord::min)
+    }
+
+    /// The residuals of the config's constraints.
+    pub fn constrained(&self) -> impl Iterator<Item = Expr> {
+        self.constraints.iter().map(|constraint| constraint.requirement.residual)
     }
 
     /// A program from a point to the values of `exprs`.

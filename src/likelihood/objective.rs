@@ -30,6 +30,8 @@ pub struct Objective {
     /// For each tested value, the parameter that it sets, unless a constraint holds it.
     pub fixed: Vec<Option<usize>>,
     pub constraints: Vec<Constraint>,
+    /// Which of them are the config's own.
+    pub stated: std::ops::Range<usize>,
     pub sparsity: Sparsity,
     pub data_len: usize,
     /// The places in a data set of the program's data.
@@ -81,6 +83,8 @@ impl Objective {
         let mut set: Vec<Option<usize>> = Vec::new();
         let mut constraints =
             Vec::from_iter(model.exact.iter().map(|&(residual, scale)| Constraint::exact(residual, scale)));
+        let stated = constraints.len()..constraints.len() + model.constraints.len();
+        constraints.extend(model.constraints.iter().map(Constraint::stated));
         for (index, &(variable, scales)) in interest.iter().enumerate() {
             // A parameter is simply set, unless another one has done so or its period differs.
             let parameter = model.parameters.iter().position(|parameter| {
@@ -105,7 +109,7 @@ impl Objective {
             Arc::make_mut(&mut sums).add(model, [&penalties[..]])?;
         }
 
-        let means = model.observations.iter().map(|observation| observation.mean);
+        let means = model.observations.iter().map(|observation| observation.mean).chain(model.constrained());
         let mut free = model.parameters_of(means.chain(interest.iter().map(|(variable, _)| variable.expr)));
         free.retain(|&k| !set.contains(&Some(k)));
         let place = |k: usize| free.binary_search(&k).ok();
@@ -170,6 +174,7 @@ impl Objective {
             starts: model.parameters.iter().map(|parameter| parameter.start).collect(),
             fixed: set,
             constraints,
+            stated,
             sparsity,
             data_len: model.observations.len(),
             groups,
@@ -220,7 +225,7 @@ impl Objective {
         }
         let program =
             Program::compile(&graph, &self.inputs, &[], &Vec::from_iter(entries.iter().map(|entry| entry.2)));
-        let registers = self.run(&program, point, data, &[], 0.0);
+        let registers = self.run(&program, point, data, &[], &self.controls(&[], 0.0));
         let values = entries.iter().zip(program.outputs(&registers));
         let mut all =
             Vec::from_iter(values.map(|(&(k, datum, _), value)| (k, self.graph_data[datum], value[0])));
@@ -328,7 +333,23 @@ impl Objective {
     /// The registers after evaluating one row, in the first lane. Each constraint's weight is `stiffness` over its
     /// scale.
     pub fn evaluate(&self, point: &[f64], data: &[f64], tested: &[f64], stiffness: f64) -> Vec<Lanes> {
-        let mut registers = self.run(&self.program, point, data, tested, stiffness);
+        self.evaluate_with(point, data, tested, &self.controls(tested, stiffness))
+    }
+
+    /// The shift and the weight of each constraint, for penalties of this stiffness.
+    pub fn controls(&self, tested: &[f64], stiffness: f64) -> Vec<[f64; 2]> {
+        self.constraints.iter().map(|constraint| [0.0, stiffness / constraint.scale(|k| tested[k])]).collect()
+    }
+
+    /// As [`Objective::evaluate`], with any `controls`.
+    pub fn evaluate_with(
+        &self,
+        point: &[f64],
+        data: &[f64],
+        tested: &[f64],
+        controls: &[[f64; 2]],
+    ) -> Vec<Lanes> {
+        let mut registers = self.run(&self.program, point, data, tested, controls);
         self.add_rows(&mut registers, 0, data, &mut Vec::new());
         registers
     }
@@ -340,13 +361,11 @@ impl Objective {
         point: &[f64],
         data: &[f64],
         tested: &[f64],
-        stiffness: f64,
+        controls: &[[f64; 2]],
     ) -> Vec<Lanes> {
-        let controls =
-            self.constraints.iter().flat_map(|constraint| [0.0, stiffness / constraint.scale(|k| tested[k])]);
         let mut registers = program.registers();
         let inputs = point.iter().copied().chain(self.graph_data(data)).chain(tested.iter().copied());
-        for (register, value) in registers.iter_mut().zip(inputs.chain(controls)) {
+        for (register, value) in registers.iter_mut().zip(inputs.chain(controls.concat())) {
             register[0] = value;
         }
         program.run(Isa::widest(), &mut registers, &Mask::first(1));

@@ -10,6 +10,7 @@ use crate::formula::{Columns, Graph, Lowered, Lowerer, Variable};
 /// With fewer rows, the nodes of all of them fit in the cache, and lanes are better spent on many fits.
 const LONG: usize = 400;
 
+const CHECKED_ROWS: usize = 32;
 /// The products in JᵀJ beyond which they are too many to be nodes.
 const PRODUCTS: usize = 250_000;
 
@@ -40,12 +41,13 @@ pub fn tables(
         values[k].variable_errors.is_empty() && theory.iter().all(|own| own.plus[k] + own.minus[k] == 0.0)
     };
     let key = |k: usize| {
-        let Value { prediction, variables, datum, angle, period, .. } = &values[k];
+        let Value { prediction, replaced, variables, datum, angle, period, .. } = &values[k];
         let unit = (angle.map(|unit| unit as u8), period.map(f64::to_bits));
         // A limit enters the prediction, or the error, by a rule of its own.
         (has_rows(k) && datum.limit().is_none()).then_some((
             datum.kind() as u8,
             &prediction.text,
+            replaced.as_ref().map(|old| &old.text),
             variables.len(),
             unit,
         ))
@@ -87,7 +89,14 @@ fn add_table(
         (name.as_str(), columns.add(lowerer.graph(), rows.iter().map(|&k| values[k].variables[v].1)))
     });
     let locals = Vec::from_iter(locals);
-    let prediction = lowerer.real_of(&first.prediction, &locals)?;
+    // An index, for one, must be constant. Then each row is read on its own.
+    let Some(prediction) = lowerer.attempt(|lowerer| lowerer.prediction(first, &locals)) else {
+        return Ok(rows);
+    };
+    // Any integrals are checked in a sample of the rows.
+    for &row in rows.iter().step_by(rows.len() / CHECKED_ROWS).chain(rows.last()) {
+        lowerer.real(&values[row].prediction, &values[row].variables)?;
+    }
     let is_irregular = columns.irregular_rows(lowerer.graph(), prediction.expr, rows.len());
     for column in &mut columns.values {
         let mut is_irregular = is_irregular.iter();

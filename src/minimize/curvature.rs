@@ -5,6 +5,7 @@
 
 use ndarray::{Array1, Array2, ArrayView1, Axis, Slice};
 
+use super::active_set::{Active, active_set, project};
 use super::fits::Cost;
 use super::options::{FitOptions, ILL_CONDITIONED, MODEST, NO_EFFECT, NULL_PIVOT, SIGNIFICANT};
 use super::starts::reach;
@@ -29,6 +30,10 @@ pub struct Curvature {
     pub inward: Vec<Vec<f64>>,
     /// Whether χ² still has a gradient here: a kink or the boundary of the model, where curvature gives no error.
     pub is_kink: bool,
+    /// The config's inequalities that χ² presses against.
+    pub active: Vec<usize>,
+    /// How many of its equalities are independent.
+    pub equalities: usize,
     free: Vec<usize>,
     widths: Vec<f64>,
     /// None if JᵀJ is well conditioned.
@@ -55,7 +60,10 @@ impl Curvature {
     pub fn at(cost: Cost, point: &[f64]) -> Self {
         let objective = cost.objective;
         let (free, size) = (&objective.free, objective.free.len());
-        let registers = objective.evaluate(point, cost.data, cost.tested, STIFFNESS);
+        let mut controls = objective.controls(cost.tested, STIFFNESS);
+        let mut active = active_set(cost, point, &mut controls);
+        let is_unconstrained = active.is_empty() && objective.constraints.len() == objective.stated.len();
+        let registers = objective.evaluate_with(point, cost.data, cost.tested, &controls);
         let outputs = objective.outputs(&registers);
         let (mut gauss_newton, mut second_order) = (Array2::zeros((size, size)), Array2::zeros((size, size)));
         for (at, (row, column)) in objective.sparsity.entries().enumerate() {
@@ -92,8 +100,7 @@ impl Curvature {
                 curvature.inward.push(alone(i, widths[i].min(0.5 / gradient.abs()).copysign(gradient)));
             } else {
                 moving.push(i);
-                curvature.is_kink |=
-                    pull > SIGNIFICANT + 10.0 * objective.rounding && objective.constraints.is_empty();
+                curvature.is_kink |= pull > SIGNIFICANT + 10.0 * objective.rounding && is_unconstrained;
             }
         }
         let (steps, flat) = if exceeds(&gauss_newton, ILL_CONDITIONED.powi(2)) {
@@ -108,7 +115,7 @@ impl Curvature {
                 residuals.push(row[size]);
             }
             rows.for_each_row(
-                &objective.run(&rows.program, point, cost.data, cost.tested, STIFFNESS),
+                &objective.run(&rows.program, point, cost.data, cost.tested, &controls),
                 |residual, entries| {
                     entries
                         .for_each(|(i, entry)| jacobian[[residuals.len(), i]] = scaled(entry[0], widths[i]));
@@ -127,6 +134,16 @@ impl Curvature {
         };
         curvature.steps = unscaled(steps);
         curvature.flat.extend(unscaled(flat));
+        let is_equality = |index: usize| objective.constraints[objective.stated.start + index].is_equality();
+        active.sort_by_cached_key(|own| !is_equality(own.index));
+        for Active { index, gradient } in active {
+            let is_new = project(&mut curvature.steps, free, &gradient);
+            if is_equality(index) {
+                curvature.equalities += usize::from(is_new);
+            } else {
+                curvature.active.push(index);
+            }
+        }
         Self { widths, ..curvature }
     }
 

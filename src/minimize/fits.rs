@@ -130,8 +130,13 @@ impl Cost<'_> {
     /// For each parameter, the change at `point` that raises χ² by 1 with the others fixed. It is infinite
     /// for one that has no effect.
     pub fn widths(self, point: &[f64]) -> Vec<f64> {
+        self.widths_at(point, 1.0)
+    }
+
+    /// The same, with penalties of this `stiffness` for the constraints.
+    pub fn widths_at(self, point: &[f64], stiffness: f64) -> Vec<f64> {
         let objective = self.objective;
-        let registers = objective.evaluate(point, self.data, self.tested, 1.0);
+        let registers = objective.evaluate(point, self.data, self.tested, stiffness);
         let outputs = objective.outputs(&registers);
         let mut widths = vec![f64::INFINITY; point.len()];
         for (i, &parameter) in objective.free.iter().enumerate() {

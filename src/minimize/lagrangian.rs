@@ -153,7 +153,7 @@ impl Lagrangian {
         for (index, constraint) in objective.constraints.iter().enumerate() {
             let shift = (controls[2 * index][lane] + stepper.violations[index][lane]) / (growth * growth);
             controls[2 * index][lane] = match constraint.kind {
-                ConstraintKind::Equality => shift,
+                ConstraintKind::Equality | ConstraintKind::Inequality => shift,
                 // Shifting a modulus' penalty below zero would put the minimum on its kink.
                 ConstraintKind::NonNegative(k) => shift.min(tested[k][lane].max(0.0)),
                 ConstraintKind::Barrier => continue,

@@ -1,5 +1,6 @@
-//! The local minimiser, with bounds and equality constraints, and the search for all minima.
+//! The local minimiser, with bounds and constraints, and the search for all minima.
 
+mod active_set;
 mod batch;
 mod curvature;
 mod dense;

@@ -209,7 +209,7 @@ fn absorb(
     ends.retain(|end| {
         end.chi2 <= floor + window(options) && (end.status == Status::Converged || end.chi2 == floor)
     });
-    ends.order_by(|a, b| a.chi2.total_cmp(&b.chi2));
+    ends.order_by(|a, b| a.chi2.total_cmp(&b.chi2).then(b.is_converged().cmp(&a.is_converged())));
     let mut fresh: Vec<Degenerate> = Vec::new();
     for end in ends {
         let has_room = fresh.len() < SearchOptions::SOLUTIONS;

@@ -1,6 +1,6 @@
 //! A scan as a CSV file: one row for each point, with every digit.
 
-use crate::results::{PointStatus, Scan};
+use crate::results::{Correlations, Fit, PointStatus, Scan};
 use crate::text::printable;
 
 /// A named column. An entry that is missing is an empty cell.
@@ -20,6 +20,21 @@ pub fn coordinates(scan: &Scan) -> Vec<Column<f64>> {
 fn escape_formula(text: &str) -> String {
     let text = printable(text);
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
+}
+
+/// The covariance of the parameters at the best fit, with their names before its rows and above its columns.
+pub fn covariance(fit: &Fit) -> Option<Vec<u8>> {
+    let (Correlations { names, matrix }, best) = (fit.correlation.as_ref()?, fit.solutions.first()?);
+    let errors = names.iter().map(|name| best.errors.get(name).copied()).collect::<Option<Vec<_>>>()?;
+    let mut table = csv::Writer::from_writer(Vec::new());
+    table
+        .write_record(["name".to_owned()].into_iter().chain(names.iter().map(|name| escape_formula(name))))
+        .ok()?;
+    for ((name, row), own) in names.iter().zip(matrix).zip(&errors) {
+        let entries = row.iter().zip(&errors).map(|(rho, other)| format!("{:e}", rho * (own * other)));
+        table.write_record([escape_formula(name)].into_iter().chain(entries)).ok()?;
+    }
+    table.into_inner().ok()
 }
 
 pub fn csv(scan: &Scan) -> Vec<u8> {

@@ -1,7 +1,7 @@
 //! Tables of the global fit: its solutions, pulls and correlations.
 
 use super::table::{Align, Detail, MOST_VALUES, Table, cells, counted};
-use crate::results::{Correlations, Fit, Record, Solution, VariableKind};
+use crate::results::{Correlations, Fit, Record, Solution, SplitError, VariableKind};
 use crate::sort::OrderBy;
 use crate::text::Text;
 use crate::text::number::{self, Rounding};
@@ -83,6 +83,13 @@ pub fn solutions(record: &Record, fit: &Fit, detail: Detail) -> Vec<Table> {
         if solutions.iter().any(|solution| !solution.errors.is_empty()) {
             table.note("Errors come from the curvature at each minimum; scans give the intervals.");
         }
+        if solutions
+            .iter()
+            .flat_map(|solution| solution.split_errors.values())
+            .any(|error| error.theory > 0.0)
+        {
+            table.note("Of two errors, the first is statistical and the second from theory.");
+        }
         if solutions.iter().any(|solution| !solution.intervals.is_empty()) {
             table.note("Where the curvature is no guide, the best fit has its 1σ profile interval instead; * marks a limit.");
         }
@@ -101,6 +108,16 @@ pub fn solutions(record: &Record, fit: &Fit, detail: Detail) -> Vec<Table> {
         first.note(Text::from("Not shown: ") + left_out + ". See the report, or `flavfit fit`.");
     }
     tables
+}
+
+/// value ± statistical ± theory
+pub fn split(value: f64, SplitError { statistical, theory }: SplitError) -> Text {
+    let larger = statistical.max(theory);
+    let rounding = Rounding::new(&[value, larger], number::place(larger, 2));
+    rounding.enclose(
+        rounding.digits(value) + rounding.errors(statistical, statistical) + rounding.errors(theory, theory),
+        None,
+    )
 }
 
 /// `scale` is the largest error that the name has in any solution.
@@ -135,6 +152,9 @@ fn value(solution: &Solution, name: &String, kind: VariableKind, scale: f64) -> 
             + star(range.high_at_limit)
             + "]"
             + remark;
+    }
+    if let Some(&error) = solution.split_errors.get(name).filter(|error| error.theory > 0.0) {
+        return split(*value, error) + remark;
     }
     // What is zero but for rounding, as sin 180° is, would otherwise pass for a tiny measured value.
     let [value, error] = [*value, error].map(|x| if x.abs() < 1e-12 * scale { 0.0 } else { x });

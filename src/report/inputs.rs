@@ -33,7 +33,13 @@ pub fn measurements(record: &Record) -> Table {
         for value in input.values.iter().take(MOST_VALUES) {
             let sources = value.errors.iter().map(|error| {
                 Text::from(&error.source)
-                    + if error.rfit { " (Rfit)" } else { "" }
+                    + if error.rfit {
+                        " (Rfit)"
+                    } else if error.theory {
+                        " (theory)"
+                    } else {
+                        ""
+                    }
                     + if error.shared { " (shared)" } else { "" }
             });
             let formula = if value.formula == value.name { "" } else { &value.formula };

@@ -30,6 +30,12 @@ impl Record {
             let tables =
                 self.scans.iter().map(|(name, scan)| (path(&names.claim(name), "csv"), csv::csv(scan)));
             files.extend(tables);
+            files.extend(
+                self.fit
+                    .as_ref()
+                    .and_then(csv::covariance)
+                    .map(|table| (path(&names.claim("covariance"), "csv"), table)),
+            );
             files
         };
         let (mut files, figures) = rayon::join(data, || picture_files(&pictures, dir, &self.name, options));

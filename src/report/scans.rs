@@ -2,7 +2,7 @@
 
 use super::significance::estimate;
 use super::table::{Align, Detail, Table, cells, optional};
-use crate::config::Method;
+use crate::config::{Method, TheoryErrors};
 use crate::plot::geometry::{extent, signed_area};
 use crate::results::{Expected, Interval, PointStatus, Prediction, Range, Record, Scan};
 use crate::sort::OrderBy;
@@ -29,8 +29,43 @@ fn subject(record: &Record, key: &str, scan: &Scan) -> Text {
 
 fn calibration(scan: &Scan) -> Text {
     let unusual = scan.method == Method::Wilks && scan.dof > 0 && (scan.over.len() > 1 || scan.dof > 1);
-    method(scan.method, scan.toys.as_ref())
+    treated(method(scan.method, scan.toys.as_ref()), scan.theory_errors)
         + optional(unusual.then_some(scan.dof), |dof| format!(", {dof} dof"))
+}
+
+/// The method, with a treatment of theory errors that takes its place or goes with it.
+pub fn treated(method: Text, theory_errors: Option<TheoryErrors>) -> Text {
+    match theory_errors {
+        Some(own) if own.has_own_p_value() => own.title().into(),
+        _ => method,
+    }
+}
+
+/// The scans over one name that treat its theory errors in different ways, side by side.
+pub fn theory_errors(record: &Record) -> Table {
+    let mut table = Table::new("Theory errors", &["name", "treatment", "value ± statistical ± theory"]);
+    let scans =
+        Vec::from_iter(scans_over(record, 1).filter_map(|(_, scan)| Some((scan, scan.theory_errors?))));
+    let is_compared =
+        |name: &String| scans.iter().any(|(scan, own)| scan.over[0] == *name && *own != scans[0].1);
+    let shown = Vec::from_iter(
+        scans.iter().filter(|(scan, own)| own.has_own_p_value() || is_compared(&scan.over[0])),
+    );
+    let levels = shown.first().map_or(Vec::new(), |(scan, _)| scan.levels());
+    table.columns.extend(levels.iter().map(|&level| (number::level(level) + " CL", Align::Left)));
+    for (scan, treatment) in shown {
+        let rounding = Rounding::of_ranges(scan.intervals.iter().flat_map(|interval| &interval.ranges));
+        let value = optional(scan.best.concat().first().zip(scan.split_error), |(&value, error)| {
+            super::fit::split(value, error)
+        });
+        let mut row = cells![record.symbol_and_unit(&scan.over[0]), treatment.title(), value];
+        row.extend(levels.iter().map(|&level| {
+            let own = scan.intervals.iter().filter(|interval| interval.level == level);
+            Text::join(own.flat_map(|interval| &interval.ranges).map(|range| rounding.range(range)), " ∪ ")
+        }));
+        table.row(row);
+    }
+    table
 }
 
 fn scans_over(record: &Record, names: usize) -> impl Iterator<Item = (&String, &Scan)> {

@@ -31,6 +31,7 @@ pub fn sections(record: &Record, detail: Detail) -> [Section; 3] {
     let predictions =
         record.predictions.iter().map(|(name, value)| (name, Text::default(), value, best(name)));
     results.extend([
+        scans::theory_errors(record),
         scans::intervals(record),
         scans::listed_points(record),
         scans::expected_limits(record),

@@ -30,7 +30,8 @@ pub fn hypotheses(record: &Record) -> Table {
         let asymptotic = test.delta_chi2.filter(|_| has_toys && test.dof > 0 && is_comparable);
         let one_sided = test.one_sided.as_ref().filter(|_| has_toys && !is_one_sided);
         let wilks = optional(asymptotic, |delta| sigmas(sigma_of_ln_p(chi2_ln_sf(delta, test.dof))));
-        let method = method(test.method, test.toys.as_ref()) + if is_one_sided { ", one-sided" } else { "" };
+        let method = super::scans::treated(method(test.method, test.toys.as_ref()), test.theory_errors)
+            + if is_one_sided { ", one-sided" } else { "" };
         table.row(cells![
             name,
             point,

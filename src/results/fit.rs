@@ -46,10 +46,27 @@ pub struct Solution {
     pub intervals: IndexMap<String, Range>,
     /// The parameters that sit on a bound.
     pub at_bound: Vec<String>,
+    /// The inequalities among the config's constraints that hold it in place.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub active_constraints: Vec<String>,
+    /// At the best fit, if there are theory errors and they are no Rfit ranges: the two parts of each error.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub split_errors: IndexMap<String, SplitError>,
     /// The parameters that can move at no cost in χ².
     pub flat: Vec<String>,
     /// Whether the minimiser met its test of convergence.
     pub converged: bool,
+}
+
+/// A linearised error, as in value ± statistical ± theory.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct SplitError {
+    /// From all errors that are no theory errors.
+    pub statistical: f64,
+    /// The largest shift by biases within the unit ball or cube.
+    pub theory: f64,
 }
 
 /// One measured value against its prediction.

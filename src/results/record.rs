@@ -192,6 +192,9 @@ pub struct InputError {
     pub minus: f64,
     /// Whether it is a theory range.
     pub rfit: bool,
+    /// Whether it is a theory error, however that was treated.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub theory: bool,
     /// Whether a nuisance parameter drives it, together with others.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub shared: bool,

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::config::{Method, Sampling, ToyFits};
+use crate::config::{Method, Sampling, TheoryErrors, ToyFits};
 
 /// A profile over one or two names. In two dimensions the arrays are flat, the last axis running fastest.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,12 @@ pub struct Scan {
     pub label: Option<String>,
     /// How `p_value`, `intervals` and `contours` were obtained.
     pub method: Method,
+    /// How theory errors were treated, if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub theory_errors: Option<TheoryErrors>,
+    /// One dimension, with theory errors that are no Rfit ranges: the two parts of the error at the best fit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub split_error: Option<super::fit::SplitError>,
     /// The degrees of freedom of the asymptotic distribution.
     pub dof: u32,
     /// The χ² that `delta_chi2` is measured from.
@@ -259,6 +265,9 @@ pub struct Hypothesis {
     pub fix: IndexMap<String, f64>,
     /// How the p-value was obtained.
     pub method: Method,
+    /// How theory errors were treated, if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub theory_errors: Option<TheoryErrors>,
     /// As the request gave it. With 1, `p_value` and `sigma` are one-sided.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sides: Option<u8>,

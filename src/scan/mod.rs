@@ -22,5 +22,5 @@ pub use contour::Field;
 pub use interval::{Edge, ranges_between};
 pub use line::Line;
 pub use point::ScanPoint;
-pub use profile::{Geometry, Profile};
+pub use profile::{Geometry, MARGIN, Profile};
 pub use window::is_rounding_limited;

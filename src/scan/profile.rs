@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::axis::{Axis, ranks, read_axes, rising};
+use super::axis::{Axis, ranks, rising};
 use super::contour::Field;
 
 use super::interval::join_across_period;
@@ -12,7 +12,6 @@ use super::point::ScanPoint;
 use super::profiler::Profiler;
 use super::verify::Verifier;
 use super::zoom::Zoom;
-use crate::config::{Method, ScanSpec};
 use crate::error::Result;
 use crate::fit::{FittedModel, Seed, across_singularities, interest, region_sample, seeds};
 use crate::formula::Variable;
@@ -22,7 +21,7 @@ use crate::results::{Contour, Interval, Range};
 use crate::stats::{DEFAULT_LEVELS, chi2_threshold};
 
 /// A window that is found from the profile reaches this far in Δχ² beyond the highest level.
-const MARGIN: f64 = 8.0;
+pub const MARGIN: f64 = 8.0;
 
 pub enum Geometry {
     Line(Line),
@@ -51,22 +50,6 @@ pub struct Profile {
 }
 
 impl Profile {
-    pub fn of_spec(fitted: &FittedModel, spec: &ScanSpec) -> Result<Self> {
-        let (axes, _) = fitted.compiled.read(|lowerer| read_axes(lowerer, spec))?;
-        // Expected upper limits lie far beyond the observed one.
-        let margin = if spec.calibration.method.is_some_and(Method::gives_upper_limits) {
-            5.0 * MARGIN
-        } else {
-            MARGIN
-        };
-        Self::new(fitted, axes, &spec.levels, spec.calibration.dof, margin)
-    }
-
-    /// Over all values of one name.
-    pub fn whole(fitted: &FittedModel, name: &str, levels: &[f64]) -> Result<Self> {
-        Self::new(fitted, vec![Axis::whole(name, fitted.model().variables()[name])], levels, None, MARGIN)
-    }
-
     /// An open window reaches `margin` in Δχ² beyond the highest level.
     pub fn new(
         fitted: &FittedModel,

@@ -9,7 +9,17 @@ use crate::testing::{assert_close, fitted};
 
 fn one_sigma(config: &str, name: &str) -> Vec<Range> {
     let fitted = fitted(config);
-    Profile::whole(&fitted, name, &[]).unwrap().wilks_intervals(&fitted).remove(0).ranges
+    Profile::new(
+        &fitted,
+        vec![super::Axis::whole(name, fitted.model().variables()[name])],
+        &[],
+        None,
+        super::MARGIN,
+    )
+    .unwrap()
+    .wilks_intervals(&fitted)
+    .remove(0)
+    .ranges
 }
 
 #[track_caller]

@@ -70,8 +70,13 @@ impl Tail {
             value += mean / count;
             variance += (squares / toys - mean * mean).max(0.0) / (toys - 1.0).max(1.0) / (count * count);
         }
-        // Every stratum may have fallen wholly on one side, and still one toy could have gone the other way.
-        Self { value, error: variance.sqrt().max(squares / sum / toys), effective: sum * (sum / squares) }
+        // Every stratum may have fallen wholly on one side, and still one toy of the narrowest could have gone the other way.
+        let weights = strata.iter().map(|(_, [sum, squares])| squares / sum);
+        Self {
+            value,
+            error: variance.sqrt().max(weights.fold(f64::NAN, f64::min) / toys),
+            effective: sum * (sum / squares),
+        }
     }
 }
 

@@ -216,7 +216,7 @@ fn a_checkpoint_that_does_not_fit_is_refused_and_kept() {
     for (text, fault) in [
         ("", "is truncated"),
         (&whole[..whole.len() - 3], "is truncated"),
-        (&whole.replace("\"above\":", "\"above\":1"), "is truncated or damaged: its checksum"),
+        (&whole.replace("\"failed\":", "\"failed\":1"), "is truncated or damaged: its checksum"),
         (&whole.replacen("\"format\":1", "\"format\":2", 1), "has format 2"),
         ("{\"format\": 1}", "is not a checkpoint"),
     ] {

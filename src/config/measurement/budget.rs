@@ -94,7 +94,7 @@ pub fn read(reader: &Reader, node: &Node, rows: &Rows, columns: &mut Columns) ->
             .map_or(Ok(Tie::None), |cell| matrix::uniform_tie(reader, cell, rows))?;
         columns.add(
             &source.name,
-            Column { errors, tie, place: Some(source.place.clone()) },
+            Column { errors, tie, is_theory: false, place: Some(source.place.clone()) },
             &source.place,
         )?;
     }

@@ -14,7 +14,6 @@ pub enum Tie {
     None,
     Full,
     Matrix(Correlation),
-    Rfit,
     Shared(String),
 }
 
@@ -24,6 +23,7 @@ pub struct Column {
     /// One for each row.
     pub errors: Vec<Stated>,
     pub tie: Tie,
+    pub is_theory: bool,
     /// Where its numbers are, if not beside the values.
     pub place: Option<Place>,
 }
@@ -40,18 +40,29 @@ impl Columns {
         }
     }
 
-    /// Gives a tie to every source that fits the pattern.
-    pub fn tie(&mut self, pattern: &str, place: &Place, tie: impl Fn(&str) -> Tie) -> Read<()> {
+    fn select(&self, pattern: &str, place: &Place) -> Read<Vec<String>> {
         let known: Vec<_> = self.0.keys().map(String::as_str).collect();
         let selected = names::select(pattern, place, "error", &known).map_err(|problem| {
             let help = problem.help.clone().unwrap_or_default();
             problem.help(format!("{help} (the key `errors` names the errors of the values)"))
         })?;
-        for name in selected.into_iter().map(String::from).collect::<Vec<_>>() {
+        Ok(selected.into_iter().map(String::from).collect())
+    }
+
+    /// Makes theory errors of the sources that `node` lists.
+    pub fn mark_theory(&mut self, node: &Node) -> Read<()> {
+        for name in node.each(|item| self.select(item.text()?, &item.place))?.concat() {
+            self.0[&name].is_theory = true;
+        }
+        Ok(())
+    }
+
+    /// Gives a tie to every source that fits the pattern.
+    pub fn tie(&mut self, pattern: &str, place: &Place, tie: impl Fn(&str) -> Tie) -> Read<()> {
+        for name in self.select(pattern, place)? {
             if !matches!(std::mem::replace(&mut self.0[&name].tie, tie(&name)), Tie::None) {
                 let problem = place.problem(format!("the error {} is given two roles", quoted(&name)));
-                return Err(problem
-                    .help("an error is correlated, or under `rfit`, or `shared`, but only one of these"));
+                return Err(problem.help("an error is either correlated or `shared`"));
             }
         }
         Ok(())

@@ -25,7 +25,7 @@ mod whole_error;
 
 use super::reader::{Fields, Reader};
 use super::syntax::node::{Node, Pair, Read};
-use super::{Datum, ErrorSource, Measurement, Role, Value, keys};
+use super::{Datum, ErrorSource, Measurement, Value, keys};
 use row::Rows;
 
 /// A measurement with problems keeps only its predictions, so that those can still be checked.
@@ -62,14 +62,7 @@ pub fn read(reader: &Reader, pair: &Pair) -> Measurement {
     }
     let values: Vec<_> =
         values.map(|value| Value { datum: Datum::Central(1.0), angle: None, ..value }).collect();
-    let ones = vec![1.0; values.len()];
-    let error = ErrorSource {
-        name: "error".into(),
-        plus: ones.clone(),
-        minus: ones,
-        role: Role::Gaussian(None),
-        proportional: false,
-    };
+    let error = ErrorSource::gaussian("error", vec![1.0; values.len()]);
     Measurement { values, errors: vec![error], place, ..Measurement::default() }
 }
 

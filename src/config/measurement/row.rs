@@ -28,6 +28,7 @@ impl Row {
             name: String::new(),
             label: None,
             prediction,
+            replaced: None,
             variables: Vec::new(),
             datum: Datum::Central(1.0),
             angle: None,

@@ -27,7 +27,7 @@ pub fn read(fields: &Fields<'_>, name: &str, rows: &Rows) -> Read<(Vec<ErrorSour
         budget::read(reader, node, rows, &mut columns)?;
     }
     if let Some(node) = fields.get("rfit") {
-        reader.keep(columns.tie_listed(node, |_| Tie::Rfit));
+        reader.keep(columns.mark_theory(node));
     }
     match fields.get("shared") {
         Some(Node { kind: Kind::Map(pairs), .. }) => {
@@ -68,7 +68,9 @@ pub fn read(fields: &Fields<'_>, name: &str, rows: &Rows) -> Read<(Vec<ErrorSour
         )?;
     }
     if let Some(total) = &total {
-        let tied = |column: &Column| matches!(column.tie, Tie::Full | Tie::Matrix(_));
+        let tied = |column: &Column| {
+            matches!((&column.tie, column.is_theory), (Tie::Full, false) | (Tie::Matrix(_), _))
+        };
         if let Some((source, _)) = columns.0.iter().find(|(_, column)| tied(column)) {
             let message =
                 format!("this is the correlation of the total error, but {} has its own", quoted(source));
@@ -177,7 +179,7 @@ fn add_covariance(
 ) -> Read<()> {
     let described = |name: &str, column: &Column| match source {
         Some(source) => name == source,
-        None => column.place.is_none() && !matches!(column.tie, Tie::Rfit | Tie::Shared(_)),
+        None => column.place.is_none() && !column.is_theory && !matches!(column.tie, Tie::Shared(_)),
     };
     let (replaced, kept): (IndexMap<_, _>, _) =
         columns.0.drain(..).partition(|(name, column)| described(name, column));
@@ -191,7 +193,8 @@ fn add_covariance(
         let errors = columns.map(|column| column.errors[k].absolute(&rows.rows[k].value));
         errors.fold(0.0_f64, |sum, error| sum.hypot(0.5 * (error.plus + error.minus)))
     };
-    let shared = || columns.0.values().filter(|column| matches!(column.tie, Tie::Shared(_)));
+    let is_shared = |column: &Column| matches!(column.tie, Tie::Shared(_)) && !column.is_theory;
+    let shared = || columns.0.values().filter(|column| is_shared(column));
     let gaps =
         (0..sigmas.len()).map(|k| (printed(&mut replaced.values(), k), printed(&mut shared(), k), sigmas[k]));
     let (with, without) = gaps.filter(|gap| gap.0 > 0.0).fold((0.0, 0.0), |sum, (own, shared, sigma)| {
@@ -200,13 +203,12 @@ fn add_covariance(
     // A diagonal that shows the shared errors too is their total, and they must not count twice.
     if source.is_none() && with < 0.5 * without {
         let mut sources = Vec::new();
-        for (name, column) in columns.0.iter().filter(|(_, column)| matches!(column.tie, Tie::Shared(_))) {
+        for (name, column) in columns.0.iter().filter(|(_, column)| is_shared(column)) {
             sources.push(finish(reader, "", name.clone(), column.clone(), rows)?);
         }
         let rest = |k: usize| (sigmas[k].powi(2) - printed(&mut shared(), k).powi(2)).max(0.0).sqrt();
         sigmas = (0..sigmas.len()).map(rest).collect();
-        let (plus, minus, role) = (sigmas.clone(), sigmas.clone(), Role::Gaussian(None));
-        sources.push(ErrorSource { name: String::new(), plus, minus, role, proportional: false });
+        sources.push(ErrorSource::gaussian("", sigmas.clone()));
         correlation = whole_error::without_shared(correlation, &sources, rows)?;
     }
     // The side of a printed error that is furthest from the diagonal.
@@ -230,7 +232,8 @@ fn add_covariance(
     }
     let errors =
         sigmas.into_iter().map(|sigma| Stated { plus: sigma, minus: sigma, ..Stated::default() }).collect();
-    let column = Column { errors, tie: Tie::Matrix(correlation), place: Some(place.clone()) };
+    let is_theory = replaced.values().any(|column| column.is_theory);
+    let column = Column { errors, is_theory, tie: Tie::Matrix(correlation), place: Some(place.clone()) };
     columns.add(source.unwrap_or("total"), column, place)
 }
 
@@ -276,9 +279,12 @@ fn finish(
     let about = |k: usize| format!("the error {} of {}", quoted(&name), quoted(&rows.rows[k].value.name));
     let given = || column.errors.iter().enumerate().filter(|(_, error)| !error.is_zero());
     let relative = given().next().is_some() && given().all(|(_, error)| error.relative);
+    // The settings decide what becomes of a theory error.
+    let is_theory = column.is_theory;
+    let roles = |role: Role| if is_theory { (Role::Rfit, Some(role)) } else { (role, None) };
     let nuisance = match &column.tie {
         Tie::Shared(nuisance) => Some(nuisance.clone()),
-        Tie::Full if relative => Some(format!("{measurement}.{name}")),
+        Tie::Full if relative || column.is_theory => Some(format!("{measurement}.{name}")),
         _ => None,
     };
     if let Some(nuisance) = nuisance {
@@ -288,13 +294,8 @@ fn finish(
             return Err(problem.help("a shared error either scales all its values or shifts them all"));
         }
         let (plus, minus) = column.errors.iter().map(|error| (error.plus, error.minus)).unzip();
-        return Ok(ErrorSource {
-            name,
-            plus,
-            minus,
-            role: Role::Shared { nuisance, relative },
-            proportional: false,
-        });
+        let (role, theory) = roles(Role::Shared { nuisance, relative });
+        return Ok(ErrorSource { name, plus, minus, role, proportional: false, theory });
     }
 
     let correlated = matches!(column.tie, Tie::Full | Tie::Matrix(_));
@@ -323,7 +324,6 @@ fn finish(
     let signs =
         Vec::from_iter(errors.iter().map(|error| if error.plus + error.minus < 0.0 { -1.0 } else { 1.0 }));
     let role = match column.tie {
-        Tie::Rfit => Role::Rfit,
         Tie::Full => Role::Gaussian(Some(SourceCorrelation::Full { signs, place: place(0).clone() })),
         Tie::Matrix(mut correlation) => {
             correlation.matrix.indexed_iter_mut().for_each(|((i, j), rho)| *rho *= signs[i] * signs[j]);
@@ -331,5 +331,6 @@ fn finish(
         }
         Tie::None | Tie::Shared(_) => Role::Gaussian(None),
     };
-    Ok(ErrorSource { name, plus, minus, role, proportional: relative })
+    let (role, theory) = roles(role);
+    Ok(ErrorSource { name, plus, minus, role, proportional: relative, theory })
 }

@@ -3,7 +3,7 @@
 use rand::Rng;
 
 use super::method::{Ensemble, PValue, PValueMethod, TestPoint};
-use crate::likelihood::{ConstraintKind, Generator};
+use crate::likelihood::Generator;
 use crate::minimize::{FitOptions, Fits, Point};
 use crate::stats::chi2_threshold;
 use crate::toys::{CONDITIONAL, ToyCounts, ToyFitter};
@@ -47,9 +47,10 @@ impl PValueMethod for BergerBoos {
 /// They are the conditional fits to pseudo-data with inflated noise, so they meet every constraint and bound.
 fn nuisance_points(fitter: &ToyFitter, point: &TestPoint, beta: f64) -> Vec<Point> {
     let (objective, best) = (fitter.objectives[CONDITIONAL], &point.known[CONDITIONAL][0]);
-    let nuisances = objective.free.len().saturating_sub(
-        objective.constraints.iter().filter(|constraint| constraint.kind != ConstraintKind::Barrier).count(),
-    );
+    let nuisances = objective
+        .free
+        .len()
+        .saturating_sub(objective.constraints.iter().filter(|constraint| constraint.is_equality()).count());
     if nuisances == 0 {
         return Vec::new();
     }

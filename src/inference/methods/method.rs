@@ -120,6 +120,11 @@ impl PValue {
         }
     }
 
+    /// An exact one from its logarithm, if that is a number.
+    pub fn of_ln(ln: f64) -> Option<Self> {
+        (!ln.is_nan()).then(|| Self { ln, ..Self::exact(ln.exp()) })
+    }
+
     /// The tail of the χ² distribution.
     pub fn asymptotic(chi2: f64, dof: u32) -> Self {
         Self { ln: chi2_ln_sf(chi2, dof), ..Self::exact(chi2_sf(chi2, dof)) }

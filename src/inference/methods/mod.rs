@@ -1,6 +1,7 @@
 //! The ways to get a p-value, one to a file.
 
 mod berger_boos;
+mod biased;
 mod cls;
 mod method;
 mod plugin;
@@ -11,8 +12,17 @@ pub use method::{Evaluated, FEWEST_BEYOND, PValue, PValueMethod, Side, TestPoint
 
 use crate::config::{Calibration, Method};
 
-/// The method that a scan or a hypothesis asks for, with `dof` degrees of freedom, for data that may be counts.
-pub fn chosen(options: &Calibration, dof: u32, is_discrete: bool) -> Box<dyn PValueMethod> {
+use super::theory::BiasedFit;
+use crate::jobs::Context;
+
+/// The method that a scan or a hypothesis asks for.
+pub fn chosen<'c>(options: &Calibration, context: &Context<'c>) -> Box<dyn PValueMethod + 'c> {
+    let (dof, is_discrete) =
+        (options.dof.unwrap_or(context.interest.len() as u32), context.fitted.model().is_discrete());
+    if let Some(fit) = BiasedFit::with_own_p_value(context.fitted) {
+        let names = fit.names(context.interest.iter().map(|of| of.name.as_str()));
+        return Box::new(biased::Biased { fit, names, dof });
+    }
     match options.method.unwrap_or_default() {
         Method::Wilks => Box::new(wilks::Wilks { dof }),
         Method::Plugin => Box::new(plugin::Plugin),

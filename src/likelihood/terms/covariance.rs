@@ -1,6 +1,6 @@
 //! The total correlation of a measurement: built from its sources, checked, and factorised.
 
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2};
 
 use super::factor::{Factor, LowRank};
 use super::singular::{SINGULAR, Spectrum};
@@ -136,7 +136,7 @@ fn low_rank(measurement: &Measurement, rows: &[usize]) -> Option<LowRank> {
                 common.push(Vec::from_iter(errors(source).iter().zip(rows).map(|(x, &k)| x * signs[k])));
             }
             Role::Gaussian(Some(SourceCorrelation::Matrix(_))) => return None,
-            Role::Rfit | Role::Shared { .. } => {}
+            Role::Rfit | Role::External | Role::Shared { .. } => {}
         }
     }
     for (k, own) in own.iter_mut().enumerate() {
@@ -195,7 +195,20 @@ fn total_rounding(measurement: &Measurement, rows: &[usize]) -> Array2<f64> {
 /// The correlation of the summed Gaussian errors among `rows`, as it was given.
 pub fn total_correlation(measurement: &Measurement, rows: &[usize]) -> Array2<f64> {
     match &measurement.total_correlation {
-        Some(total) => total.matrix.select(Axis(0), rows).select(Axis(1), rows),
+        Some(total) => {
+            // A stated matrix leaves out the theory errors, which stay independent when they are taken as Gaussian.
+            let size = |row: usize, with_theory: bool| {
+                let gaussian =
+                    measurement.errors.iter().filter(|source| matches!(source.role, Role::Gaussian(_)));
+                let counted = gaussian.filter(|source| with_theory || source.theory.is_none());
+                counted.map(|source| source.plus[row] + source.minus[row]).fold(f64::MIN_POSITIVE, f64::hypot)
+            };
+            let shares = Vec::from_iter(rows.iter().map(|&row| size(row, false) / size(row, true)));
+            let entry = |(a, b): (usize, usize)| {
+                total.matrix[[rows[a], rows[b]]] * if a == b { 1.0 } else { shares[a] * shares[b] }
+            };
+            Array2::from_shape_fn((rows.len(), rows.len()), entry)
+        }
         None => normalised(summed(measurement, rows)),
     }
 }

@@ -8,7 +8,7 @@ use rand_distr::StandardNormal;
 use super::covariance::factorise;
 use super::factor::Factor;
 use super::term::{Convexity, Noise, Observation, Sampler, Summand, Term, Terms, gaussian_errors};
-use crate::config::{Asymmetry, Datum, ErrorSource, Measurement, Role};
+use crate::config::{Asymmetry, Datum, ErrorSource, Measurement};
 use crate::formula::{Columns, Expr, Graph, Lowered, Lowerer, Unary};
 use crate::random::Stream;
 use crate::stats::chi2_threshold;
@@ -163,14 +163,7 @@ impl Term for Gaussian {
         if let Datum::UpperLimit { limit, level } = old {
             let mut errors = vec![0.0; measurement.values.len()];
             errors[index] = factor * limit_error(limit, level);
-            let (name, role) = ("limit".into(), Role::Gaussian(None));
-            measurement.errors.push(ErrorSource {
-                name,
-                plus: errors.clone(),
-                minus: errors,
-                role,
-                proportional: false,
-            });
+            measurement.errors.push(ErrorSource::gaussian("limit", errors));
         }
     }
 }

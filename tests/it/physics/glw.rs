@@ -151,7 +151,7 @@ fn local_toy_fits_at_five_degrees_depend_on_whether_phi3_may_pass_zero() {
 #[test]
 fn toys_lower_the_significance_of_interference_to_four_sigma() {
     let test = &shipped("belle_glw_toys").hypotheses["no_interference"];
-    assert_close(test.p_value.unwrap(), 7.6e-5, 3.0 * test.p_value_error.unwrap());
+    assert_close(test.p_value.unwrap(), 7.30e-5, 3.0 * test.p_value_error.unwrap().hypot(0.02e-5));
     assert_close(test.sigma.unwrap(), 3.96, 0.1);
 }
 

@@ -1,4 +1,4 @@
-//! Whether a result needs a tabulated likelihood beyond the ends of its table.
+//! Whether a result needs an integral where its rule is inaccurate, or a tabulated likelihood beyond its table.
 
 use crate::formula::Domain;
 use crate::likelihood::CompiledModel;
@@ -9,12 +9,21 @@ use crate::warning::{Code, Warnings};
 const SLACK: f64 = 1e-3;
 
 /// `subject` rests on `minima`.
-pub fn check_extrapolation<'m>(
+pub fn check_approximations<'m>(
     compiled: &CompiledModel,
     subject: &str,
     minima: impl IntoIterator<Item = &'m Minimum>,
     warnings: &mut Warnings,
 ) {
+    let points = Vec::from_iter(minima.into_iter().map(|minimum| &minimum.point));
+    let worst = compiled.integral_errors(&points).into_iter().max_by(|a, b| a.1.total_cmp(&b.1));
+    if let Some((integral, error)) = worst.filter(|(_, error)| *error > crate::formula::quadrature::ACCURACY)
+    {
+        warnings.add(
+            Code::InaccurateIntegral,
+            format!("for {subject}, {}", integral.inaccuracy(error).one_line()),
+        );
+    }
     let tabulated = compiled
         .measured()
         .into_iter()
@@ -23,8 +32,7 @@ pub fn check_extrapolation<'m>(
     if entries.is_empty() {
         return;
     }
-    let values =
-        compiled.predictions(&entries, &Vec::from_iter(minima.into_iter().map(|minimum| &minimum.point)));
+    let values = compiled.predictions(&entries, &points);
     let is_beyond = |&k: &usize| {
         let [low, high] = ends[k];
         let turn = entries[k].observation.period.map_or(Domain::ALL, |high| Domain {

@@ -1,0 +1,38 @@
+//! Reads the choices that hold for a whole analysis, from the config or from flags.
+
+use super::data::Settings;
+use super::limits::{self, exceeded};
+use super::place::Place;
+use super::syntax::node::{Node, Read, quoted};
+use super::theory::{TheoryErrors, TheoryVolume};
+
+pub fn read(settings: &mut Settings, name: &str, node: &Node) -> Read<()> {
+    match name {
+        "seed" => settings.seed = node.whole(0)?,
+        "solution_window" => settings.solution_window = node.positive()?,
+        "effort" => settings.effort = effort(node.whole(1)?, &node.place)?,
+        "gaussian_theory" => settings.gaussian_theory = node.flag()?,
+        "theory_errors" => {
+            (settings.theory.theory_errors, settings.theory.place) =
+                (Some(theory_errors(node)?), node.place.clone());
+        }
+        "theory_volume" => settings.theory.theory_volume = Some(node.choice("volume", TheoryVolume::ALL)?),
+        "theory_range" => settings.theory.theory_range = Some(node.positive()?),
+        "experiment" => settings.experiment = Some(node.string()?),
+        _ => return Err(node.problem(format!("unknown setting {}", quoted(name)))),
+    }
+    Ok(())
+}
+
+pub fn theory_errors(node: &Node) -> Read<TheoryErrors> {
+    node.choice("treatment of theory errors", TheoryErrors::ALL)
+}
+
+/// Checks the factor on the number of random starts.
+pub fn effort(factor: u64, place: &Place) -> Read<usize> {
+    match usize::try_from(factor) {
+        Ok(0) => Err(place.problem("the effort must be at least 1")),
+        Ok(factor) if factor <= limits::EFFORT => Ok(factor),
+        _ => Err(place.problem(exceeded("effort", limits::EFFORT))),
+    }
+}
