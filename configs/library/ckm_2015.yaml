@@ -27,19 +27,19 @@ measurements:
     label: '|V_{ud}|'
     errors: [theory]
     rfit: [theory]
-    values: {Vud: 0.97425 ± 0.00022}
+    values: {Vud: 0.97425 ± 0.00022}  # unchecked
   ckm_Vus:
     source: FlaviaNet, arXiv:1005.2323 (second-hand)
     label: 'K_{\ell 3}'
     values:
       Vus * f_plus: {value: 0.2163 ± 0.0005, label: '|V_{us}| f_+(0)'}
   ckm_Vus_Vud:
-    source: FlaviaNet (unchecked), in place of the ratio of leptonic K and π rates
+    source: FlaviaNet, in place of the ratio of leptonic K and π rates; those of PDG 2026 give 0.2760
     label: 'K_{\mu 2}/\pi_{\mu 2}'
     values:
       Vus / Vud * f_K_f_pi: {value: 0.2758 ± 0.0005, label: '|V_{us}/V_{ud}| f_K/f_\pi'}
   ckm_Vus_fK:
-    source: In place of the leptonic K rate (unchecked)
+    source: In place of the leptonic K rate; that of PDG 2026 gives 35.07 MeV
     label: 'K_{\mu 2}'
     values:
       Vus * f_K: {value: (35.09 ± 0.05)e-3, label: '|V_{us}| f_K'}
@@ -119,8 +119,8 @@ measurements:
       f_K_f_pi:  1.1952 ± 0.0007 ± 0.0029
       f_K:       0.1552 ± 0.0002 ± 0.0006
       B_K:       0.7615 ± 0.0027 ± 0.0137
-      kappa_eps: 0.940 ± 0.013 ± 0.023  # unchecked; flavio has 0.923(6)
+      kappa_eps: 0.940 ± 0.013 ± 0.023  # 0.94(2) in arXiv:1002.3612; the split is unchecked
       # That these errors are wholly theory ranges is unchecked.
-      eta_cc:    1.87 ± 0 ± 0.76
+      eta_cc:    1.87 ± 0 ± 0.76  # arXiv:1111.1427
       eta_tt:    0.5765 ± 0 ± 0.0065
       eta_ct:    0.496 ± 0 ± 0.047

@@ -137,6 +137,10 @@ class Analysis:
         """
         return self._ask({"scan": {"names": names, "keys": given(keys)}}, client, checkpoint)
 
+    def theory(self, *names: str, **keys: Unpack[ScanKeys]) -> Result:
+        """Runs such a scan under each treatment of theory errors, with a figure that compares them."""
+        return self._ask({"theory": {"names": names, "keys": given(keys)}})
+
     def test(
         self,
         name: str | None = None,

@@ -18,6 +18,7 @@ Value: TypeAlias = float | str
 Level: TypeAlias = float | str
 """Such as `0.9`, `"95%"` or `"2 sigma"`."""
 Method: TypeAlias = Literal["wilks", "plugin", "berger_boos", "cls"]
+TheoryErrors: TypeAlias = Literal["rfit", "gaussian", "nuisance", "adaptive", "external"]
 Sampling: TypeAlias = Literal["auto", "plain", "importance"]
 
 
@@ -28,6 +29,9 @@ class Edits(TypedDict, total=False):
     drop: Names
     only: Names
     set: Mapping[str, Value]
+    theory_errors: TheoryErrors
+    theory_volume: Literal["ball", "cube"]
+    theory_range: float
     gaussian_theory: bool
     seed: int
     effort: int
@@ -72,6 +76,7 @@ class ScanKeys(CoverageKeys, total=False):
     flat_prior: Level
     only: Names
     drop: Names
+    theory_errors: TheoryErrors
     label: str
 
 

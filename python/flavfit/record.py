@@ -73,6 +73,7 @@ class InputError(_Part):
     plus: float
     minus: float
     rfit: bool
+    theory: bool
     shared: bool
 
 
@@ -128,6 +129,13 @@ class Range(_Part):
     best: float | None
 
 
+class SplitError(_Part):
+    """A linearised error, as in value ± statistical ± theory."""
+
+    statistical: float
+    theory: float
+
+
 class Solution(_Part):
     """One local minimum. Its errors are parabolic; scans give the true intervals."""
 
@@ -136,6 +144,8 @@ class Solution(_Part):
     errors: dict[str, float]
     intervals: dict[str, Range]
     at_bound: list[str]
+    active_constraints: list[str]
+    split_errors: dict[str, SplitError]
     flat: list[str]
     converged: bool
 
@@ -264,6 +274,8 @@ class Scan(_Part):
     method: str
     dof: int
     chi2_min: float
+    theory_errors: str | None
+    split_error: SplitError | None
     best: Floats
     range_given: list[bool]
     listed: bool
@@ -306,6 +318,7 @@ class Hypothesis(_Part):
     fix: dict[str, float]
     method: str
     sides: int | None
+    theory_errors: str | None
     status: str
     delta_chi2: float | None
     dof: int

@@ -110,7 +110,11 @@ impl Lowerer<'_> {
                 Relation::Below | Relation::AtMost | Relation::Equal => difference,
                 Relation::Above | Relation::AtLeast => -difference,
                 Relation::Unequal => {
-                    return Err(self.fail(formula, "a constraint cannot use `!=`".into(), "use <=, >= or =="));
+                    return Err(self.fail(
+                        formula,
+                        "a constraint cannot use `!=`".into(),
+                        "use <=, >= or ==",
+                    ));
                 }
             };
             let is_equality = relation == Relation::Equal;

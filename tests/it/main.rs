@@ -10,6 +10,7 @@ mod file_system;
 mod fuzz;
 mod generated;
 mod inputs;
+mod language;
 mod layout;
 #[cfg(unix)]
 mod limits;
@@ -27,6 +28,7 @@ mod physics;
 mod readers;
 mod reference;
 mod released;
+mod theory_errors;
 mod toy_faults;
 mod toys;
 mod weighted_toys;

@@ -27,6 +27,7 @@ fn expected_warnings(config: &str) -> &'static [&'static str] {
         "d_to_eta_qc" => &["`M_plus_KSpi0pi0_eta`"],
         "d_to_pipi" | "d_to_pipi_future" => &["`no_penguin`", "`no_penguin_2_dof`"],
         "lhcb_gamma_2021" => &["`Dsth_hh`", "`kappa_DKpipi`"],
+        "vcb_bgl" => &["unitarity"],
         _ => &[],
     }
 }
@@ -52,6 +53,7 @@ fn every_shipped_config_runs_with_no_needless_warning() {
 fn partners(entry: &str) -> &'static str {
     match entry {
         "b2dh" => "gamma_model",
+        "b_to_dstar" | "belle_dstar" => "vcb_cln",
         "ckm_triangle" => "ckm_2026",
         "d_vp_2000" => "topo_vp",
         "d_suppressed_2000" | "d_suppressed_2026" => "topo_suppressed, particles_2026",

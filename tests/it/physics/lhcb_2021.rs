@@ -1,4 +1,6 @@
 //! After LHCb's 2021 combination (arXiv:2110.02350): 151 values and 52 parameters.
+//!
+//! The independent calculation is of the transcription before its four corrections, which is reference material.
 
 use flavfit::Record;
 use flavfit::record::VariableKind;
@@ -9,12 +11,43 @@ use crate::common::{assert_close, assert_ranges, assert_warns, shared};
 
 const BEST: &str = "gamma 65.248; r_DK 0.09816; delta_DK 127.48; r_Kpi 0.05869; delta_Kpi 190.22";
 
+/// A command on the uncorrected config, with `more` added to it.
+fn uncorrected(command: &str, more: &str) -> Record {
+    let text = std::fs::read_to_string(shared().join("examples/lhcb_gamma_2021.yaml")).unwrap();
+    ask_with(&format!("{text}\n{more}"), &format!("{command} own.yaml"))
+}
+
+/// These figures are those of version 0.1.0 with the same corrections.
 #[test]
 fn the_combination_gives_its_interval_and_its_warnings() {
     let record = shipped("lhcb_gamma_2021");
+    assert_goodness(record, "82.912", 99);
+    assert_solution(record, "gamma 64.7; y 0.00632; kappa_KSKpi 0.82; delta_K3pi 153; delta_Kpipi0 195");
+    assert_eq!((record.measurements.len(), fit(record).pulls.len()), (31, 151));
+    assert_eq!(record.variables.values().filter(|variable| variable.kind == VariableKind::Free).count(), 52);
+    assert_ranges(ranges(record, "gamma", 1), &[[60.75, 68.26]], 0.006);
+    assert_warns(record, "`Dsth_hh`");
+}
+
+#[test]
+fn every_seed_finds_the_global_minimum() {
+    SEEDS.for_each(|seed| assert_goodness(&ask(&format!("fit lhcb_gamma_2021 --seed {seed}")), "82.912", 99));
+}
+
+// A profile that only walks outwards from the best fit may be too high here.
+#[test]
+fn the_profile_follows_the_lower_branch_at_its_low_end() {
+    let record = shipped("lhcb_gamma_2021");
+    let searched = ask("fit lhcb_gamma_2021 --set gamma=45");
+    assert_close(record.scans["gamma"].delta_chi2[0].unwrap(), fit(&searched).chi2 - fit(record).chi2, 1e-4);
+}
+
+#[test]
+#[ignore = "needs FLAVFIT_SHARED"]
+fn shared_uncorrected_config_gives_its_interval() {
+    let record = &uncorrected("run", "");
     assert_goodness(record, "87.022", 99);
     assert_solution(record, BEST);
-    assert_eq!((record.measurements.len(), fit(record).pulls.len()), (31, 151));
     assert_ranges(ranges(record, "gamma", 1), &[[61.353, 68.842]], 0.002);
     assert_ranges(ranges(record, "gamma", 2), &[[57.178, 72.181]], 0.002);
     let scan = &record.scans["gamma"];
@@ -23,15 +56,20 @@ fn the_combination_gives_its_interval_and_its_warnings() {
         assert_printed(scan.delta_chi2[point].unwrap(), delta_chi2);
     }
     assert_eq!(fit(record).solutions[0].at_bound.len(), 3);
-    assert_warns(record, "`Dsth_hh`");
+    assert_close(
+        scan.delta_chi2[0].unwrap(),
+        fit(&uncorrected("fit --set gamma=45", "")).chi2 - fit(record).chi2,
+        1e-4,
+    );
 }
 
 // A fit can stall at kappa_DKpipi = 0 with χ² = 89.05. The next true minimum is 21.3 above the best.
 #[test]
-fn every_seed_finds_the_global_minimum_and_no_stall() {
+#[ignore = "needs FLAVFIT_SHARED"]
+fn shared_uncorrected_config_has_its_global_minimum_and_no_stall_for_every_seed() {
     let mut found = 0;
     for seed in SEEDS {
-        let record = ask(&format!("fit lhcb_gamma_2021 --seed {seed}"));
+        let record = uncorrected(&format!("fit --seed {seed}"), "");
         assert_goodness(&record, "87.022", 99);
         assert_solution(&record, BEST);
         assert!(fit(&record).solutions.len() <= 2, "seed {seed}");
@@ -45,34 +83,9 @@ fn every_seed_finds_the_global_minimum_and_no_stall() {
 
 // SciPy finds the same from 70 random starts.
 #[test]
-fn the_third_minimum_reverses_the_signs_of_charm_mixing() {
-    let record = ask_with("{include: [lhcb_gamma_2021], settings: {solution_window: 35}}", "fit own.yaml");
+#[ignore = "needs FLAVFIT_SHARED"]
+fn shared_uncorrected_config_has_a_third_minimum_that_reverses_the_signs_of_charm_mixing() {
+    let record = uncorrected("fit", "settings: {solution_window: 35}");
     assert_printed(fit(&record).solutions[2].chi2, "118.08");
     assert_solution(&record, "chi2 118.08; gamma 59.55; x -0.0042");
-}
-
-// A profile that only walks outwards from the best fit is too high here.
-#[test]
-fn the_profile_follows_the_lower_branch_at_its_low_end() {
-    let record = shipped("lhcb_gamma_2021");
-    let searched = ask("fit lhcb_gamma_2021 --set gamma=45");
-    assert_close(record.scans["gamma"].delta_chi2[0].unwrap(), fit(&searched).chi2 - fit(record).chi2, 1e-4);
-}
-
-#[test]
-#[ignore = "needs FLAVFIT_SHARED"]
-fn shared_reference_config_runs_as_it_stands_and_agrees() {
-    let shared = shared();
-    let text = std::fs::read_to_string(shared.join("examples/lhcb_gamma_2021.yaml")).unwrap();
-    let (ours, theirs) = (shipped("lhcb_gamma_2021"), ask_with(&text, "run own.yaml"));
-    assert_goodness(&theirs, "87.022", 99);
-    let best = |record: &Record, name: &str| fit(record).solutions[0].values[name];
-    let free: Vec<_> =
-        theirs.variables.iter().filter(|(_, variable)| variable.kind == VariableKind::Free).collect();
-    assert_eq!(free.len(), 52);
-    for (name, _) in free {
-        assert_close(best(ours, name) / best(&theirs, name), 1.0, 1e-4);
-    }
-    let edges = &ranges(ours, "gamma", 2)[0];
-    assert_ranges(ranges(&theirs, "gamma", 2), &[[edges.low, edges.high]], 1e-3);
 }

@@ -1,8 +1,10 @@
 //! The shipped analyses and the library, run through the command. Unless a test says "published", what it
 //! expects comes from an independent calculation with the same inputs.
 
+mod alpha;
 mod catalogue;
 mod ckm;
+mod ckm_beyond;
 mod d_to_eta;
 mod d_to_pipi;
 mod d_topologies;
@@ -10,6 +12,7 @@ mod expect;
 mod gamma;
 mod glw;
 mod lhcb_2021;
+mod vcb;
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock};
