@@ -54,7 +54,7 @@ mod warning;
 
 pub use analysis::{Analysis, Keys};
 pub use cli::command_line;
-pub use config::{Edits, Method, Sampling, TheoryErrors, ToyFits};
+pub use config::{Edits, Method, Sampling, Style, TheoryErrors, ToyFits};
 pub use control::{Control, Progress};
 pub use error::{Error, Location, Problem, Result};
 pub use plot::{Format, OutputOptions, Picture};
@@ -62,12 +62,13 @@ pub use results::Record;
 
 /// The parts of a [`Record`].
 pub mod record {
-    pub use crate::config::{InputKind, Layout};
+    pub use crate::config::{Average, InputKind, Layout};
     pub use crate::results::{
-        Budget, Chi2Share, Contour, Correlations, Coverage, Curve, Diagnostics, Distribution, Expected,
-        Figure, Fit, FlatPriorLimit, Hypothesis, Indirect, Input, InputCorrelation, InputError, InputValue,
-        Interval, LeaveOneOut, OneSided, PointStatus, Prediction, Pull, Range, Scan, Solution, SplitError,
-        ToySummary, Variable, VariableKind,
+        Band, BinnedGoodness, Budget, Chi2Share, Comparison, Contour, Correlations, Coverage, Curve,
+        Diagnostics, Distribution, Expected, Figure, Fit, FlatPriorLimit, Hypothesis, Indirect, Input,
+        InputCorrelation, InputError, InputValue, Interval, LeaveOneOut, OneSided, PointStatus, Prediction,
+        Projection, Pull, Range, Scan, Solution, Spectrum, SplitError, ToyPValue, ToySummary, Variable,
+        VariableKind,
     };
     pub use crate::warning::Warning;
 }

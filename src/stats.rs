@@ -47,6 +47,15 @@ fn chi2_of_ln_p(ln_p: f64, dof: u32) -> f64 {
     0.5 * (low + high)
 }
 
+/// The χ² that has this survival function.
+pub fn chi2_of_p(p: f64, dof: u32) -> f64 {
+    if dof == 1 {
+        sigma(p.max(f64::MIN_POSITIVE)).powi(2)
+    } else {
+        chi2_of_ln_p(p.clamp(f64::MIN_POSITIVE, 1.0).ln(), dof)
+    }
+}
+
 /// The Δχ² at which a confidence region of this level ends.
 pub fn chi2_threshold(level: f64, dof: u32) -> f64 {
     chi2_of_ln_p((-level).ln_1p(), dof)

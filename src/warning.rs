@@ -108,6 +108,10 @@ impl Warnings {
         self
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn remove(&mut self, code: Code) {
         self.0.retain(|warning| warning.code != code.spelling());
     }

@@ -1,5 +1,5 @@
 title: Leptonic and rare decays in the Standard Model
-include: [ckm_mixing]
+include: [ckm_2026]
 
 # The formulas were checked against flavio 2.7.1, whose constants these are. Masses and lifetimes are from PDG 2026.
 constants:

@@ -397,3 +397,80 @@ class Figure(_Part):
     outline: Floats
     angles: list[str]
     marks: dict[str, Floats]
+
+
+class Band(_Part):
+    """A function of one variable, with its profile intervals."""
+
+    formula: str
+    over: str
+    label: str | None
+    at: Floats
+    central: Floats
+    levels: Floats
+    low: list[Floats]
+    high: list[Floats]
+
+
+class ToyPValue(_Part):
+    """A p-value from plain toys."""
+
+    p_value: float
+    p_value_error: float
+    p_value_is_bound: bool
+    toys: int
+    failed: int
+
+
+class Comparison(_Part):
+    """How well two sets of measurements agree."""
+
+    first: list[str]
+    second: list[str]
+    chi2: Floats
+    delta_chi2: float
+    dof: int
+    p_value: float | None
+    sigma: float | None
+    toys: ToyPValue | None
+
+
+class Projection(_Part):
+    """The 1σ profile errors of one name against luminosity."""
+
+    of: list[str]
+    luminosity: Floats
+    value: float
+    plus: Floats
+    minus: Floats
+
+
+class Spectrum(_Part):
+    """Data against their fit, along one variable."""
+
+    measurement: str
+    variable: str
+    label: str | None
+    unit: str | None
+    category: str | None
+    at: Floats
+    low: Floats
+    high: Floats
+    counts: bool
+    rows_per_point: int
+    measured: Floats
+    error: Floats
+    predicted: Floats
+    pull: Floats
+    curve_at: Floats
+    curve: Floats
+    components: dict[str, Floats]
+    goodness: BinnedGoodness | None
+
+
+class BinnedGoodness(_Part):
+    """Pearson's test of binned events, with sparse bins joined."""
+
+    chi2: float
+    bins: int
+    p_value: Floats

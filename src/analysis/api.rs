@@ -64,6 +64,10 @@ impl Analysis {
         &self.compiled.config.name
     }
 
+    pub(crate) fn styles(&self) -> &config::styles::Styles {
+        &self.compiled.config.styles
+    }
+
     /// Audits the inputs, with no fit.
     pub fn check(&self) -> Result<Record> {
         // A run would refuse what this refuses.
@@ -78,6 +82,26 @@ impl Analysis {
     /// Finds every solution, with the goodness of fit and the pulls.
     pub fn fit(&self) -> Result<Record> {
         self.ask(&Query::Fit)
+    }
+
+    /// The same, with the goodness of fit by so many toys.
+    pub fn fit_with_toys(&self, toys: u64) -> Result<Record> {
+        self.ask(&Query::Goodness { toys })
+    }
+
+    /// Gives the config's band of this name, or that of a formula with the keys `over` and `range`.
+    pub fn band(&self, name: &str, keys: &Keys) -> Result<Record> {
+        self.ask(&Query::Band { name: name.to_owned(), keys: keys.json() })
+    }
+
+    /// Tests whether two sets of measurements agree, by Wilks' theorem and by any `toys`. An empty `second` has all others.
+    pub fn compare(&self, first: &[&str], second: &[&str], toys: Option<u64>) -> Result<Record> {
+        self.ask(&Query::Compare { first: owned(first), second: owned(second), toys })
+    }
+
+    /// Gives the errors of `names` with these `factors` on the data of the measurements `of`, or of all.
+    pub fn project(&self, names: &[&str], factors: &[f64], of: &[&str]) -> Result<Record> {
+        self.ask(&Query::Project { names: owned(names), factors: factors.to_vec(), of: owned(of) })
     }
 
     /// Fits, then runs every scan and hypothesis of the config.

@@ -67,6 +67,7 @@ pub fn answer(
     let summary = record.fit.insert(fit::summary(fitted, &mut warnings));
     add_theory_errors(fitted, summary, &mut record.notes);
     check_fit(fitted, summary, &mut warnings, &mut record.notes);
+    record.spectra = fit::spectra(fitted, &summary.pulls);
     warnings.append(request.warnings.clone());
 
     for ((name, spec), (subset, profile)) in request.scans.iter().zip(conditional.scans) {
@@ -113,6 +114,12 @@ pub fn answer(
         record.coverage.push(inference::coverage(fitted, runner, spec, &mut own)?);
         warnings.append(own.of("coverage"));
     }
+    for (name, spec) in &request.bands {
+        let mut own = Warnings::default();
+        record.bands.insert(name.clone(), diagnostics::band(fitted, spec, &mut own)?);
+        warnings.append(own.of(&format!("band `{name}`")));
+    }
+    request.study.iter().try_for_each(|study| study.answer(fitted, &mut record, &mut warnings))?;
     record.warn(warnings);
     Ok(record)
 }

@@ -4,6 +4,7 @@ mod api;
 mod dispatch;
 mod keys;
 mod request;
+mod study;
 
 pub use api::Analysis;
 pub use keys::Keys;

@@ -15,6 +15,10 @@ use crate::likelihood::CompiledModel;
 use crate::scan::read_axes;
 use crate::warning::{Code, Warnings, listed};
 
+use super::study::Study;
+use crate::config::{BandSpec, band_spec};
+use crate::diagnostics::read_band;
+
 /// Every request gets the best fit, and these beside it.
 #[derive(Default)]
 pub struct Request {
@@ -24,6 +28,8 @@ pub struct Request {
     pub predictions: (Vec<String>, Vec<f64>),
     pub diagnostics: Option<DiagnosticsSpec>,
     pub coverage: Vec<CoverageSpec>,
+    pub bands: IndexMap<String, BandSpec>,
+    pub study: Option<Study>,
     pub figures: IndexMap<String, FigureSpec>,
     pub warnings: Warnings,
 }
@@ -39,6 +45,10 @@ impl Request {
         let (config, mut request) = (&compiled.config, Self::default());
         match query {
             Query::Fit => {}
+            Query::Band { name, keys } => request.bands.extend([band_request(compiled, name, keys)?]),
+            Query::Goodness { .. } | Query::Compare { .. } | Query::Project { .. } => {
+                request.study = Study::read(compiled, query)?
+            }
             Query::Run { diagnose, keys } => {
                 request = whole_config(compiled, keys)?;
                 request.diagnostics = diagnose.then(|| diagnostics(compiled, &[])).transpose()?;
@@ -111,6 +121,9 @@ pub fn check_formulas(config: &Config, lowerer: &mut Lowerer) {
             let _ = read_fix(lowerer, &spec.fix);
         }
     }
+    for spec in config.bands.values() {
+        let _ = read_band(lowerer, spec);
+    }
     for spec in config.figures.values() {
         let _ = figures::read_points(lowerer, config, spec);
     }
@@ -156,7 +169,27 @@ fn whole_config(compiled: &CompiledModel, keys: &Value) -> Result<Request> {
     hypotheses.retain(|name, spec| {
         keep("hypothesis", name, has_constant(scope, spec.fix.iter().map(|(name, _)| name)), FIXED)
     });
-    Ok(Request { scans, hypotheses, figures: config.figures.clone(), warnings, ..Request::default() })
+    Ok(Request {
+        scans,
+        hypotheses,
+        bands: config.bands.clone(),
+        figures: config.figures.clone(),
+        warnings,
+        ..Request::default()
+    })
+}
+
+/// The config's band of this name, or else that of a formula.
+fn band_request(compiled: &CompiledModel, name: &str, keys: &Value) -> Result<(String, BandSpec)> {
+    let (name, spec) = match compiled.config.bands.get(name) {
+        Some(base) => (name.to_owned(), band_spec(Some(base), keys)?),
+        None => (
+            Vec::from_iter(crate::config::words(name)).join("_"),
+            band_spec(None, &with_key(keys, "formula", name.into()))?,
+        ),
+    };
+    compiled.read(|lowerer| read_band(lowerer, &spec))?;
+    Ok((name, spec))
 }
 
 /// One scan for each treatment of theory errors, and a figure of them all.

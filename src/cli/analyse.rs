@@ -20,6 +20,7 @@ pub fn answer(question: Box<Question>, terminal: &Terminal) -> Result<()> {
         .with_control(terminal.control()?);
     let Some(query) = query else { return terminal.show(&mut analysis.check()?, report::text) };
 
+    let options = source.figures.options(&terminal.flags, query.stem(), analysis.styles())?;
     let checkpoint = checkpoint_path(terminal.out(), analysis.name(), &query, shard);
     let long = LongRun { checkpoint: Some(checkpoint.clone()), resume, shard, workers: None };
     let record = terminal.account(analysis.ask_long(&query, long))?;
@@ -34,9 +35,8 @@ pub fn answer(question: Box<Question>, terminal: &Terminal) -> Result<()> {
         let summary = json!({"format": record.format, "shard": shard, "file": checkpoint.to_string_lossy()});
         return if terminal.flags.json { terminal.print(&format!("{summary:#}\n")) } else { Ok(()) };
     }
-    let is_detailed = matches!(query, Query::Fit | Query::Diagnose { .. });
-    let tables = if is_detailed { report::detailed_text } else { report::text };
-    terminal.deliver(record, tables, terminal.out(), &source.figures.options(&terminal.flags, query.stem()))
+    let tables = report::for_command(&query.stem());
+    terminal.deliver(record, tables, terminal.out(), &options)
 }
 
 /// Where the toys of a query, or of one shard of it, are saved.
@@ -53,7 +53,23 @@ fn read(question: Question) -> Result<(Source, Option<Query>, LongFlags)> {
     let brief = LongFlags::default();
     let (source, query, long) = match question {
         Question::Check(source) => return Ok((source, None, brief)),
-        Question::Fit(source) => (source, Query::Fit, brief),
+        Question::Fit { source, toys } => {
+            (source, toys.map_or(Query::Fit, |toys| Query::Goodness { toys }), brief)
+        }
+        Question::Band { source, name, over, range, points, levels, label } => {
+            let range = range.map(|range| Vec::from_iter(range.split(':').map(str::to_owned)));
+            let own = json!({"over": over, "range": range, "points": points, "levels": list(&levels), "label": label});
+            (source, Query::Band { name, keys: keys([own]) }, brief)
+        }
+        Question::Compare { source, first, second, toys } => {
+            let [first, second] = [Some(first), second].map(|set| {
+                set.iter().flat_map(|set| set.split(',')).map(|name| name.trim().to_owned()).collect()
+            });
+            (source, Query::Compare { first, second, toys }, brief)
+        }
+        Question::Project { source, names, factors, of } => {
+            (source, Query::Project { names, factors, of }, brief)
+        }
         Question::Run { source, diagnose, toys, long } => {
             (source, Query::Run { diagnose, keys: keys([json!({"toys": toys})]) }, long)
         }

@@ -88,7 +88,13 @@ pub enum Question {
     /// Read and audit the inputs, with no fit
     Check(Source),
     /// Find every solution, with the goodness of fit and the pulls
-    Fit(Source),
+    Fit {
+        #[command(flatten)]
+        source: Source,
+        /// Also give the goodness of fit by this many toys
+        #[arg(long, value_name = "N", value_parser = count)]
+        toys: Option<u64>,
+    },
     /// Run one of the config's scans, or scan any one or two parameters or quantities
     Scan {
         #[command(flatten)]
@@ -144,6 +150,54 @@ pub enum Question {
         #[arg(long, alias = "level", value_delimiter = ',', allow_hyphen_values = true)]
         levels: Vec<String>,
     },
+    /// Give a function of a variable with its profile intervals: a table and a figure
+    Band {
+        #[command(flatten)]
+        source: Source,
+        /// A band of the config, or a formula
+        name: String,
+        /// The formula's variable
+        #[arg(long, value_name = "NAME")]
+        over: Option<String>,
+        /// Its ends
+        #[arg(long, value_name = "LOW:HIGH", allow_hyphen_values = true)]
+        range: Option<String>,
+        /// The number of points, ends included [default: 21]
+        #[arg(long, value_name = "N", allow_hyphen_values = true)]
+        points: Option<String>,
+        /// Confidence levels, such as 0.9, 95% or 2sigma [default: 1σ and 2σ]
+        #[arg(long, alias = "level", value_delimiter = ',', allow_hyphen_values = true)]
+        levels: Vec<String>,
+        /// A TeX-style label for the function
+        #[arg(long, value_name = "TEXT")]
+        label: Option<String>,
+    },
+    /// Test whether two sets of measurements agree
+    Compare {
+        #[command(flatten)]
+        source: Source,
+        /// Names of measurements, joined by commas; `*` matches any text
+        first: String,
+        /// The other set [default: all the rest]
+        second: Option<String>,
+        /// Also give the p-value by this many toys
+        #[arg(long, value_name = "N", value_parser = count)]
+        toys: Option<u64>,
+    },
+    /// Give errors against luminosity: a table and a figure
+    Project {
+        #[command(flatten)]
+        source: Source,
+        /// Parameters or quantities
+        #[arg(required = true, value_name = "NAME")]
+        names: Vec<String>,
+        /// The factors on the size of the data set [default: 1,2,5,10,20,50,100]
+        #[arg(long, value_name = "X,Y,...", value_delimiter = ',', allow_hyphen_values = true)]
+        factors: Vec<f64>,
+        /// The measurements that grow; `*` matches any text [default: all]
+        #[arg(long, value_name = "NAME", value_delimiter = ',')]
+        of: Vec<String>,
+    },
     /// Show what drives the fit: leave-one-out pulls, error budgets and indirect predictions
     Diagnose {
         #[command(flatten)]
@@ -196,8 +250,8 @@ pub struct Plot {
     /// JSON files of results, or their folders
     #[arg(required = true, value_name = "RESULT")]
     pub results: Vec<PathBuf>,
-    /// Draw only this scan or entry of `figures`, or the scans over this name
-    #[arg(long, value_name = "NAME")]
+    /// Draw only this scan, band, spectrum or entry of `figures`, or the scans over this name
+    #[arg(long, alias = "figure", value_name = "NAME")]
     pub scan: Option<String>,
     /// Compare the intervals as bars, in place of the curves
     #[arg(long)]
@@ -210,4 +264,15 @@ pub struct Plot {
     pub name: Option<String>,
     #[command(flatten)]
     pub figures: Figures,
+    #[command(flatten)]
+    pub look: super::look::Look,
+}
+
+/// A whole number, which may be written `1e4`.
+fn count(text: &str) -> Result<u64, &'static str> {
+    text.parse::<f64>()
+        .ok()
+        .filter(|x| x.fract() == 0.0 && *x >= 1.0)
+        .map(|x| x as u64)
+        .ok_or("give a whole number, at least 1")
 }

@@ -12,6 +12,9 @@ use crate::error::{Problem, Result};
 use crate::jobs::Shard;
 use crate::plot::{Format, OutputOptions};
 
+use crate::config::Style;
+use crate::config::styles::Styles;
+
 #[derive(Args)]
 #[command(next_help_heading = "Common options")]
 pub struct Common {
@@ -64,6 +67,9 @@ pub struct Source {
     /// The same as --theory-errors gaussian
     #[arg(long, help_heading = CHANGES)]
     gaussian_theory: bool,
+    /// pdg: inflate the errors of discrepant averages [default: none]
+    #[arg(long, alias = "scale_factor", value_name = "RULE", help_heading = CHANGES)]
+    scale_factor: Option<String>,
     /// Multiply the number of random starts by this
     #[arg(long, value_name = "N", help_heading = CHANGES)]
     effort: Option<usize>,
@@ -76,6 +82,9 @@ pub struct Source {
     /// The same, with statistical errors scaled to this many times the data
     #[arg(long, value_name = "FACTOR", allow_hyphen_values = true, help_heading = PROJECTION)]
     luminosity: Option<f64>,
+    /// The measurements that --luminosity applies to [default: all]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = PROJECTION)]
+    luminosity_of: Vec<String>,
     /// The same, with the errors of a source, a measurement or `measurement.source` scaled
     #[arg(long, value_name = "KEY=FACTOR", value_parser = assignments, help_heading = PROJECTION)]
     scale: Vec<Assignments>,
@@ -106,6 +115,8 @@ impl Source {
             asimov: self.asimov,
             asimov_at: joined(&self.asimov_at)?,
             luminosity: self.luminosity,
+            luminosity_of: self.luminosity_of.clone(),
+            scale_factor: self.scale_factor.clone(),
             scale: joined(&self.scale)?,
         })
     }
@@ -125,21 +136,25 @@ pub struct Figures {
     /// An experiment's label for the corner of every figure
     #[arg(long, value_name = "TEXT", help_heading = FIGURES)]
     experiment: Option<String>,
+    /// One of the config's styles, or a YAML file with the keys of one
+    #[arg(long, value_name = "NAME", help_heading = FIGURES)]
+    style: Vec<String>,
 }
 
 impl Figures {
-    pub fn options(&self, common: &Common, stem: String) -> OutputOptions {
+    pub fn options(&self, common: &Common, stem: String, styles: &Styles) -> Result<OutputOptions> {
         let mut formats = OutputOptions::default().formats;
         let is_wanted = |format: &Format| self.formats.iter().any(|wanted| wanted == format.extension());
         formats.retain(|format| self.formats.is_empty() || is_wanted(format));
-        OutputOptions {
+        Ok(OutputOptions {
             plots: !common.no_plots,
             formats,
             log: self.log,
             zoom: self.zoom,
             experiment: self.experiment.clone(),
+            style: Style::from_keys(&json!({"style": self.style}), styles)?,
             stem,
-        }
+        })
     }
 }
 

@@ -4,6 +4,7 @@ mod analyse;
 mod args;
 mod catalogue;
 mod flags;
+mod look;
 mod stored;
 mod terminal;
 

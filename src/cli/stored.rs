@@ -28,7 +28,9 @@ pub fn plot(plot: &Plot, terminal: &Terminal) -> Result<()> {
         _ => ("comparison", None),
     };
     let stem = stem.map_or(OutputOptions::default().stem, |stem| stem.to_string_lossy().into_owned());
-    let options = plot.figures.options(&terminal.flags, stem);
+    let styles = records.iter().flat_map(|record| record.styles.clone()).collect();
+    let mut options = plot.figures.options(&terminal.flags, stem, &styles)?;
+    options.style = crate::config::Style::from_keys(&plot.look.keys()?, &styles)?.over(&options.style);
     let pictures = overlay(&records, plot.scan.as_deref(), plot.intervals, &options)?;
     if options.plots {
         let name = plot.name.as_deref().unwrap_or(name);
@@ -69,7 +71,8 @@ pub fn merge(dir: &Path, figures: &Figures, terminal: &Terminal) -> Result<()> {
         let first = &shards[0].1;
         let checkpoint = checkpoint_path(out, &first.name, &first.query, None);
         let record = terminal.account(Analysis::merge(&shards, &control, checkpoint)?)?;
-        terminal.deliver(record, report::text, out, &figures.options(&terminal.flags, first.query.stem()))?;
+        let options = figures.options(&terminal.flags, first.query.stem(), &record.styles)?;
+        terminal.deliver(record, report::for_command(&options.stem), out, &options)?;
     }
     Ok(())
 }

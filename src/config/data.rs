@@ -9,10 +9,13 @@ use serde::{Deserialize, Serialize};
 use super::Place;
 use super::correlation::{Correlation, SourceCorrelation};
 use super::datum::Datum;
-use super::method::Calibration;
 use super::theory::{TheoryErrors, TheorySettings};
 use crate::error::Problem;
 use crate::warning::Code;
+
+pub use super::place::Formula;
+pub use super::specs::*;
+use super::style::Style;
 
 /// Everything that one analysis defines.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -30,7 +33,14 @@ pub struct Config {
     pub constraints: IndexMap<String, Formula>,
     pub scans: IndexMap<String, ScanSpec>,
     pub hypotheses: IndexMap<String, HypothesisSpec>,
+    #[serde(skip)]
+    pub bands: IndexMap<String, BandSpec>,
     pub figures: IndexMap<String, FigureSpec>,
+    #[serde(skip)]
+    pub styles: IndexMap<String, Style>,
+    /// By the formula that they measure, under `scale_factor: pdg`.
+    #[serde(skip)]
+    pub averages: IndexMap<String, Average>,
     pub projection: Option<ProjectionSpec>,
     pub settings: Settings,
     /// Warnings that reading raised, and that every result repeats.
@@ -74,22 +84,6 @@ pub struct Tuning {
     pub quadrature: IndexMap<String, u8>,
     /// For each constraint, the change that about one standard deviation makes.
     pub constraint_scales: IndexMap<String, f64>,
-}
-
-/// A formula, or a number that may be given as one. An infinite bound reads `inf` or `-inf`.
-#[derive(Debug, Clone, Default, Serialize)]
-#[serde(transparent)]
-pub struct Formula {
-    pub text: String,
-    #[serde(skip)]
-    pub place: Place,
-}
-
-impl Formula {
-    /// A formula that comes from no file.
-    pub fn new(text: impl ToString) -> Self {
-        Self { text: text.to_string(), place: Place::default() }
-    }
 }
 
 /// How a parameter or a quantity is shown, and the values that it spans.
@@ -177,6 +171,9 @@ pub struct Value {
     /// The errors of those `variables` that were measured, upwards and downwards.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub variable_errors: Vec<(String, [f64; 2])>,
+    /// Where a published table puts it: the variable's name, and the centre and the edges of its bin.
+    #[serde(skip)]
+    pub abscissa: Option<Box<(String, [f64; 3])>>,
     #[serde(skip)]
     pub place: Place,
 }
@@ -263,99 +260,6 @@ pub enum Asymmetry {
     Barlow,
 }
 
-#[derive(Debug, Clone, Default, Serialize)]
-pub struct ScanSpec {
-    /// One or two, with different names.
-    pub axes: Vec<AxisSpec>,
-    /// Each in (0, 1); empty for the default.
-    pub levels: Vec<f64>,
-    pub calibration: Calibration,
-    /// The Monte Carlo error wanted on each edge, in the scanned name's unit; positive.
-    pub precision: Option<f64>,
-    /// CLs: the value of the scanned name that means no signal.
-    pub background: Option<Formula>,
-    /// Also give the Bayesian upper limit with a flat prior, at this credibility; in (0, 1).
-    pub flat_prior: Option<f64>,
-    /// Use these measurements alone.
-    pub only: Option<Vec<String>>,
-    /// Leave these measurements out.
-    pub drop: Vec<String>,
-    /// In place of the setting.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub theory_errors: Option<TheoryErrors>,
-    /// What legends call this scan.
-    pub label: Option<String>,
-    #[serde(skip)]
-    pub place: Place,
-}
-
-impl ScanSpec {
-    /// Whether `only` and `drop` leave it this measurement.
-    pub fn uses(&self, measurement: &str) -> bool {
-        let holds = |names: &Vec<String>| names.iter().any(|name| name == measurement);
-        self.only.as_ref().is_none_or(holds) && !holds(&self.drop)
-    }
-}
-
-/// Either `at`, or any of `range` and `points`.
-#[derive(Debug, Clone, Default, Serialize)]
-pub struct AxisSpec {
-    pub name: Formula,
-    pub range: Option<[Formula; 2]>,
-    /// At least 2.
-    pub points: Option<usize>,
-    /// Not empty.
-    pub at: Option<Vec<Formula>>,
-}
-
-impl AxisSpec {
-    /// How many points it has, in a scan of so many `axes`.
-    pub fn size(&self, axes: usize) -> usize {
-        self.at.as_ref().map(Vec::len).or(self.points).unwrap_or(if axes == 1 { 201 } else { 81 })
-    }
-}
-
-#[derive(Debug, Clone, Default, Serialize)]
-pub struct HypothesisSpec {
-    /// The parameters of interest and their tested values; not empty.
-    pub fix: Vec<(Formula, Formula)>,
-    pub calibration: Calibration,
-    /// The Monte Carlo error wanted on the significance, in σ; positive.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub precision: Option<f64>,
-    #[serde(skip)]
-    pub place: Place,
-}
-
-/// Several of the config's scans in one picture.
-#[derive(Debug, Clone, Default, Serialize)]
-pub struct FigureSpec {
-    /// Names of scans of the config, all over the same names.
-    pub scans: Vec<String>,
-    /// Compare the scans' intervals as bars, in place of their curves.
-    pub intervals: bool,
-    pub log: bool,
-    /// The corners of a closed outline in the plane, evaluated at the best fit.
-    pub outline: Vec<[Formula; 2]>,
-    /// A label for each corner's angle, or none at all.
-    pub angles: Vec<String>,
-    /// Reference points by their labels, each with a coordinate for every scanned name.
-    pub marks: IndexMap<String, Vec<Formula>>,
-}
-
-/// What more data would bring: every value is replaced by its prediction, and errors are scaled.
-#[derive(Debug, Clone, Default, Serialize)]
-pub struct ProjectionSpec {
-    /// Fixed while the other parameters are fitted to today's data; empty for the best fit.
-    pub at: Vec<(Formula, Formula)>,
-    /// The factor on the size of the data set; positive.
-    pub luminosity: Option<f64>,
-    /// Factors on errors, keyed by `source`, `measurement` or `measurement.source`.
-    pub scale: Vec<(Formula, Formula)>,
-    #[serde(skip)]
-    pub place: Place,
-}
-
 #[derive(Debug, Clone, Serialize)]
 pub struct Settings {
     pub seed: u64,
@@ -367,6 +271,11 @@ pub struct Settings {
     pub gaussian_theory: bool,
     /// The experiment's label, in a corner of every figure.
     pub experiment: Option<String>,
+    /// Whether averages get the PDG's scale factor. The errors that it changes name the run.
+    #[serde(skip)]
+    pub scale_factor: bool,
+    #[serde(skip)]
+    pub style: Style,
     #[serde(flatten)]
     pub theory: TheorySettings,
 }
@@ -389,6 +298,8 @@ impl Default for Settings {
             effort: 1,
             gaussian_theory: false,
             experiment: None,
+            scale_factor: false,
+            style: Style::default(),
             theory: TheorySettings::default(),
         }
     }
@@ -418,6 +329,9 @@ pub struct Edits {
     /// How many times its error a theory bias may be.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub theory_range: Option<f64>,
+    /// `pdg` to inflate the errors of discrepant averages, or `none`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scale_factor: Option<String>,
     /// The seed of the searches and of all toys.
     pub seed: Option<u64>,
     /// A factor on the number of random starts.
@@ -428,6 +342,9 @@ pub struct Edits {
     pub asimov_at: Vec<(String, String)>,
     /// The factor on the size of the data set.
     pub luminosity: Option<f64>,
+    /// The measurements that it applies to; empty for all.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub luminosity_of: Vec<String>,
     /// Factors on errors, keyed by `source`, `measurement` or `measurement.source`.
     pub scale: Vec<(String, String)>,
 }
@@ -440,4 +357,23 @@ pub struct Bundle {
     /// The decoded text of every file that was read, library entries too.
     pub files: IndexMap<String, String>,
     pub edits: Edits,
+}
+
+/// The PDG's average of the independent measurements of one thing.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Average {
+    /// The weighted mean.
+    pub mean: f64,
+    /// Its error before scaling.
+    pub error: f64,
+    /// √(χ²/(m − 1)) of the m values that count. Errors were multiplied by it if it is over 1.
+    pub scale_factor: f64,
+    /// That χ², before scaling.
+    pub chi2: f64,
+    /// How many values were averaged.
+    pub values: usize,
+    /// The measurement and the name of each value that is too imprecise to count in χ².
+    pub left_out: Vec<[String; 2]>,
 }

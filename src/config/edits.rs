@@ -44,6 +44,7 @@ pub fn apply(reader: &Reader, edits: &Edits, config: &mut Config) {
     let keys = serde_json::json!({
         "theory_errors": edits.theory_errors,
         "theory_volume": edits.theory_volume,
+        "scale_factor": edits.scale_factor,
         "theory_range": edits.theory_range.map(|range| range.to_string()),
     });
     for pair in Node::from_json(&keys, &Place::default()).pairs().unwrap_or_default() {
@@ -55,7 +56,12 @@ pub fn apply(reader: &Reader, edits: &Edits, config: &mut Config) {
     {
         settings.effort = effort;
     }
-    if edits.asimov || edits.luminosity.is_some() || !edits.asimov_at.is_empty() || !edits.scale.is_empty() {
+    if edits.asimov
+        || !edits.luminosity_of.is_empty()
+        || edits.luminosity.is_some()
+        || !edits.asimov_at.is_empty()
+        || !edits.scale.is_empty()
+    {
         let projection = config.projection.get_or_insert_default();
         match edits.luminosity {
             Some(factor) if factor > 0.0 && factor.is_finite() => projection.luminosity = Some(factor),
@@ -63,6 +69,9 @@ pub fn apply(reader: &Reader, edits: &Edits, config: &mut Config) {
                 reader.report(Problem::new(format!("the luminosity must be positive, not {factor}")))
             }
             None => {}
+        }
+        if !edits.luminosity_of.is_empty() {
+            projection.luminosity_of = edits.luminosity_of.iter().map(Formula::new).collect();
         }
         reader.keep(amend(&mut projection.at, &edits.asimov_at));
         reader.keep(amend(&mut projection.scale, &edits.scale));

@@ -79,8 +79,18 @@ impl Files {
         Ok((files, source.ok_or_else(|| Problem::new("the stored result does not hold its config"))?))
     }
 
-    fn in_folder(folder: &Path) -> Self {
+    pub fn in_folder(folder: &Path) -> Self {
         Self { folder: Some(folder.into()), ..Self::default() }
+    }
+
+    pub fn is_on_disk(&self) -> bool {
+        self.folder.is_some()
+    }
+
+    /// The whole path of a file that is not read as text, relative to the one that holds `place`.
+    pub fn path_beside(&self, name: &str, place: &Place) -> PathBuf {
+        let path = self.path(&join(place.file(), name));
+        std::path::absolute(&path).unwrap_or(path)
     }
 
     /// The text of every file that was read.

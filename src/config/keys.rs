@@ -4,6 +4,8 @@ use super::theory::{TheoryErrors, TheoryVolume};
 use super::{Asymmetry, Method, Sampling, ToyFits};
 use Shape::{Choice, Either, Flag, List, Map, Number, Record, Scalar, Whole};
 
+use super::style::{Dash, LegendPlace, Marker, Ordinate};
+
 /// What a key may hold.
 pub enum Shape {
     /// Text, a name or a formula.
@@ -46,6 +48,7 @@ pub const ASYMMETRIES: &[(&str, Asymmetry)] = &[("split", Asymmetry::Split), ("b
 /// Whether to take the nearest sound matrix, and whether to drop null directions.
 pub const REPAIRS: &[(&str, (bool, bool))] =
     &[("none", (false, false)), ("nearest", (true, false)), ("drop_null", (false, true))];
+pub const SCALE_FACTORS: &[(&str, bool)] = &[("none", false), ("pdg", true)];
 /// Whether the two sides of an error are signed.
 pub const SIDES: &[(&str, bool)] = &[("sizes", false), ("shifts", true)];
 
@@ -93,6 +96,30 @@ const CALIBRATION: &[Key] = &[
     Key("beta", Scalar, "Berger–Boos: the probability left outside the nuisance parameters' region."),
 ];
 
+const STYLES: Shape = Either(&[Scalar, Record(&STYLE), List(&Either(&[Scalar, Record(&STYLE)]))]);
+
+const LOOK: &[Key] = &[
+    Key("x_title", Scalar, "The title of the x axis, with TeX between dollars."),
+    Key("y_title", Scalar, "The title of the y axis."),
+    Key("x_range", List(&Number), "The ends of the x axis."),
+    Key("y_range", List(&Number), "The ends of the y axis."),
+    Key("ordinate", Choice(|| words(Ordinate::ALL)), "Whether curves show 1−CL or Δχ²."),
+    Key(
+        "series",
+        Either(&[Map(&Record(&SERIES)), List(&Record(&SERIES))]),
+        "Each series' look, by name or in order.",
+    ),
+    Key("legend", Choice(|| words(LegendPlace::ALL)), "Where the legend goes."),
+    Key("text", Map(&List(&Number)), "Free text, each with `[x, y]` in shares of the frame."),
+    Key("stamp", Either(&[Flag, Scalar]), "Text in place of the method above the frame, or `false`."),
+    Key("width", Number, "In cm; 8.6 by default."),
+    Key("height", Number, "In cm."),
+    Key("font_size", Number, "That of the axes' titles in points, 9.5 by default. All else scales with it."),
+    Key("font", SCALARS, "`sans`, `serif`, or the files of a regular, an italic and a bold face."),
+    Key("editable_text", Flag, "Write real text into SVG and PDF, in place of outlines."),
+    Key("style", SCALARS, "Named styles, or files of them, to start from."),
+];
+
 const COLUMNS: &[Key] =
     &[Key("columns", Map(&Scalar), "Our name for a column, and its heading or its number in the file.")];
 
@@ -131,7 +158,9 @@ tables! {
         Key("constraints", Map(&Scalar), "Comparisons with <=, >= or == that every fit must obey."),
         Key("scans", Map(&Record(&SCAN)), "Confidence intervals and regions to find."),
         Key("hypotheses", Map(&Record(&HYPOTHESIS)), "Values to test against the best fit."),
-        Key("figures", Map(&Record(&FIGURE)), "Pictures that combine scans."),
+        Key("bands", Map(&Record(&BAND)), "Functions of a variable, to be given with their profile intervals."),
+        Key("figures", Map(&Record(&FIGURE)), "Pictures that combine scans, or changes to a picture."),
+        Key("styles", Map(&Record(&STYLE)), "Looks that figures can share."),
         Key("projection", Record(&PROJECTION), "Replaces the data by predictions, and scales the errors."),
         Key("settings", Record(&SETTINGS), "Choices that hold for the whole analysis."),
     ];
@@ -145,7 +174,9 @@ tables! {
         Key("constraints", SCALARS, "Included constraints to leave out."),
         Key("scans", SCALARS, "Included scans to leave out."),
         Key("hypotheses", SCALARS, "Included hypotheses to leave out."),
+        Key("bands", SCALARS, "Included bands to leave out."),
         Key("figures", SCALARS, "Included figures to leave out."),
+        Key("styles", SCALARS, "Included styles to leave out."),
     ];
     PARAMETER "parameter" = &[
         Key("range", List(&Scalar), "Hard bounds `[low, high]`; either may be `.inf` or `-.inf`."),
@@ -246,10 +277,28 @@ tables! {
         Key("outline", List(&List(&Scalar)), "Corners `[x, y]` of an outline, evaluated at the best fit."),
         Key("angles", SCALARS, "A TeX-style label for the angle at each corner of the outline."),
         Key("marks", Map(&SCALARS), "Reference points by label: a value, or `[x, y]` in a plane."),
+    ], LOOK;
+    STYLE "style" = LOOK;
+    SERIES "series" = &[
+        Key("colour", Scalar, "A name of CSS, or '#rrggbb' in quotes."),
+        Key("color", Scalar, "The same as `colour`."),
+        Key("dash", Choice(|| words(Dash::ALL)), "The pattern of its lines."),
+        Key("fill", Either(&[Number, Flag]), "The opacity of its areas, from 0 to 1."),
+        Key("label", Scalar, "What the legend calls it."),
+        Key("marker", Choice(|| words(Marker::ALL)), "The shape of its points."),
+    ];
+    BAND "band" = &[
+        Key("formula", Scalar, "A function of the parameters and of one variable."),
+        Key("over", Scalar, "The name of that variable."),
+        Key("range", List(&Scalar), "Its ends, `[low, high]`."),
+        Key("points", Whole, "The number of points, ends included; 21 by default."),
+        Key("levels", SCALARS, "Confidence levels; by default those of 1σ and 2σ."),
+        Key("label", Scalar, "A TeX-style label."),
     ];
     PROJECTION "projection" = &[
         Key("at", Map(&Scalar), "Values to fix when making the predictions; by default the best fit."),
         Key("luminosity", Number, "The factor on the size of the data set."),
+        Key("luminosity_of", SCALARS, "The measurements that it applies to; by default all."),
         Key("scale", Map(&Scalar), "Factors on errors, by `source`, `measurement` or `measurement.source`."),
     ];
     SETTINGS "settings" = &[
@@ -260,6 +309,8 @@ tables! {
         Key("theory_volume", Choice(|| words(TheoryVolume::ALL)), "The shape that theory biases lie in; `ball` by default."),
         Key("theory_range", Number, "How many times its error a theory bias may be; 1 by default."),
         Key("gaussian_theory", Flag, "The same as `theory_errors: gaussian`."),
+        Key("scale_factor", Choice(|| words(SCALE_FACTORS)), "`pdg` inflates the errors of discrepant averages."),
+        Key("style", STYLES, "The style of every figure."),
         Key("experiment", Scalar, "A label for the corner of every figure."),
     ];
 }

@@ -40,10 +40,14 @@ pub const GRID_POINTS: usize = 1_000_000;
 pub const ALL_GRID_POINTS: usize = 5_000_000;
 /// Those points times the parameters, all of which a result holds at every point.
 pub const PROFILED_VALUES: usize = 100_000_000;
+/// Points of one band.
+pub const BAND_POINTS: usize = 1_000;
 /// Confidence levels of one scan.
 pub const LEVELS: usize = 100;
 /// Toys at one point.
 pub const TOYS: u64 = 10_000_000_000;
+/// Data sets of a goodness of fit, a comparison or a closure test.
+pub const EXPERIMENTS: u64 = 10_000_000;
 /// The factor on the number of random starts.
 pub const EFFORT: usize = 10_000;
 /// Brackets and calls within each other in a formula.

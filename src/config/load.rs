@@ -17,6 +17,9 @@ use super::{
 use crate::error::{Error, Problem, Result};
 use crate::warning::Code;
 
+use super::place::Place;
+use super::{keys, styles};
+
 /// A config as far as it could be read.
 #[derive(Debug, Clone)]
 pub struct Loaded {
@@ -53,14 +56,14 @@ pub fn load_bundle(bundle: &Bundle) -> Result<Loaded> {
 fn read((files, root): (Files, Arc<Source>), edits: &Edits) -> Result<Loaded> {
     let edits = Edits { add: edits.add.iter().map(|name| files.rebase(name)).collect(), ..edits.clone() };
     let reader = Reader::new(files);
-    let read =
-        include::merge(&reader, &root, &edits.add).and_then(|merged| Ok(build(&reader, &merged, &edits)?));
+    let read = include::merge(&reader, &root, &edits.add)
+        .and_then(|merged| Ok(build(&reader, &merged, &edits, &root.at(0))?));
     let problems = reader.problems.take();
     match read {
         Ok(config) => {
             let (name, warnings) = (files::stem(&root.key), reader.warnings.take());
             let bundle = Bundle { root: root.key.clone(), files: reader.files.texts(), edits };
-            Ok(Loaded { config: Config { name, place: root.at(0), warnings, ..config }, bundle, problems })
+            Ok(Loaded { config: Config { name, warnings, ..config }, bundle, problems })
         }
         Err(Error::Input(fatal)) => Err(Error::Input([problems, fatal].concat())),
         Err(other) => Err(other),
@@ -77,8 +80,8 @@ impl Merged {
     }
 }
 
-fn build(reader: &Reader, merged: &Merged, edits: &Edits) -> Read<Config> {
-    let mut config = Config { title: merged.title.clone(), ..Config::default() };
+fn build(reader: &Reader, merged: &Merged, edits: &Edits, place: &Place) -> Read<Config> {
+    let mut config = Config { title: merged.title.clone(), place: place.clone(), ..Config::default() };
     for entry in &merged.entries {
         define(reader, entry, &mut config);
         if config.parameters.len() > limits::PARAMETERS {
@@ -107,6 +110,9 @@ fn build(reader: &Reader, merged: &Merged, edits: &Edits) -> Read<Config> {
     read_requests(reader, merged, &known, &mut config);
     requests::check_grids(&config, config.scans.values())?;
     edits::apply(reader, edits, &mut config);
+    if config.settings.scale_factor {
+        super::average::apply(reader, &mut config);
+    }
     audit::run(reader, &config);
     Ok(config)
 }
@@ -167,7 +173,7 @@ fn define(reader: &Reader, entry: &Entry, config: &mut Config) {
                 .extend(reader.keep(filled(entry).and_then(Node::formula)).map(|formula| (name, formula)));
         }
         "projection" => config.projection = reader.keep(requests::projection(reader, &pair.value)),
-        "settings" => {
+        "settings" if name != "style" => {
             reader.keep(filled(entry).and_then(|node| settings::read(&mut config.settings, &name, node)));
         }
         _ => {}
@@ -191,10 +197,30 @@ fn read_requests(reader: &Reader, merged: &Merged, measurements: &[&str], config
         let hypothesis = reader.flawless(|| requests::hypothesis(reader, filled(entry)?, base));
         config.hypotheses.extend(hypothesis.map(|hypothesis| (entry.name.clone(), hypothesis)));
     }
+    for entry in merged.section("bands") {
+        let band = reader.flawless(|| requests::band(reader, filled(entry)?, None));
+        config.bands.extend(band.map(|band| (entry.name.clone(), band)));
+    }
+    for entry in merged.section("styles") {
+        let fields = reader.keep(filled(entry).and_then(|node| reader.fields(node, &keys::STYLE)));
+        config.styles.insert(
+            entry.name.clone(),
+            fields.map(|fields| styles::read(&fields, &config.styles)).unwrap_or_default(),
+        );
+    }
+    for entry in merged.section("settings").filter(|entry| entry.name == "style") {
+        config.settings.style = reader
+            .keep(filled(entry).and_then(|node| styles::chosen(reader, node, &config.styles)))
+            .unwrap_or_default();
+    }
     let scans = merged.names("scans");
+    let pictures =
+        [&scans, &merged.names("bands"), measurements, &["pulls", "chi2", "correlations", "forest"]].concat();
     for entry in merged.section("figures") {
-        let figure = reader.flawless(|| requests::figure(reader, filled(entry)?, &config.scans, &scans));
-        let figure = figure.filter(|figure| !figure.scans.is_empty());
+        let is_drawn = pictures.iter().any(|own| {
+            entry.name.strip_prefix(own).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'))
+        });
+        let figure = reader.flawless(|| requests::figure(reader, filled(entry)?, config, &scans, is_drawn));
         config.figures.extend(figure.map(|figure| (entry.name.clone(), figure)));
     }
 }

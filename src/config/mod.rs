@@ -2,6 +2,7 @@
 
 mod archive;
 mod audit;
+mod average;
 mod correlation;
 mod data;
 mod datum;
@@ -23,6 +24,9 @@ mod reader;
 mod requests;
 mod schema;
 mod settings;
+mod specs;
+pub mod style;
+pub mod styles;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -34,10 +38,11 @@ pub use datum::{Datum, InputKind};
 pub use files::{is_bare, stem};
 pub use load::{Loaded, load, load_bundle, load_text};
 pub use method::{Calibration, Method, Sampling, ToyFits, owner_of_key};
-pub use names::{matches, naming_help, words};
+pub use names::{matches, naming_help, select, words};
 pub use place::Place;
 pub use query::Query;
-pub use requests::{hypothesis_spec, scan_spec};
+pub use requests::{band_spec, hypothesis_spec, scan_spec};
 pub use schema::schema;
+pub use style::Style;
 pub use syntax::node::quoted;
 pub use theory::{TheoryErrors, TheoryVolume};

@@ -129,3 +129,19 @@ mod tests {
         assert_eq!((found('y').line, found('y').column), (3, 2501));
     }
 }
+
+/// A formula, or a number that may be given as one. An infinite bound reads `inf` or `-inf`.
+#[derive(Debug, Clone, Default, serde::Serialize)]
+#[serde(transparent)]
+pub struct Formula {
+    pub text: String,
+    #[serde(skip)]
+    pub place: Place,
+}
+
+impl Formula {
+    /// A formula that comes from no file.
+    pub fn new(text: impl ToString) -> Self {
+        Self { text: text.to_string(), place: Place::default() }
+    }
+}

@@ -15,6 +15,26 @@ pub enum Query {
         names: Vec<String>,
         keys: serde_json::Value,
     },
+    /// The fit, with its goodness by toys.
+    Goodness {
+        toys: u64,
+    },
+    /// The config's band of this name, or else that of a formula.
+    Band {
+        name: String,
+        keys: serde_json::Value,
+    },
+    /// Patterns for two sets of measurements. An empty second set has all the others.
+    Compare {
+        first: Vec<String>,
+        second: Vec<String>,
+        toys: Option<u64>,
+    },
+    Project {
+        names: Vec<String>,
+        factors: Vec<f64>,
+        of: Vec<String>,
+    },
     /// A scan under each treatment of theory errors.
     Theory {
         names: Vec<String>,
@@ -45,7 +65,15 @@ impl Query {
     pub fn stem(&self) -> String {
         let (command, subject) = match self {
             Self::Run { .. } => ("result", &[][..]),
-            Self::Fit => ("fit", &[][..]),
+            Self::Fit | Self::Goodness { .. } => ("fit", &[][..]),
+            Self::Band { name, .. } => return format!("band_{}", super::names::from_heading(name)),
+            Self::Compare { first, second, .. } => {
+                return format!(
+                    "compare_{}",
+                    super::names::from_heading(&[&first[..], second].concat().join(" "))
+                );
+            }
+            Self::Project { names, .. } => ("project", &names[..]),
             Self::Scan { names, .. } => ("scan", &names[..]),
             Self::Theory { names, .. } => ("theory", &names[..]),
             Self::Test { name, .. } => ("test", name.as_slice()),

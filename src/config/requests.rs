@@ -1,6 +1,6 @@
 //! Reads what a config asks for: scans, hypotheses, figures and a projection.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 
 use super::limits::{self, exceeded};
 use super::reader::{Fields, Reader};
@@ -10,6 +10,8 @@ use super::{
     ScanSpec, keys, names, owner_of_key,
 };
 use crate::error::{Error, Result};
+
+use super::data::BandSpec;
 
 /// A scan from flags or arguments, which have the keys of a config's scan and override those of `base`.
 pub fn scan_spec(config: &Config, base: Option<&ScanSpec>, keys: &serde_json::Value) -> Result<ScanSpec> {
@@ -279,14 +281,61 @@ pub(super) fn hypothesis(reader: &Reader, node: &Node, base: HypothesisSpec) -> 
     Ok(HypothesisSpec { fix, calibration, precision, place: base.place })
 }
 
-/// `known` has every scan's name, also of those that had problems and so are not in `scans`.
+/// A band from flags or arguments, which override the keys of `base`.
+pub fn band_spec(base: Option<&BandSpec>, keys: &serde_json::Value) -> Result<BandSpec> {
+    from_arguments(keys, |reader, node| band(reader, node, base.cloned()))
+}
+
+pub(super) fn band(reader: &Reader, node: &Node, base: Option<BandSpec>) -> Read<BandSpec> {
+    let fields = reader.fields(node, &keys::BAND)?;
+    if base.is_none() {
+        ["formula", "over", "range"].into_iter().try_for_each(|key| fields.need(key).map(drop))?;
+    }
+    let base = base.unwrap_or(BandSpec { points: 21, ..BandSpec::default() });
+    let points = |node: &Node| match node.whole(2)? as usize {
+        count if count > limits::BAND_POINTS => {
+            Err(node.problem(exceeded("points of a band", limits::BAND_POINTS)))
+        }
+        count => Ok(count),
+    };
+    let spec = BandSpec {
+        formula: fields.read("formula", Node::formula).unwrap_or(base.formula),
+        over: fields
+            .read("over", |node| names::check(node.text()?, &node.place).and_then(|()| node.string()))
+            .unwrap_or(base.over),
+        range: fields.read("range", Node::two_formulas).unwrap_or(base.range),
+        points: fields.read("points", points).unwrap_or(base.points),
+        levels: fields.read("levels", levels).unwrap_or(base.levels),
+        label: fields.read("label", Node::string).or(base.label),
+    };
+    if names::words(&spec.formula.text).all(|word| word != spec.over) {
+        return Err(spec.formula.place.problem(format!(
+            "{} does not use the variable {}",
+            quoted(&spec.formula.text),
+            quoted(&spec.over)
+        )));
+    }
+    Ok(spec)
+}
+
+/// `known` has every scan's name, also of those that had problems. A figure that `is_drawn` anyway needs no scans.
 pub(super) fn figure(
     reader: &Reader,
     node: &Node,
-    scans: &IndexMap<String, ScanSpec>,
+    config: &Config,
     known: &[&str],
+    is_drawn: bool,
 ) -> Read<FigureSpec> {
-    let fields = reader.fields(node, &keys::FIGURE)?;
+    let (fields, scans) = (reader.fields(node, &keys::FIGURE)?, &config.scans);
+    let style = super::styles::read(&fields, &config.styles);
+    if is_drawn && fields.get("scans").is_none() {
+        fields.refuse(&["intervals", "outline", "angles", "marks"], "needs the key `scans`");
+        return Ok(FigureSpec {
+            style,
+            log: fields.read("log", Node::flag).unwrap_or(false),
+            ..FigureSpec::default()
+        });
+    }
     let listed = filled(fields.need("scans")?)?;
     let mut names = listed.each(|item| names::select(item.text()?, &item.place, "scan", known))?.concat();
     names.retain(|name| scans.contains_key(*name));
@@ -309,7 +358,13 @@ pub(super) fn figure(
             _ => Ok((pair.key.clone(), at)),
         }
     };
+    for pair in fields.get("series").and_then(|node| node.pairs().ok()).unwrap_or_default() {
+        if pair.key.parse::<usize>().is_err() && !known.contains(&pair.key.as_str()) {
+            return Err(super::syntax::node::unknown(&pair.place, "scan", &pair.key, names));
+        }
+    }
     let spec = FigureSpec {
+        style,
         marks: fields.read("marks", |node| node.pairs()?.iter().map(mark).collect()).unwrap_or_default(),
         scans: names.iter().map(|&name| name.into()).collect(),
         intervals: fields.read("intervals", Node::flag).unwrap_or(false),
@@ -341,6 +396,7 @@ pub(super) fn projection(reader: &Reader, node: &Node) -> Read<ProjectionSpec> {
     Ok(ProjectionSpec {
         at: fields.read("at", Node::assignments).unwrap_or_default(),
         luminosity: fields.read("luminosity", Node::positive),
+        luminosity_of: fields.read("luminosity_of", |node| node.each(Node::formula)).unwrap_or_default(),
         scale: fields.read("scale", Node::assignments).unwrap_or_default(),
         place: node.place.clone(),
     })

@@ -26,6 +26,9 @@ pub fn describe(compiled: &CompiledModel, bundle: &Bundle) -> Record {
         variables: variables(compiled),
         measurements: inputs(compiled),
         config: bundle.clone(),
+        averages: compiled.config.averages.clone(),
+        style: settings.style.clone(),
+        styles: compiled.config.styles.clone(),
         ..Record::default()
     }
 }

@@ -4,11 +4,9 @@ use super::conditional::check_profile;
 use super::parallel::each;
 use crate::config::{Config, Correlation};
 use crate::error::Result;
-use crate::fit::{FittedModel, pulls, rank};
+use crate::fit::{FittedModel, pulls};
 use crate::inference::{self, BiasedFit};
 use crate::likelihood::Measured;
-use crate::minimize::starts::perturbed;
-use crate::minimize::{Curvature, MODEST};
 use crate::results::{Indirect, LeaveOneOut, Range};
 use crate::stats::{chi2_ln_sf, sigma_of_ln_p};
 use crate::warning::{Code, Warnings};
@@ -56,14 +54,9 @@ fn without(fitted: &FittedModel, brief: bool, is_removed: impl Fn(&Measured) -> 
     fitted.revision(fitted.compiled.edited(edit)?, &changed, brief)
 }
 
-/// The measured values less the directions that they fix. Counted near the best fit as well as at it, since
-/// the Jacobian loses rank where two solutions merge or a modulus vanishes.
+/// The measured values less the directions that they fix.
 fn generic_ndof(fitted: &FittedModel) -> usize {
-    let (objective, best) = (&fitted.compiled.objective, &fitted.best().point);
-    let cost = fitted.free_cost();
-    let nearby = perturbed(objective, best, &cost.widths(best), MODEST, &mut fitted.options().key.stream());
-    let gained = rank(fitted.model(), &Curvature::at(cost, &nearby)).saturating_sub(fitted.rank);
-    fitted.ndof().saturating_sub(gained)
+    fitted.ndof().saturating_sub(fitted.generic_rank() - fitted.rank)
 }
 
 pub fn leave_one_out(fitted: &FittedModel, warnings: &mut Warnings) -> Result<Vec<LeaveOneOut>> {

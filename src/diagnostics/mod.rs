@@ -1,6 +1,7 @@
 //! Checks of inputs and of results, and what drives a fit: leave-one-out pulls, budgets and indirect predictions.
 
 mod approximations;
+mod bands;
 mod best_fit;
 mod budget;
 mod conditional;
@@ -11,6 +12,7 @@ mod leave_out;
 mod parallel;
 mod peelle;
 
+pub use bands::{band, projections, read_band};
 pub use best_fit::check_fit;
 pub use budget::budgets;
 pub use conditional::{check_hypothesis, check_profile};

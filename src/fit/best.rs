@@ -79,7 +79,7 @@ impl FittedModel {
     }
 
     /// The solutions as points of another model.
-    fn carried_to(&self, compiled: &CompiledModel) -> Vec<Point> {
+    pub fn carried_to(&self, compiled: &CompiledModel) -> Vec<Point> {
         let defaults = default_point(&compiled.objective);
         let old = |name: &str| self.model().parameters.iter().position(|parameter| parameter.name == name);
         let carried = |minimum: &Minimum| {
@@ -214,6 +214,20 @@ impl FittedModel {
     /// χ² with every parameter free.
     pub fn free_cost(&self) -> Cost<'_> {
         self.cost(&self.compiled.objective, &[])
+    }
+
+    /// The rank near the best fit as well as at it, since the Jacobian loses rank where two solutions merge or a
+    /// modulus vanishes.
+    pub fn generic_rank(&self) -> usize {
+        let (cost, best) = (self.free_cost(), &self.best().point);
+        let nearby = crate::minimize::starts::perturbed(
+            cost.objective,
+            best,
+            &cost.widths(best),
+            MODEST,
+            &mut self.options().key.stream(),
+        );
+        rank(self.model(), &Curvature::at(cost, &nearby)).max(self.rank)
     }
 
     pub fn ndof(&self) -> usize {

@@ -109,6 +109,8 @@ impl Verified {
 fn disagreeing(cost: Cost, solution: &Minimum, mut rays: Vec<Ray>, sigmas: f64) -> Vec<Ray> {
     // Rounding must be small beside the rise that is looked for.
     let sigmas = sigmas.max((cost.objective.noise(solution.chi2) / CLOSE).sqrt().min(1.0));
+    // A fit along a constraint finds χ² less closely.
+    let sigmas = if cost.objective.stated.is_empty() { sigmas } else { sigmas.max(MODEST) };
     let starts = rays.iter().flat_map(|ray| {
         [-sigmas, sigmas].map(|share| (ray.parameter, ray.point(cost, &solution.point, share)))
     });

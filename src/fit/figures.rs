@@ -63,8 +63,9 @@ pub fn figures(
             log: spec.log,
             outline: corners.chunks_exact(2).map(|pair| [pair[0], pair[1]]).collect(),
             angles: spec.angles.clone(),
+            style: spec.style.clone(),
         };
-        figures.extend((!figure.scans.is_empty()).then(|| (name.clone(), figure)));
+        figures.extend((!figure.scans.is_empty() || spec.scans.is_empty()).then(|| (name.clone(), figure)));
     }
     Ok(figures)
 }

@@ -13,6 +13,7 @@ pub mod projection;
 mod scales;
 mod seeds;
 mod singular;
+mod spectra;
 mod summary;
 mod tuning;
 
@@ -27,4 +28,5 @@ pub use no_solution::{no_solution, random_points};
 pub use scales::interest;
 pub use seeds::{Seed, region_sample, seeds};
 pub use singular::{across_singularities, vanishing_moduli};
+pub use spectra::spectra;
 pub use summary::{pulls, summary};

@@ -44,6 +44,11 @@ pub fn read(lowerer: &mut Lowerer, config: &Config, spec: &ProjectionSpec) -> Lo
             Ok((key.text.clone(), factor))
         })
         .collect();
+    let known = Vec::from_iter(config.measurements.keys().map(String::as_str));
+    for pattern in &spec.luminosity_of {
+        crate::config::select(&pattern.text, &pattern.place, "measurement", &known)
+            .map_err(|problem| lowerer.report(problem))?;
+    }
     at.and(factors.into_iter().collect())
 }
 
@@ -81,12 +86,15 @@ pub fn project(today: &FittedModel, spec: &ProjectionSpec) -> Result<FittedModel
     let (truth, entries) = (fit.ok_or_else(unreachable)?, compiled.measured());
     let predictions = compiled.predictions(&entries, &[&truth.point]).swap_remove(0);
 
-    let luminosity = spec.luminosity.unwrap_or(1.0);
+    let grows = |name: &str| {
+        spec.luminosity_of.is_empty() || spec.luminosity_of.iter().any(|pattern| matches(&pattern.text, name))
+    };
+    let luminosity = |name: &str| spec.luminosity.filter(|_| grows(name)).unwrap_or(1.0);
     let mut measurements = compiled.config.measurements.clone();
     for (name, measurement) in &mut measurements {
         for (source, old) in measurement.errors.iter_mut().zip(&compiled.config.measurements[name].errors) {
             let shrink = if is_statistical(old, &compiled.config.measurements[name]) {
-                luminosity.sqrt().recip()
+                luminosity(name).sqrt().recip()
             } else {
                 1.0
             };
@@ -96,7 +104,7 @@ pub fn project(today: &FittedModel, spec: &ProjectionSpec) -> Result<FittedModel
     }
     for (entry, predicted) in entries.iter().zip(predictions) {
         // Errors that are no source, such as that of a count, are purely statistical.
-        let shrink = factor(&[entry.measurement_name.to_owned()]) / luminosity.sqrt();
+        let shrink = factor(&[entry.measurement_name.to_owned()]) / luminosity(entry.measurement_name).sqrt();
         entry.observation.term.set_asimov(
             &mut measurements[entry.measurement_name],
             entry.row,
@@ -110,7 +118,13 @@ pub fn project(today: &FittedModel, spec: &ProjectionSpec) -> Result<FittedModel
     let at: Vec<String> =
         spec.at.iter().map(|(name, value)| format!("{} = {}", name.text, value.text)).collect();
     let at = if at.is_empty() { "today's best fit".to_owned() } else { at.join(", ") };
-    let scales = spec.luminosity.map(|factor| format!(", with {factor} times the data")).into_iter();
+    let chosen = compiled.config.measurements.keys().map(String::as_str).filter(|name| grows(name));
+    let chosen = if spec.luminosity_of.is_empty() {
+        String::new()
+    } else {
+        format!(" of {}", crate::warning::listed(chosen))
+    };
+    let scales = spec.luminosity.map(|factor| format!(", with {factor} times the data{chosen}")).into_iter();
     let scales: String = scales
         .chain(
             factors
@@ -123,7 +137,8 @@ pub fn project(today: &FittedModel, spec: &ProjectionSpec) -> Result<FittedModel
         measurement.values.iter().any(|value| matches!(value.datum, Datum::Central(_)))
             && !measurement.errors.iter().any(|source| is_statistical(source, measurement))
     });
-    let unscaled = unscaled.map(|(name, _)| name.as_str()).filter(|_| spec.luminosity.is_some());
+    let unscaled =
+        unscaled.map(|(name, _)| name.as_str()).filter(|name| spec.luminosity.is_some() && grows(name));
     projected.warnings.about(Code::UnusedInput, unscaled, |names| {
         format!("the luminosity leaves {names} unchanged, since none of its errors is named `stat`")
     });

@@ -38,6 +38,7 @@ pub fn summary(fitted: &FittedModel, warnings: &mut Warnings) -> Fit {
         p_value: (ndof > 0).then(|| chi2_sf(fitted.chi2(), ndof as u32)),
         approximate: fitted.model().has_theory_ranges(),
         starts: fitted.starts,
+        toys: None,
         pulls: pulls(fitted),
         chi2_by_measurement: shares
             .map(|(block, chi2)| Chi2Share { name: block.name.clone(), values: block.size, chi2 })

@@ -1,5 +1,6 @@
 //! From Δχ² to p-values by any method, and from those to intervals, significances and coverage.
 
+mod agreement;
 mod bookkeeping;
 mod calculator;
 mod contours;
@@ -16,6 +17,7 @@ mod scan;
 mod tests;
 mod theory;
 
+pub use agreement::{compare, goodness};
 pub use calculator::{Calculator, refuse_without_toys};
 pub use coverage::{CoverageSpec, coverage};
 pub use flat_prior::flat_prior_limit;

@@ -97,8 +97,9 @@ impl CompiledModel {
 
     /// The same model with other measurements, and no requests of its own.
     pub fn edited(&self, edit: impl FnOnce(&mut Config)) -> Result<Self> {
-        let (scans, hypotheses, figures) = Default::default();
-        let mut config = Config { scans, hypotheses, figures, projection: None, ..self.config.clone() };
+        let (scans, hypotheses, figures, bands) = Default::default();
+        let mut config =
+            Config { scans, hypotheses, figures, bands, projection: None, ..self.config.clone() };
         edit(&mut config);
         Self::new(config, Vec::new(), |_, _| {})
     }
@@ -184,6 +185,23 @@ impl CompiledModel {
             config.measurements.retain(|name, _| names.contains(name));
             config.settings.theory.theory_errors = Some(theory_errors);
         })
+    }
+
+    /// Its own part of a data set of a model that has more measurements.
+    pub fn data_from(&self, whole: &Self, data: &[f64]) -> Vec<f64> {
+        let theirs = whole
+            .measured()
+            .into_iter()
+            .map(|entry| ((entry.measurement_name, Some(entry.row)), entry.index));
+        let places = rustc_hash::FxHashMap::from_iter(
+            theirs.chain(whole.model.auxiliaries().map(|(name, place)| ((name, None), place))),
+        );
+        let mut own = self.model.data();
+        self.measured()
+            .iter()
+            .for_each(|entry| own[entry.index] = data[places[&(entry.measurement_name, Some(entry.row))]]);
+        self.model.auxiliaries().for_each(|(name, place)| own[place] = data[places[&(name, None)]]);
+        own
     }
 
     /// Each block's χ² at `point`, for the observed data.

@@ -45,6 +45,13 @@ impl<'m> Generator<'m> {
         self.observed.len()
     }
 
+    /// One data set, whose Gaussian noise is `spread` times the true one.
+    pub fn data_set(&self, rng: &mut Stream, spread: f64) -> Vec<f64> {
+        let mut data = self.observed.clone();
+        self.draw(rng, spread, &mut data);
+        data
+    }
+
     /// Fills `data` with one data set, whose Gaussian noise is `spread` times the true one.
     pub fn draw(&self, rng: &mut Stream, spread: f64, data: &mut [f64]) {
         data.copy_from_slice(&self.observed);

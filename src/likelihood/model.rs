@@ -76,6 +76,26 @@ impl Model {
         own.map(|(k, parameter)| (k, parameter.name.as_str()))
     }
 
+    /// The same for those that an auxiliary measurement constrains.
+    pub fn nuisances(&self) -> impl Iterator<Item = (usize, &str)> {
+        let own = self
+            .parameters
+            .iter()
+            .enumerate()
+            .filter(|(_, parameter)| parameter.role == ParameterRole::Nuisance);
+        own.map(|(k, parameter)| (k, parameter.name.as_str()))
+    }
+
+    /// The place in a data set of the auxiliary measurement of each, by name.
+    pub fn auxiliaries(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.shared.iter().filter_map(|(name, theta)| {
+            let is_own = |observation: &Observation| {
+                observation.origin.is_none() && observation.prediction.node == theta.node
+            };
+            Some((name.as_str(), self.observations.iter().position(is_own)?))
+        })
+    }
+
     /// The index of the parameter that `x` is, if it is a bare one.
     pub fn parameter(&self, x: Expr) -> Option<usize> {
         self.parameters.iter().position(|parameter| Expr::of(parameter.input) == x)

@@ -1,6 +1,6 @@
 //! Axes: where a value falls, and which values get ticks.
 
-use super::font::Line;
+use super::font::{Font, Line};
 use super::geometry::extent;
 use super::style::{SMALL_SIZE, TICK_SIZE};
 use crate::results::Record;
@@ -15,9 +15,11 @@ const WIDE_ROW_ROOM: f64 = 290.0;
 pub struct Axis {
     pub title: Text,
     unit: Option<String>,
+    is_titled: bool,
     scale: Scale,
     /// The values at the left and right, or at the bottom and top.
     pub ends: [f64; 2],
+    pub font: Font,
 }
 
 #[derive(Clone, Default)]
@@ -68,7 +70,7 @@ impl Axis {
     pub fn log(title: impl Into<Text>, low: f64, high: f64) -> Self {
         let low = 10_f64.powf(low.clamp(1e-30, 1e30).log10().floor());
         let ends = [low, high.max(10.0 * low).min(1e32)];
-        Self { title: title.into(), unit: None, scale: Scale::Log, ends }
+        Self { title: title.into(), scale: Scale::Log, ends, ..Self::default() }
     }
 
     /// Named columns, from the left.
@@ -86,9 +88,25 @@ impl Axis {
     /// Makes room for names that one column would cut short. True if there are any.
     pub fn widen(&mut self) -> bool {
         let Scale::Named { names, room } = &mut self.scale else { return false };
-        let cut = names.iter().any(|name| Line::new(name, SMALL_SIZE, f64::INFINITY).width > 1.2 * ROW_ROOM);
+        let cut = names
+            .iter()
+            .any(|name| Line::new(self.font, name, SMALL_SIZE, f64::INFINITY).width > 1.2 * ROW_ROOM);
         *room = if cut { WIDE_ROW_ROOM } else { ROW_ROOM };
         cut
+    }
+
+    pub fn between(self, ends: [f64; 2]) -> Self {
+        Self { ends, ..self }
+    }
+
+    /// A title that is shown as it is.
+    pub fn retitle(&mut self, title: Text) {
+        self.title = title;
+        self.is_titled = true;
+    }
+
+    pub fn is_log(&self) -> bool {
+        matches!(self.scale, Scale::Log)
     }
 
     pub fn is_named(&self) -> bool {
@@ -108,7 +126,7 @@ impl Axis {
         match &self.scale {
             Scale::Named { names, room } => {
                 let size = SMALL_SIZE.min(0.68 * length / names.len().max(1) as f64);
-                let label = |(n, name)| (self.share(n as f64), Line::new(name, size, *room));
+                let label = |(n, name)| (self.share(n as f64), Line::new(self.font, name, size, *room));
                 Ticks { labels: names.iter().enumerate().map(label).collect(), ..Ticks::default() }
             }
             Scale::Log => self.log_ticks(length),
@@ -152,8 +170,8 @@ impl Axis {
         let last_digit = number::last_place(step, 2);
         let small = self.ends.iter().all(|end| end.abs() < 1e5);
         let rounding = Rounding::new(&self.ends, if small { last_digit.min(0) } else { last_digit });
-        let label = |x: f64| (self.share(x), Line::new(&rounding.digits(x), TICK_SIZE, ROW_ROOM));
-        let title = match (rounding.exponent, self.unit.as_deref()) {
+        let label = |x: f64| (self.share(x), Line::new(self.font, &rounding.digits(x), TICK_SIZE, ROW_ROOM));
+        let title = match (rounding.exponent, self.unit.as_deref().filter(|_| !self.is_titled)) {
             (0, unit) => self.title.clone().with_unit(unit),
             (exponent, unit) => {
                 self.title.clone() + " [" + number::power_of_ten(exponent).followed_by(unit) + "]"
@@ -168,20 +186,22 @@ impl Axis {
     }
 
     fn log_ticks(&self, length: f64) -> Ticks {
-        let (first, last) = (self.ends[0].log10().round() as i32, self.ends[1].log10().floor() as i32);
+        let (first, last) =
+            ((self.ends[0].log10() + 1e-9).floor() as i32, self.ends[1].log10().floor() as i32);
         let every = (14.0 * f64::from(last - first) / length).ceil().max(1.0) as i32;
         let mut ticks = Ticks { title: self.title.clone(), ..Ticks::default() };
         for exponent in first..=last {
             let at = |times: i32| self.share(f64::from(times) * 10_f64.powi(exponent));
-            ticks.major.push(at(1));
-            ticks.minor.extend((2..10).map(at).filter(|share| every == 1 && *share <= 1.0));
-            if exponent % every == 0 {
+            let is_inside = at(1) > -1e-6;
+            ticks.major.extend(is_inside.then_some(at(1)));
+            ticks.minor.extend((2..10).map(at).filter(|share| every == 1 && (0.0..=1.0).contains(share)));
+            if exponent % every == 0 && is_inside {
                 let text = match exponent {
                     0 => "1".into(),
                     1 => "10".into(),
                     _ => number::power_of_ten(exponent),
                 };
-                ticks.labels.push((at(1), Line::new(&text, TICK_SIZE, ROW_ROOM)));
+                ticks.labels.push((at(1), Line::new(self.font, &text, TICK_SIZE, ROW_ROOM)));
             }
         }
         ticks

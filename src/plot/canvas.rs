@@ -7,7 +7,7 @@ use std::hash::BuildHasher;
 
 use plotters::prelude::{Color, DrawingBackend, SVGBackend};
 
-use super::font::{Glyph, Line, UNITS};
+use super::font::{Font, Glyph, Line, UNITS};
 use super::geometry::{Path, Point, rectangle};
 use super::style::{Colour, Look, Pen, Shape, WHITE};
 use crate::text::escape_xml;
@@ -24,12 +24,22 @@ pub struct Canvas {
     outlines: BTreeMap<Glyph, String>,
     /// Keeps ids apart when one web page holds several pictures.
     id: String,
+    font: Font,
+    is_editable: bool,
 }
 
 impl Canvas {
-    pub fn new(name: &str) -> Self {
+    pub fn new(name: &str, font: Font, is_editable: bool) -> Self {
         let id = format!("g{:x}", rustc_hash::FxBuildHasher.hash_one(name) as u32);
-        Self { origin: [0.0; 2], body: String::new(), words: String::new(), outlines: BTreeMap::new(), id }
+        Self {
+            origin: [0.0; 2],
+            body: String::new(),
+            words: String::new(),
+            outlines: BTreeMap::new(),
+            id,
+            font,
+            is_editable,
+        }
     }
 
     fn fine(&self, [x, y]: Point) -> (i32, i32) {
@@ -140,8 +150,25 @@ impl Canvas {
         let (x, y) = self.fine(start);
         let transform = format!(r#"transform="translate({x} {y}) rotate({degrees})""#);
         let _ = write!(self.body, r#"<g fill="{}" {transform}>"#, hex(colour));
-        for placed in &line.glyphs {
-            if !self.outlines.entry(placed.glyph).or_insert_with(|| placed.glyph.outline()).is_empty() {
+        let runs = line.glyphs.chunk_by(|a, b| (a.glyph.face, a.y, a.size) == (b.glyph.face, b.y, b.size));
+        for run in runs.filter(|_| self.is_editable) {
+            let (font, words) = (
+                self.font.attributes(run[0].glyph.face),
+                escape_xml(&String::from_iter(run.iter().map(|placed| placed.character))),
+            );
+            let [x, y, size] = [run[0].x, -run[0].y, run[0].size].map(|length| (length * FINE).round());
+            let _ = write!(
+                self.body,
+                r#"<text x="{x}" y="{y}" font-size="{size}" {font} xml:space="preserve">{words}</text>"#
+            );
+        }
+        for placed in line.glyphs.iter().filter(|_| !self.is_editable) {
+            if !self
+                .outlines
+                .entry(placed.glyph)
+                .or_insert_with(|| placed.glyph.outline(self.font))
+                .is_empty()
+            {
                 let (id, scale) = (glyph_id(&self.id, placed.glyph), placed.size * FINE / UNITS);
                 let [x, y] = [placed.x, -placed.y].map(|length| (length * FINE).round() as i32);
                 let _ = write!(
@@ -156,6 +183,9 @@ impl Canvas {
             let _ = write!(self.body, r#"<path d="M{left} {top}H{right}v{thickness}H{left}Z"/>"#);
         }
         self.body.push_str("</g>\n");
+        if self.is_editable {
+            return;
+        }
         let (size, length, words) = (line.size * FINE, line.width * FINE, escape_xml(&line.words));
         let _ = writeln!(
             self.words,
@@ -163,7 +193,8 @@ impl Canvas {
         );
     }
 
-    pub fn finish(mut self, [width, height]: Point, title: &str) -> String {
+    /// All lengths are multiplied by `scale`.
+    pub fn finish(mut self, [width, height]: Point, scale: f64, title: &str) -> String {
         let body = std::mem::take(&mut self.body);
         self.origin = [0.0; 2];
         self.fill(&[rectangle([-1.0; 2], [width + 1.0, height + 1.0])], WHITE, 1.0);
@@ -172,7 +203,7 @@ impl Canvas {
             .map(|(glyph, data)| format!("<path id=\"{}\" d=\"{data}\"/>\n", glyph_id(&self.id, *glyph)))
             .collect();
         let ((right, bottom), title) = (self.fine([width, height]), escape_xml(title));
-        let (background, words) = (self.body, self.words);
+        let (background, words, width, height) = (self.body, self.words, scale * width, scale * height);
         format!(
             r#"<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="{width:.1}pt" height="{height:.1}pt" viewBox="0 0 {right} {bottom}" role="img" stroke-linejoin="round">
 <title>{title}</title>

@@ -5,12 +5,11 @@ use super::axis::Axis;
 use super::chart::Chart;
 use super::geometry::{Path, extent};
 use super::layers::{Layer, mark_lines, window};
-use super::profile::{dof, grid, toy_curve, wilks_curve};
+use super::profile::{dof, exact_curve, grid, toy_curve, wilks_curve};
 use super::style::{BLACK, BLUE, Colour, DASHED, GREEN, Look, Pen, RED, Shape, WHITE, YELLOW, mix};
-use crate::config::Method;
 use crate::results::{Figure, PointStatus, Scan};
+use crate::text::Text;
 use crate::text::number::{self, Rounding};
-use crate::text::{Text, method};
 
 /// Fewer toy points than this say too little about the curve between them.
 const FEWEST_JOINED: usize = 8;
@@ -19,24 +18,34 @@ const FEWEST_JOINED: usize = 8;
 pub fn single(layer: &Layer, options: &OutputOptions) -> Chart {
     let scan = layer.scan;
     let mut chart = frame(std::slice::from_ref(layer), &Figure::default(), options);
-    match scan.method {
-        Method::Wilks => {
-            shade(&mut chart, wilks_curve(scan), Pen::solid(BLUE, 1.1), 0.22);
-        }
-        method if method.gives_upper_limits() => {
-            expected_bands(&mut chart, scan);
-            let look = toys(&mut chart, scan, Shape::Dot, Pen::solid(BLACK, 0.9));
-            chart.legend.insert(0, (look, "Observed".into()));
-        }
-        _ => {
-            let wilks = shade(&mut chart, wilks_curve(scan), Pen::solid(BLUE, 0.6), 0.2);
-            let look = toys(&mut chart, scan, Shape::Dot, Pen::solid(RED, 0.8));
-            let name = method(scan.method, scan.toys.as_ref());
-            chart.legend.splice(..0, [(look, name), (wilks, "Wilks".into())]);
-        }
+    let (is_limit, has_toys) = (scan.method.gives_upper_limits(), scan.toys.is_some());
+    let colour = if is_limit {
+        BLACK
+    } else if has_toys {
+        RED
+    } else {
+        BLUE
+    };
+    if is_limit {
+        expected_bands(&mut chart, scan);
     }
-    chart.note = Text::join([calibration(scan), chart.note], "; ");
-    mark_best(&mut chart, scan, BLACK);
+    if has_toys && !is_limit {
+        let wilks = shade(&mut chart, wilks_curve(scan), Pen::solid(BLUE, 0.6), 0.2);
+        chart.legend.push((wilks, "Wilks".into()));
+    }
+    chart.series(layer.key, colour, |chart| {
+        let look = match has_toys {
+            true => toys(chart, scan, Shape::Dot, Pen::solid(colour, if is_limit { 0.9 } else { 0.8 })),
+            false => {
+                shade(chart, exact_curve(scan), Pen::solid(colour, 1.1), if is_limit { 0.0 } else { 0.22 })
+            }
+        };
+        if is_limit || has_toys {
+            chart.legend.insert(0, (look, if is_limit { "Observed".into() } else { scan.calibration() }));
+        }
+        mark_best(chart, scan, colour);
+    });
+    chart.note = calibration(scan);
     if let Some(limit) = &scan.flat_prior_limit {
         let line = vec![vec![[limit.limit, 0.0], [limit.limit, 0.45]]];
         let value = number::significant(limit.limit, 3).followed_by(layer.record.unit_of(layer.name(0)));
@@ -50,8 +59,8 @@ pub fn single(layer: &Layer, options: &OutputOptions) -> Chart {
 fn calibration(scan: &Scan) -> Text {
     match &scan.toys {
         Some(toys) => format!("{} toys per point", toys.per_point).into(),
-        None if dof(scan) > 1 => method(scan.method, None) + format!(", {} dof", dof(scan)),
-        None => method(scan.method, None),
+        None if dof(scan) > 1 => scan.calibration() + format!(", {} dof", dof(scan)),
+        None => scan.calibration(),
     }
 }
 
@@ -82,13 +91,15 @@ pub fn overlay(layers: &[Layer], figure: &Figure, options: &OutputOptions) -> Ch
     for (index, layer @ Layer { scan, label, .. }) in layers.iter().enumerate() {
         let pen =
             if has_subsets && uses_all(layer) { Pen::solid(BLACK, 1.1) } else { Pen::series(index, 1.0) };
-        let look = if scan.method == Method::Wilks {
-            shade(&mut chart, wilks_curve(scan), pen, if layers.len() > 4 { 0.08 } else { 0.15 })
-        } else {
-            toys(&mut chart, scan, Shape::series(index), Pen { width: 0.7, ..pen })
-        };
-        chart.legend.push((look, label.clone()));
-        mark_best(&mut chart, scan, pen.colour);
+        chart.series(layer.key, pen.colour, |chart| {
+            let look = if scan.toys.is_none() {
+                shade(chart, exact_curve(scan), pen, if layers.len() > 4 { 0.08 } else { 0.15 })
+            } else {
+                toys(chart, scan, Shape::series(index), Pen { width: 0.7, ..pen })
+            };
+            chart.legend.push((look, label.clone()));
+            mark_best(chart, scan, pen.colour);
+        });
     }
     mark_lines(&mut chart, layers, figure);
     // The entry for bounds goes last, and once.
@@ -100,7 +111,7 @@ pub fn overlay(layers: &[Layer], figure: &Figure, options: &OutputOptions) -> Ch
     if let Some(first) = layers.first().map(|layer| calibration(layer.scan))
         && layers.iter().all(|layer| calibration(layer.scan) == first)
     {
-        chart.note = Text::join([first, chart.note], "; ");
+        chart.note = first;
     }
     chart
 }
@@ -125,8 +136,11 @@ fn frame(layers: &[Layer], figure: &Figure, options: &OutputOptions) -> Chart {
     };
     let mut chart = Chart::new(window(layers, 0, figure, options), y);
     if layers.iter().any(|layer| layer.scan.status.contains(&PointStatus::Failed)) {
-        chart.note = "fits failed in the gaps".into();
+        chart.caveat = "fits failed in the gaps".into();
     }
+    let own = layers.iter().all(|layer| layer.scan.is_wilks() && dof(layer.scan) == dof(layers[0].scan));
+    chart.chi2 =
+        layers.first().filter(|_| cls == 0).map(|first| (if own { dof(first.scan) } else { 1 }, own));
     chart.levels = levels.into_iter().map(|level| (1.0 - level, number::level(level))).collect();
     chart
 }
@@ -137,7 +151,7 @@ fn shade(chart: &mut Chart, curve: Vec<Path>, pen: Pen, opacity: f64) -> Look {
         let [low, high] = extent(part.iter().map(|point| point[0])).unwrap_or_default();
         [&part[..], &[[high, 0.0], [low, 0.0]]].concat()
     };
-    let tint = Look::fill(pen.colour, opacity);
+    let tint = Look { fill: (opacity > 0.0).then_some((pen.colour, opacity)), ..Look::default() };
     chart.draw(curve.iter().map(to_axis).collect(), tint);
     trace(chart, curve, pen);
     tint.edged(pen)

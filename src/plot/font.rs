@@ -1,4 +1,4 @@
-//! Sets text in the embedded font, as glyph outlines that need no font on the reader's machine.
+//! Sets text in an embedded font or the user's own, as glyph outlines that need no font on the reader's machine.
 
 use std::fmt::Write;
 use std::sync::LazyLock;
@@ -7,17 +7,92 @@ use ttf_parser::{Face, GlyphId, OutlineBuilder};
 
 use crate::text::{Accent, Span, Text};
 
-/// DejaVu's design units to the em.
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
+use ttf_parser::{Style, name_id};
+
+use crate::config::styles::font_data;
+use crate::text::{escape_xml, printable};
+
+/// Outlines are given in so many units to the em.
 pub const UNITS: f64 = 2048.0;
 const ROMAN: usize = 0;
 const ITALIC: usize = 1;
 const BOLD: usize = 2;
+/// The face for what the others lack.
+const FALLBACK: usize = 3;
 const SCRIPT_SIZE: f64 = 0.72;
 
-static FACES: LazyLock<[Face<'static>; 3]> = LazyLock::new(|| {
-    [dejavu::sans::regular(), dejavu::sans::oblique(), dejavu::sans::bold()]
-        .map(|data| Face::parse(data, 0).expect("the embedded fonts are sound"))
-});
+/// The faces of one family.
+#[derive(Clone, Copy)]
+pub struct Font(&'static [Face<'static>; 4]);
+
+impl Default for Font {
+    fn default() -> Self {
+        static SANS: LazyLock<Font> = LazyLock::new(|| {
+            Font::of(&[dejavu::sans::regular(), dejavu::sans::oblique(), dejavu::sans::bold()])
+        });
+        *SANS
+    }
+}
+
+impl Font {
+    /// From data that are known to be sound. Faces that are not given are the first.
+    fn of(data: &[&'static [u8]]) -> Self {
+        let [roman, italic, bold] = [ROMAN, ITALIC, BOLD].map(|face| *data.get(face).unwrap_or(&data[0]));
+        let faces = [roman, italic, bold, dejavu::sans::regular()]
+            .map(|data| Face::parse(data, 0).expect("the font was checked"));
+        Self(Box::leak(Box::new(faces)))
+    }
+
+    /// The one that a style names. Each is read once, and kept.
+    pub fn named(names: &[String]) -> Result<Self, String> {
+        static KNOWN: Mutex<BTreeMap<Vec<String>, Font>> = Mutex::new(BTreeMap::new());
+        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        let font = match (known.get(names), names.first().map(String::as_str)) {
+            (Some(font), _) => *font,
+            (_, None | Some("sans")) => Self::default(),
+            (_, Some("serif")) => {
+                Self::of(&[dejavu::serif::regular(), dejavu::serif::italic(), dejavu::serif::bold()])
+            }
+            _ => Self::of(
+                &names
+                    .iter()
+                    .map(|path| Ok(&*font_data(path)?.leak()))
+                    .collect::<Result<Vec<_>, String>>()?,
+            ),
+        };
+        known.insert(names.to_vec(), font);
+        Ok(font)
+    }
+
+    pub fn data(self) -> impl Iterator<Item = &'static [u8]> {
+        self.0.iter().map(|face| face.raw_face().data)
+    }
+
+    /// The attributes with which SVG text asks for one of its faces.
+    pub fn attributes(self, face: usize) -> String {
+        let face = &self.0[face];
+        let name = |id: u16| {
+            face.names().into_iter().filter(|name| name.name_id == id).find_map(|name| name.to_string())
+        };
+        let family = name(name_id::TYPOGRAPHIC_FAMILY)
+            .or_else(|| name(name_id::FAMILY))
+            .unwrap_or_default()
+            .replace(['\'', '\\'], "");
+        let style = match face.style() {
+            Style::Normal => "normal",
+            Style::Italic => "italic",
+            Style::Oblique => "oblique",
+        };
+        format!(
+            r#"font-family="'{}'" font-style="{style}" font-weight="{}""#,
+            escape_xml(&printable(&family)),
+            face.weight().to_number()
+        )
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Glyph {
@@ -29,6 +104,9 @@ pub struct Glyph {
 #[derive(Clone, Copy)]
 pub struct Placed {
     pub glyph: Glyph,
+    pub character: char,
+    advance: f64,
+    height: f64,
     pub x: f64,
     pub y: f64,
     pub size: f64,
@@ -44,21 +122,22 @@ pub struct Line {
     pub size: f64,
     /// The same text as characters.
     pub words: String,
+    font: Font,
 }
 
 impl Line {
     /// Text that is too long for `room` is set a little smaller, and then cut with an ellipsis.
-    pub fn new(text: &Text, size: f64, room: f64) -> Self {
-        Self::fitted(text, size, room, ROMAN)
+    pub fn new(font: Font, text: &Text, size: f64, room: f64) -> Self {
+        Self::fitted(font, text, size, room, ROMAN)
     }
 
-    pub fn bold(text: &Text, size: f64, room: f64) -> Self {
-        Self::fitted(text, size, room, BOLD)
+    pub fn bold(font: Font, text: &Text, size: f64, room: f64) -> Self {
+        Self::fitted(font, text, size, room, BOLD)
     }
 
-    fn fitted(text: &Text, size: f64, room: f64, face: usize) -> Self {
+    fn fitted(font: Font, text: &Text, size: f64, room: f64, face: usize) -> Self {
         let set = |size: f64| {
-            let mut line = Self { size, words: text.unicode(), ..Self::default() };
+            let mut line = Self { size, font, words: text.unicode(), ..Self::default() };
             line.set(text, 0.0, size, face);
             line
         };
@@ -69,10 +148,10 @@ impl Line {
         let mut line = set(size * (0.999 * room / line.width).max(0.8));
         if line.width > room {
             let end = room - line.size;
-            let kept = line.glyphs.iter().take_while(|placed| placed.x + placed.advance() <= end).count();
+            let kept = line.glyphs.iter().take_while(|placed| placed.x + placed.advance <= end).count();
             line.glyphs.truncate(kept);
             line.bars.retain(|bar| bar[1] <= end);
-            line.width = line.glyphs.iter().map(|placed| placed.x + placed.advance()).fold(0.0, f64::max);
+            line.width = line.glyphs.iter().map(|placed| placed.x + placed.advance).fold(0.0, f64::max);
             line.push('…', 0.0, line.size, face);
         }
         line
@@ -143,49 +222,49 @@ impl Line {
         };
         self.push(mark, top - height * size, size, ROMAN);
         if let Some(placed) = self.glyphs.last_mut() {
-            placed.x = (start + end - placed.advance()) / 2.0 + lean;
+            placed.x = (start + end - placed.advance) / 2.0 + lean;
         }
         self.width = end;
     }
 
     fn push(&mut self, c: char, y: f64, size: f64, face: usize) {
-        let find = |face: usize| FACES[face].glyph_index(c).map(|id| Glyph { face, id: id.0 });
-        let glyph = find(face).or_else(|| find(ROMAN)).unwrap_or(Glyph { face: ROMAN, id: 0 });
-        let placed = Placed { glyph, x: self.width, y, size };
-        self.width += placed.advance();
+        let find = |face: usize| self.font.0[face].glyph_index(c).map(|id| Glyph { face, id: id.0 });
+        let glyph =
+            [face, ROMAN, FALLBACK].into_iter().find_map(find).unwrap_or(Glyph { face: FALLBACK, id: 0 });
+        let (face, id) = (&self.font.0[glyph.face], GlyphId(glyph.id));
+        let scale = size / f64::from(face.units_per_em());
+        let advance = scale * f64::from(face.glyph_hor_advance(id).unwrap_or(0));
+        let height = scale * face.glyph_bounding_box(id).map_or(0.0, |bounds| f64::from(bounds.y_max));
+        let placed = Placed { glyph, character: c, advance, height, x: self.width, y, size };
+        self.width += placed.advance;
         self.glyphs.push(placed);
     }
 }
 
 impl Placed {
-    fn advance(&self) -> f64 {
-        let units = FACES[self.glyph.face].glyph_hor_advance(GlyphId(self.glyph.id));
-        f64::from(units.unwrap_or(0)) * self.size / UNITS
-    }
-
     fn top(&self) -> f64 {
-        let bounds = FACES[self.glyph.face].glyph_bounding_box(GlyphId(self.glyph.id));
-        self.y + bounds.map_or(0.0, |bounds| f64::from(bounds.y_max)) * self.size / UNITS
+        self.y + self.height
     }
 }
 
 impl Glyph {
-    /// SVG path data in design units; empty for a space.
-    pub fn outline(self) -> String {
-        let mut path = PathData::default();
-        FACES[self.face].outline_glyph(GlyphId(self.id), &mut path);
+    /// SVG path data in `UNITS`; empty for a space.
+    pub fn outline(self, font: Font) -> String {
+        let face = &font.0[self.face];
+        let mut path = PathData(String::new(), UNITS as f32 / f32::from(face.units_per_em()));
+        face.outline_glyph(GlyphId(self.id), &mut path);
         path.0
     }
 }
 
-#[derive(Default)]
-struct PathData(String);
+/// With the factor on its lengths.
+struct PathData(String, f32);
 
 impl PathData {
     fn push(&mut self, command: char, numbers: &[f32]) {
         self.0.push(command);
         for number in numbers {
-            let _ = write!(self.0, "{} ", number.round() as i32);
+            let _ = write!(self.0, "{} ", (number * self.1).round() as i32);
         }
     }
 }

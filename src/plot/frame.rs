@@ -10,6 +10,8 @@ use super::style::{BLACK, Colour, DOTTED, GREY, Look, Pen, SMALL_SIZE, TITLE_SIZ
 use crate::sort::OrderBy;
 use crate::text::Text;
 
+use super::style::TICK_SIZE;
+
 const FRAME_PEN: Pen = Pen::solid(BLACK, 0.6);
 pub const MAJOR_TICK: f64 = 4.5;
 const MINOR_TICK: f64 = 2.3;
@@ -27,7 +29,7 @@ impl Chart {
     pub fn left_margin(&self, page: f64) -> f64 {
         // The frame's size is not known yet, and a lower or a higher one may have the wider labels.
         let [ticks, other] = [0.7, 1.0].map(|share| self.y.ticks(self.frame_height(share * page), false));
-        let height: f64 = Line::new(&ticks.title, TITLE_SIZE, page).reach().iter().sum();
+        let height: f64 = Line::new(self.x.font, &ticks.title, TITLE_SIZE, page).reach().iter().sum();
         let title = if ticks.title.is_empty() { 0.0 } else { height + GAP };
         title + widest(&ticks.labels).max(widest(&other.labels)) + 2.0 * GAP
     }
@@ -57,11 +59,11 @@ impl<'a> Frame<'a> {
     pub fn new(chart: &'a Chart, room: f64, levels_at_side: bool) -> Self {
         let side = chart.side.iter().chain(chart.levels.iter().filter(|_| levels_at_side));
         let mut side: Vec<_> = side
-            .map(|(y, text)| (1.0 - chart.y.share(*y), Line::new(text, SMALL_SIZE, 0.5 * room)))
+            .map(|(y, text)| (1.0 - chart.y.share(*y), Line::new(chart.x.font, text, SMALL_SIZE, 0.5 * room)))
             .collect();
         let last_label = chart.x.ticks(room, true).labels.pop().filter(|_| !chart.x.is_named());
         let overhang = last_label.map_or(0.0, |(share, line)| line.width / 2.0 - (1.0 - share) * 0.8 * room);
-        let width = room - (widest(&side) + GAP).max(overhang).max(GAP) - GAP;
+        let width = (room - (widest(&side) + GAP).max(overhang).max(GAP) - GAP).max(4.0 * GAP);
         let size = [width, chart.frame_height(width)];
         let ticks = [chart.x.ticks(size[0], true), chart.y.ticks(size[1], false)];
         let mut frame = Self {
@@ -83,11 +85,12 @@ impl<'a> Frame<'a> {
             frame.labels.push((line, [width + GAP, floor], BLACK));
         }
         // All cells share one size, at which the widest leaves a margin in its column.
-        let widths = chart.cells.iter().map(|(_, text, _)| Line::new(text, 1.0, f64::INFINITY).width);
+        let widths =
+            chart.cells.iter().map(|(_, text, _)| Line::new(chart.x.font, text, 1.0, f64::INFINITY).width);
         let needed = widths.fold(0.0, f64::max);
         let cell_size = SMALL_SIZE.min(0.82 * width / (chart.x.ends[1] + 0.5) / needed);
         for (at, text, colour) in &chart.cells {
-            let (line, [x, y]) = (Line::new(text, cell_size, width), frame.map(*at));
+            let (line, [x, y]) = (Line::new(chart.x.font, text, cell_size, width), frame.map(*at));
             let start = [x - line.width / 2.0, y];
             frame.labels.push((line, start, *colour));
         }
@@ -97,7 +100,17 @@ impl<'a> Frame<'a> {
             let mapped = |path: &Path| path.iter().map(|point| frame.map(*point)).collect();
             frame.marks.push((paths.iter().map(mapped).collect(), *look));
         }
+        for ([x, y], text) in &chart.texts {
+            frame.labels.push((
+                Line::new(chart.x.font, text, TICK_SIZE, size[0]),
+                [x * size[0], (1.0 - y) * size[1]],
+                BLACK,
+            ));
+        }
         frame.ink = frame.ink_of(|_, _| true);
+        for (line, [x, y], _) in &frame.labels[frame.labels.len() - chart.texts.len()..] {
+            frame.ink.cover_box([*x, y - line.size / 2.0], [line.width, line.size]);
+        }
         frame
     }
 
@@ -145,7 +158,7 @@ impl<'a> Frame<'a> {
         // The middle of each row, and where it ends.
         let (mut rows, mut height) = (Vec::new(), 0.0);
         if let Some(corner) = corner.filter(|corner| !corner.is_empty()) {
-            let label = Line::bold(corner, TITLE_SIZE, width + margin);
+            let label = Line::bold(self.chart.x.font, corner, TITLE_SIZE, width + margin);
             let start = (width - label.width).min(0.0);
             canvas.write(&label, [start, 5.0], 0.0, BLACK);
             rows.push((5.8, start + label.width));
@@ -153,16 +166,17 @@ impl<'a> Frame<'a> {
         }
         if !self.legend.is_empty() {
             // It reaches into the left margin if that saves a row.
-            let [narrow, full] =
-                [0.0, -margin].map(|start| (start, Legend::rows(&self.legend, self.room - start)));
+            let [narrow, full] = [0.0, -margin]
+                .map(|start| (start, Legend::rows(self.chart.x.font, &self.legend, self.room - start)));
             let (start, legend) = if full.1.size[1] < narrow.1.size[1] { full } else { narrow };
             legend.draw(canvas, [start, height]);
             rows.push((height + legend.size[1] - ROW / 2.0, start + legend.last_row_width));
             height += legend.size[1] + GAP;
         }
-        let note = Line::new(&self.chart.note, SMALL_SIZE, width + margin);
+        let text = Text::join([self.chart.note.clone(), self.chart.caveat.clone()], "; ");
+        let note = Line::new(self.chart.x.font, &text, SMALL_SIZE, width + margin);
         let beside = rows.iter().find(|(_, end)| end + 8.0 + note.width <= width).map(|(middle, _)| *middle);
-        if beside.is_none() && !self.chart.note.is_empty() {
+        if beside.is_none() && !text.is_empty() {
             height += ROW + 0.5;
         }
         canvas.write(&note, [width, beside.unwrap_or(height - 6.0)], 1.0, BLACK);
@@ -191,7 +205,7 @@ impl<'a> Frame<'a> {
             let y = ((1.0 - share) * height).min(height - 2.0).max(1.0);
             canvas.write(line, [-GAP, y], 1.0, BLACK);
         }
-        let title = Line::new(&up.title, TITLE_SIZE, height);
+        let title = Line::new(self.chart.x.font, &up.title, TITLE_SIZE, height);
         let x = GAP + title.reach()[0] - 0.36 * title.size - canvas.origin[0];
         canvas.write_upwards(&title, [x, 0.0], BLACK);
         self.labels.iter().for_each(|(line, at, colour)| canvas.write(line, *at, 0.0, *colour));
@@ -209,7 +223,7 @@ impl<'a> Frame<'a> {
                 canvas.write(line, [share * width, height + 7.5], 0.5, BLACK);
             }
         }
-        let title = Line::new(&ticks.title, TITLE_SIZE, width + canvas.origin[0] - GAP);
+        let title = Line::new(self.chart.x.font, &ticks.title, TITLE_SIZE, width + canvas.origin[0] - GAP);
         let [above, below] = title.reach();
         let baseline = 14.2 + above.max(8.0);
         canvas.write(&title, [width, height + baseline - 0.36 * title.size], 1.0, BLACK);

@@ -1,7 +1,7 @@
 //! A legend: samples and their names.
 
 use super::canvas::Canvas;
-use super::font::Line;
+use super::font::{Font, Line};
 use super::geometry::{Point, rectangle};
 use super::style::{BLACK, GREY, Look, Pen, SMALL_SIZE, Shape, TICK_SIZE};
 use crate::text::Text;
@@ -28,22 +28,22 @@ fn indent(look: Look) -> f64 {
     if is_result(look) { 0.0 } else { INDENT }
 }
 
-fn set(entries: &[(Look, Text)], room: f64) -> impl Iterator<Item = (Look, Line)> {
+fn set(font: Font, entries: &[(Look, Text)], room: f64) -> impl Iterator<Item = (Look, Line)> {
     entries.iter().map(move |(look, text)| {
         let size = if is_result(*look) { TICK_SIZE } else { SMALL_SIZE };
-        (*look, Line::new(text, size, room - indent(*look)))
+        (*look, Line::new(font, text, size, room - indent(*look)))
     })
 }
 
 impl Legend {
     /// One entry under another.
-    pub fn column(entries: &[(Look, Text)], room: f64) -> Self {
-        Self::flow(set(entries, room).collect(), room, 2.0 * room)
+    pub fn column(font: Font, entries: &[(Look, Text)], room: f64) -> Self {
+        Self::flow(set(font, entries, room).collect(), room, 2.0 * room)
     }
 
     /// In one row if `room` allows, or else in even columns.
-    pub fn rows(entries: &[(Look, Text)], room: f64) -> Self {
-        let lines: Vec<_> = set(entries, room).collect();
+    pub fn rows(font: Font, entries: &[(Look, Text)], room: f64) -> Self {
+        let lines: Vec<_> = set(font, entries, room).collect();
         let widths = || lines.iter().map(|(look, line)| indent(*look) + line.width + GUTTER);
         let one_row = widths().map(f64::ceil).sum::<f64>() <= room + GUTTER;
         let pitch =

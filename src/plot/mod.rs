@@ -21,8 +21,11 @@ mod picture;
 mod placement;
 mod profile;
 mod regions;
+mod restyle;
 mod rows;
 mod sketches;
+mod spectra;
+mod studies;
 mod style;
 mod toys;
 
@@ -30,4 +33,4 @@ pub use options::{Format, OutputOptions};
 pub use overlay::overlay;
 pub use picture::{Picture, picture_files, save_pictures};
 #[cfg(feature = "python")]
-pub(crate) use profile::wilks_curve;
+pub(crate) use profile::{exact_curve, wilks_curve};

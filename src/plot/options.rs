@@ -38,23 +38,37 @@ pub struct OutputOptions {
     pub zoom: bool,
     /// An experiment's label to show in place of the record's.
     pub experiment: Option<String>,
+    /// Changes to the look of the figures, over those of the config.
+    pub style: crate::config::Style,
     /// The name of the JSON file. Any but the default, `result`, also leads the names of all other
-    /// files, which keeps them apart from those of a full run. Under the stems of the commands `scan`, `test`,
-    /// `predict` and `coverage`, the fit's own figures are left out.
+    /// files, which keeps them apart from those of a full run. Under the stems of commands such as `scan` and
+    /// `test`, the fit's own figures are left out.
     pub stem: String,
 }
 
 impl Default for OutputOptions {
     fn default() -> Self {
         let formats = vec![Format::Svg, Format::Png, Format::Pdf];
-        Self { plots: true, formats, log: false, zoom: false, experiment: None, stem: DEFAULT_STEM.into() }
+        Self {
+            plots: true,
+            formats,
+            log: false,
+            zoom: false,
+            experiment: None,
+            style: Default::default(),
+            stem: DEFAULT_STEM.into(),
+        }
     }
 }
 
 impl OutputOptions {
     /// Whether to draw pulls, shares of χ² and correlations, which these commands would only repeat.
     pub(crate) fn draws_fit(&self) -> bool {
-        !matches!(self.stem.split('_').next(), Some("scan" | "test" | "predict" | "coverage"))
+        let commands = [
+            "scan", "theory", "test", "predict", "coverage", "band", "compare", "project", "closure",
+            "impacts",
+        ];
+        !self.stem.split('_').next().is_some_and(|command| commands.contains(&command))
     }
 
     /// A file's name under this stem. `scan_phi3` with `phi3_toys` gives `scan_phi3_toys`.

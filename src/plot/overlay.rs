@@ -2,7 +2,7 @@
 
 use super::OutputOptions;
 use super::layers::Layer;
-use super::picture::{Picture, Sketch, finish};
+use super::picture::{Picture, Sketch, check_styles, finish};
 use super::sketches::{combine, scan_sketch, toy_sketches};
 use crate::error::{Problem, Result, did_you_mean};
 use crate::results::{Figure, Record};
@@ -21,6 +21,12 @@ pub fn overlay(
     intervals: bool,
     options: &OutputOptions,
 ) -> Result<Vec<Picture>> {
+    if let Some(sketches) =
+        scan.map(|name| others(records, name, options)).filter(|sketches| !sketches.is_empty())
+    {
+        check_styles(&sketches, records, options)?;
+        return Ok(finish(sketches, records, options));
+    }
     let chosen: Vec<_> =
         records.iter().map(|record| layers_of(record, scan, intervals)).collect::<Result<_>>()?;
     let sketches = match records {
@@ -35,7 +41,14 @@ pub fn overlay(
                 scans.chain(chosen[0].iter().flat_map(toy_sketches)).collect()
             }
         }
-        _ => compare(records, chosen, intervals, options)?,
+        _ => {
+            let bands = records[0]
+                .bands
+                .keys()
+                .filter(|_| scan.is_none() && !intervals)
+                .flat_map(|name| others(records, name, options));
+            compare(records, chosen, intervals, options)?.into_iter().chain(bands).collect()
+        }
     };
     if sketches.is_empty() {
         let message = if records.len() == 1 {
@@ -46,12 +59,35 @@ pub fn overlay(
         let has = |record: &Record| format!("{} has {}", printable(&record.name), listing(record));
         return Err(Problem::new(message).help(Vec::from_iter(records.iter().map(has)).join("; ")).into());
     }
+    check_styles(&sketches, records, options)?;
     Ok(finish(sketches, records, options))
+}
+
+/// The picture of this name that is of no scan. Of several results, only bands are overlaid.
+fn others(records: &[Record], name: &str, options: &OutputOptions) -> Vec<Sketch> {
+    if let [record] = records {
+        let own = record.other_results(options, |_| true).into_iter();
+        return own.filter(|sketch| sketch.name == name && !record.scans.contains_key(name)).collect();
+    }
+    let bands = (0..records.len())
+        .map(|k| Some((record_label(records, k), records[k].bands.get(name)?)))
+        .collect::<Option<Vec<_>>>();
+    bands
+        .filter(|bands| !bands.is_empty())
+        .map(|bands| super::studies::bands(name, &bands))
+        .into_iter()
+        .collect()
 }
 
 /// What the caller may pick from.
 fn names(record: &Record) -> impl Iterator<Item = &str> {
-    record.scans.keys().chain(record.figures.keys()).map(String::as_str)
+    record
+        .scans
+        .keys()
+        .chain(record.figures.keys())
+        .chain(record.bands.keys())
+        .chain(record.spectra.keys())
+        .map(String::as_str)
 }
 
 fn listing(record: &Record) -> String {
@@ -122,7 +158,7 @@ fn compare(
         let layers =
             group.into_iter().zip(labels).map(|((_, layer), label)| Layer { label, ..layer }).collect();
         let picture = combine(layers, &Figure { intervals, ..Figure::default() }, options);
-        sketches.extend(picture.map(|(caption, chart)| Sketch::new(name, caption, chart)));
+        sketches.extend(picture.map(|(caption, chart)| Sketch::of_result(name, caption, chart)));
     }
     Ok(sketches)
 }

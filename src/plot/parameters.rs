@@ -110,7 +110,12 @@ pub fn profiled(layer: &Layer, options: &OutputOptions) -> Vec<Sketch> {
         let band = level.map(|level| Text::from("shaded: ") + level + " CL");
         charts[0].note = Text::join([selection, band].into_iter().flatten(), "; ");
         let caption = Text::from("Profiled parameters along ") + layer.subject();
-        Sketch { name: page_name(&format!("{}_profiled", layer.key), page), caption, charts }
+        Sketch {
+            name: page_name(&format!("{}_profiled", layer.key), page),
+            caption,
+            charts,
+            is_result: false,
+        }
     };
     shown.chunks(PANELS_PER_PAGE).enumerate().map(sketch).collect()
 }

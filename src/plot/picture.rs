@@ -5,9 +5,13 @@ use std::path::{Path, PathBuf};
 use resvg::{tiny_skia, usvg};
 
 use super::chart::Chart;
+use super::font::Font;
 use super::layout::render;
 use super::options::{Format, OutputOptions};
-use crate::error::{Error, Result};
+use super::restyle::restyle;
+use crate::config::Style;
+use crate::config::style::Ordinate;
+use crate::error::{Error, Problem, Result};
 use crate::parallel;
 use crate::results::Record;
 use crate::results::files::{FileNames, file_name, write_set};
@@ -19,15 +23,24 @@ const SVG_DPI: f32 = 96.0;
 /// A very tall picture gets a lower resolution.
 const MAX_PIXELS: f32 = 6e6;
 
-/// One figure. All its formats show the same drawing, and none needs a font.
-#[derive(Debug, Clone)]
+/// One figure. All its formats show the same drawing.
+#[derive(Clone)]
 pub struct Picture {
     /// The name of its files, without the extension.
     pub name: String,
     pub(crate) caption: Text,
     /// Whether it needs both columns of a page.
     pub(crate) wide: bool,
+    pub(crate) is_result: bool,
     svg: String,
+    /// Set if the SVG holds text in place of outlines.
+    font: Option<Font>,
+}
+
+impl std::fmt::Debug for Picture {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Picture({:?})", self.name)
+    }
 }
 
 /// A figure that is yet to be laid out.
@@ -36,30 +49,80 @@ pub struct Sketch {
     pub caption: Text,
     /// One above another.
     pub charts: Vec<Chart>,
+    /// Whether it shows a result, and so takes titles, ranges and series from a style that is meant for all.
+    pub is_result: bool,
 }
 
 impl Sketch {
     pub fn new(name: impl Into<String>, caption: impl Into<Text>, chart: Chart) -> Self {
-        Self { name: name.into(), caption: caption.into(), charts: vec![chart] }
+        Self { name: name.into(), caption: caption.into(), charts: vec![chart], is_result: false }
+    }
+
+    pub fn of_result(name: impl Into<String>, caption: impl Into<Text>, chart: Chart) -> Self {
+        Self { is_result: true, ..Self::new(name, caption, chart) }
     }
 }
 
+impl Sketch {
+    /// The config's style for all figures, under that for this one, under the caller's.
+    fn style(&self, records: &[Record], options: &OutputOptions) -> Style {
+        let for_all = |style: &Style| if self.is_result { style.clone() } else { style.general() };
+        let stored = records.first().map(|record| match record.figures.get(&self.name) {
+            Some(figure) => figure.style.over(&for_all(&record.style)),
+            None => for_all(&record.style),
+        });
+        for_all(&options.style).over(&stored.unwrap_or_default())
+    }
+}
+
+/// Fails if a font is not to be had, or if a logarithmic axis would reach zero.
+pub fn check_styles(sketches: &[Sketch], records: &[Record], options: &OutputOptions) -> Result<()> {
+    for sketch in sketches {
+        let style = sketch.style(records, options);
+        Font::named(&style.font).map_err(|why| Problem::new(why).help("choose another with `--font`"))?;
+        let mut axes = sketch.charts.iter().take(1).flat_map(|chart| {
+            [
+                (&chart.x, style.x_range),
+                (&chart.y, style.y_range.filter(|_| style.ordinate != Some(Ordinate::DeltaChi2))),
+            ]
+        });
+        if axes.any(|(axis, range)| axis.is_log() && range.is_some_and(|[low, _]| low <= 0.0)) {
+            let message = format!(
+                "the figure `{}` has a logarithmic axis, whose range must be positive",
+                crate::text::printable(&sketch.name)
+            );
+            return Err(Problem::new(message).help("start it at 1e-4, say").into());
+        }
+    }
+    Ok(())
+}
+
 /// Lays out the sketches of `records`, under distinct file names.
-pub fn finish(mut sketches: Vec<Sketch>, records: &[Record], options: &OutputOptions) -> Vec<Picture> {
+pub fn finish(sketches: Vec<Sketch>, records: &[Record], options: &OutputOptions) -> Vec<Picture> {
     let mut names = FileNames::default();
-    sketches.iter_mut().for_each(|sketch| sketch.name = names.claim(&options.prefixed(&sketch.name)));
+    let names = Vec::from_iter(sketches.iter().map(|sketch| names.claim(&options.prefixed(&sketch.name))));
     let first = records.first().and_then(|record| record.experiment.as_deref());
     let shared = first.filter(|_| records.iter().all(|record| record.experiment.as_deref() == first));
     let projected = records.iter().all(|record| record.projected).then_some("Projection");
     let corner = [options.experiment.as_deref().or(shared), projected].into_iter().flatten();
     let corner = Text::join(corner.map(Text::title), ", ");
-    let picture = |Sketch { name, caption, charts }: &Sketch| Picture {
-        svg: render(charts, name, &caption.unicode(), &corner),
-        wide: charts.iter().any(|chart| chart.wide),
-        name: name.clone(),
-        caption: caption.clone(),
-    };
-    parallel::map(sketches.len(), |k| picture(&sketches[k]))
+    parallel::map(sketches.len(), |k| {
+        let (style, caption, mut charts) =
+            (sketches[k].style(records, options), &sketches[k].caption, sketches[k].charts.clone());
+        let font = Font::named(&style.font).unwrap_or_else(|_| {
+            charts[0].caveat = "its font is missing".into();
+            Font::default()
+        });
+        restyle(&mut charts, &style, font);
+        Picture {
+            svg: render(&mut charts, (&names[k], &caption.unicode(), &corner), &style),
+            wide: charts.iter().any(|chart| chart.wide),
+            name: names[k].clone(),
+            is_result: sketches[k].is_result,
+            caption: caption.clone(),
+            font: (style.editable_text == Some(true)).then_some(font),
+        }
+    })
 }
 
 impl Picture {
@@ -93,9 +156,13 @@ impl Picture {
         Error::Failed(format!("cannot draw the figure {}: {cause}", self.name))
     }
 
-    /// usvg is built without text, so the invisible copy of the text drops out.
+    /// With no fonts, the invisible copy of the text drops out.
     fn tree(&self) -> Result<usvg::Tree> {
-        usvg::Tree::from_str(&self.svg, &usvg::Options::default()).map_err(|e| self.failure(e))
+        let mut options = usvg::Options::default();
+        for data in self.font.into_iter().flat_map(Font::data) {
+            options.fontdb_mut().load_font_source(usvg::fontdb::Source::Binary(std::sync::Arc::new(data)));
+        }
+        usvg::Tree::from_str(&self.svg, &options).map_err(|e| self.failure(e))
     }
 
     fn rasterise(&self, tree: &usvg::Tree) -> Result<Vec<u8>> {

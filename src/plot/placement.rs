@@ -10,6 +10,8 @@ use super::legend::{Legend, is_result};
 use super::style::{BLACK, COLUMN, Colour, GREY, Look, Pen, SMALL_SIZE, Shape, TICK_SIZE, mix};
 use crate::text::Text;
 
+use crate::config::style::LegendPlace;
+
 /// The longest line from a region to its name, and how much longer it may be to end on one region fewer.
 const LONGEST_LEADER: u32 = 48;
 const LEADER_PER_OVERLAP: f64 = 14.0;
@@ -42,7 +44,7 @@ impl Frame<'_> {
     /// Puts each level's label just over its line, all at one x if that can be. False if one finds no room.
     pub fn place_levels(&mut self) -> bool {
         let label = |(level, text): &(f64, Text)| {
-            let line = Line::new(text, SMALL_SIZE, self.size[0]);
+            let line = Line::new(self.chart.x.font, text, SMALL_SIZE, self.size[0]);
             let size = [line.width + 5.0, 0.75 * SMALL_SIZE];
             (line, self.map([0.0, *level])[1].floor() - size[1] - 1.0, size)
         };
@@ -63,7 +65,7 @@ impl Frame<'_> {
             let [start, end] = [before, after].map(|[x, y]| (y - corner[1]).atan2(x - corner[0]));
             let opening = (end - start + PI).rem_euclid(TAU) - PI;
             let radius = (4.0 / (opening / 2.0).tan().abs()).clamp(6.5, 24.0);
-            let line = Line::new(text, TICK_SIZE, 0.2 * self.size[0]);
+            let line = Line::new(self.chart.x.font, text, TICK_SIZE, 0.2 * self.size[0]);
             let size = [line.width, TICK_SIZE];
             let [x, y] = towards(corner, start + opening / 2.0, radius + 3.0 + line.width / 2.0);
             let at = [x - size[0] / 2.0, y - size[1] / 2.0 - 0.5];
@@ -98,7 +100,7 @@ impl Frame<'_> {
         self.cover_labels(&mut lines);
         let (mut crowded, mut left_over) = (Vec::new(), Vec::new());
         for (tag, region) in tags.iter().zip(&regions) {
-            let line = Line::new(&tag.text, SMALL_SIZE, f64::INFINITY);
+            let line = Line::new(self.chart.x.font, &tag.text, SMALL_SIZE, f64::INFINITY);
             let size = [line.width, SMALL_SIZE + 1.0];
             match self.place_at(tag, region, &lines, size) {
                 Some(corner) => {
@@ -169,11 +171,33 @@ impl Frame<'_> {
 
     /// Places the legend, or else all of it but a result, which is often its longest line.
     pub fn place_legend(&mut self) -> Option<(Legend, Point)> {
+        let corner = match self.chart.legend_place {
+            None | Some(LegendPlace::Auto) => None,
+            Some(LegendPlace::Above) => return None,
+            Some(LegendPlace::None) => {
+                self.legend.clear();
+                return Some(Default::default());
+            }
+            Some(LegendPlace::TopLeft) => Some([0.0, 0.0]),
+            Some(LegendPlace::TopRight) => Some([1.0, 0.0]),
+            Some(LegendPlace::BottomLeft) => Some([0.0, 1.0]),
+            Some(LegendPlace::BottomRight) => Some([1.0, 1.0]),
+        };
+        if let Some(shares) = corner {
+            let (legend, inset) = (
+                Legend::column(self.chart.x.font, &std::mem::take(&mut self.legend), COLUMN),
+                MAJOR_TICK + GAP,
+            );
+            let at =
+                [0, 1].map(|axis| inset + shares[axis] * (self.size[axis] - legend.size[axis] - 2.0 * inset));
+            return Some((legend, at));
+        }
         let samples = self.legend.iter().take_while(|(look, _)| !is_result(*look)).count();
         let mut counts =
             [self.legend.len(), samples].into_iter().filter(|count| *count > 0 && !self.chart.y.is_named());
-        let (count, placed) = counts
-            .find_map(|count| Some((count, self.room_for(Legend::column(&self.legend[..count], COLUMN))?)))?;
+        let (count, placed) = counts.find_map(|count| {
+            Some((count, self.room_for(Legend::column(self.chart.x.font, &self.legend[..count], COLUMN))?))
+        })?;
         self.legend.drain(..count);
         Some(placed)
     }

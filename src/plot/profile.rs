@@ -30,6 +30,31 @@ pub fn dof(scan: &Scan) -> u32 {
     if scan.dof > 0 { scan.dof } else { scan.over.len().max(1) as u32 }
 }
 
+/// The curve of a scan without toys.
+pub fn exact_curve(scan: &Scan) -> Vec<Path> {
+    if scan.is_wilks() {
+        return wilks_curve(scan);
+    }
+    // The edges are known exactly, and so is the peak.
+    let edges = scan.intervals.iter().flat_map(|interval| {
+        let ends = interval
+            .ranges
+            .iter()
+            .flat_map(|range| [(range.low, range.low_at_limit), (range.high, range.high_at_limit)]);
+        ends.filter(|(_, at_limit)| !at_limit).map(|(x, _)| (x, Some(1.0 - interval.level)))
+    });
+    let peaks = scan
+        .best
+        .iter()
+        .filter(|_| !scan.method.gives_upper_limits())
+        .filter_map(|best| Some((*best.first()?, Some(1.0))));
+    let [low, high] = super::geometry::extent(grid(scan).iter().copied()).unwrap_or_default();
+    let known = edges.chain(peaks).filter(|(x, _)| (low..=high).contains(x));
+    let (xs, p_values): (Vec<_>, Vec<_>) =
+        grid(scan).iter().copied().zip(scan.p_value.iter().copied()).chain(known).unzip();
+    toy_curve(&xs, p_values)
+}
+
 /// The asymptotic 1−CL. It is interpolated in √Δχ², which is straight for a Gaussian.
 pub fn wilks_curve(scan: &Scan) -> Vec<Path> {
     let (xs, delta_chi2) =

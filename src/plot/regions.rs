@@ -9,12 +9,15 @@ use super::style::{BLACK, BLUE, CRIMSON, DASHED, DOTTED, GREY, Look, Pen, Shape,
 use crate::config::Method;
 use crate::results::{Contour, Figure, PointStatus, Record, Scan};
 use crate::sort::OrderBy;
-use crate::text::{Text, method, number};
+use crate::text::{Text, number};
+
+use super::style::Colour;
 
 /// From this many regions on, they are taken as constraints with their combination last.
 const MANY: usize = 4;
 /// More regions than this leave no room for their names among them.
 const MOST_TAGS: usize = 16;
+const BEST_FIT: &str = "Best fit";
 
 impl Record {
     /// Whether a scan is only one of the bands round an outline, and so no result by itself.
@@ -28,19 +31,21 @@ impl Record {
 pub fn single(layer: &Layer, options: &OutputOptions) -> Chart {
     let mut chart = frame(std::slice::from_ref(layer), &Figure::default(), options);
     let contours = widest_first(layer.scan);
-    for (n, contour) in contours.iter().enumerate() {
-        let depth = (n + 1) as f64 / contours.len() as f64;
-        let pen = Pen::solid(BLUE, 0.7).dashed(if n + 1 == contours.len() { &[] } else { DASHED });
-        let look = Look::fill(mix(WHITE, BLUE, 0.6 * depth * depth.sqrt()), 1.0).edged(pen);
-        chart.show(outlines(layer, contour), look, number::level(contour.level) + " CL");
-    }
-    chart.legend.reverse();
+    chart.series(layer.key, BLUE, |chart| {
+        for (n, contour) in contours.iter().enumerate() {
+            let depth = (n + 1) as f64 / contours.len() as f64;
+            let pen = Pen::solid(BLUE, 0.7).dashed(if n + 1 == contours.len() { &[] } else { DASHED });
+            let look = Look::fill(mix(WHITE, BLUE, 0.6 * depth * depth.sqrt()), 1.0).edged(pen);
+            chart.show(outlines(layer, contour), look, number::level(contour.level) + " CL");
+        }
+        chart.legend.reverse();
+        mark_best(chart, layer, BLUE);
+    });
     let errors =
         closed(layer, contours.iter().flat_map(|contour| contour.inner.iter().chain(&contour.outer)));
     if !errors.is_empty() {
         chart.show(errors, Look::line(Pen::solid(BLACK, 0.35).dashed(DOTTED)), "MC error");
     }
-    mark_best(&mut chart, layer);
     mark_failures(&mut chart, layer);
     chart.note = calibration(layer.scan);
     chart
@@ -72,21 +77,34 @@ pub fn overlay(layers: &[Layer], figure: &Figure, options: &OutputOptions) -> Ch
         let is_tagged = combination.is_some() && layers.len() <= MOST_TAGS && descriptions[index] == usual;
         let pen = if is_tagged { Pen::series(index, 0.4).dashed(&[]) } else { Pen::series(index, 0.8) };
         let (first, look) = (chart.marks.len(), Look::fill(pen.colour, 0.24).edged(pen));
-        tint(&mut chart, layer, look);
-        if is_tagged {
-            chart.tags.push(Tag { marks: first..chart.marks.len(), text: name(index), look });
-        } else {
-            chart.legend.push((look, name(index)));
-        }
+        chart.series(layer.key, pen.colour, |chart| {
+            tint(chart, layer, look);
+            if is_tagged {
+                chart.tags.push(Tag { marks: first..chart.marks.len(), text: name(index), look });
+            } else {
+                chart.legend.push((look, name(index)));
+            }
+            if combination.is_none() && figure.outline.is_empty() {
+                mark_best(chart, layer, pen.colour);
+            }
+        });
     }
     outline(&mut chart, figure);
     if let Some(index) = combination {
         let look = Look::fill(CRIMSON, 0.7).edged(Pen::solid(BLACK, 0.5));
-        tint(&mut chart, &layers[index], look);
-        chart.legend.push((look, name(index)));
+        chart.series(layers[index].key, CRIMSON, |chart| {
+            tint(chart, &layers[index], look);
+            chart.legend.push((look, name(index)));
+            if figure.outline.is_empty() {
+                mark_best(chart, &layers[index], CRIMSON);
+            }
+        });
     }
-    let best = layers.iter().skip(combination.unwrap_or(0)).filter(|_| figure.outline.is_empty());
-    best.for_each(|layer| mark_best(&mut chart, layer));
+    // One entry stands for the best fits of all layers.
+    for (look, _) in chart.legend.iter_mut().filter(|(_, name)| layers.len() > 1 && *name == BEST_FIT.into())
+    {
+        *look = Look::marker(Shape::Star, BLACK, 3.2);
+    }
     layers.iter().for_each(|layer| mark_failures(&mut chart, layer));
     for (index, ((label, x), (_, y))) in marks(layers, 0, figure).zip(marks(layers, 1, figure)).enumerate() {
         let colour = if index < 3 { BLACK } else { Pen::series(index / 3, 0.0).colour };
@@ -132,7 +150,7 @@ fn calibration(scan: &Scan) -> Text {
         Some(toys) if scan.method != Method::Wilks => format!(", {} toys per point", toys.per_point),
         _ => format!(", {} dof", dof(scan)),
     };
-    method(scan.method, scan.toys.as_ref()) + detail
+    scan.calibration() + detail
 }
 
 fn widest_first(scan: &Scan) -> Vec<&Contour> {
@@ -150,13 +168,13 @@ fn closed<'r>(layer: &Layer, rings: impl Iterator<Item = &'r Path>) -> Vec<Path>
 }
 
 /// Marks the best fits that lie in the frame. A constraint that is a band has none that means anything.
-fn mark_best(chart: &mut Chart, layer: &Layer) {
+fn mark_best(chart: &mut Chart, layer: &Layer, colour: Colour) {
     let points = layer.scan.best.iter().filter_map(|best| Some(layer.orient(*best.first_chunk()?)));
     let seen = |point: &Point| {
         [chart.x.share(point[0]), chart.y.share(point[1])].iter().all(|share| (0.0..=1.0).contains(share))
     };
     let points: Path = points.filter(seen).collect();
-    note_points(chart, points, Look::marker(Shape::Star, BLACK, 3.2), "Best fit");
+    note_points(chart, points, Look::marker(Shape::Star, colour, 3.2), BEST_FIT);
 }
 
 fn mark_failures(chart: &mut Chart, layer: &Layer) {

@@ -12,7 +12,8 @@ use crate::text::{Text, number};
 
 /// An empty chart with these rows, each `pitch` points high, or as high as their names need.
 pub fn chart(x: Axis, names: Vec<Text>, pitch: f64) -> Chart {
-    let needed = |name: &Text| Line::new(name, SMALL_SIZE, f64::INFINITY).reach().iter().sum::<f64>() + 1.5;
+    let needed =
+        |name: &Text| Line::new(x.font, name, SMALL_SIZE, f64::INFINITY).reach().iter().sum::<f64>() + 1.5;
     let pitch = names.iter().map(needed).fold(pitch, f64::max);
     // The room at the top and bottom is for the ticks.
     let (height, room) = ((pitch * names.len() as f64).min(640.0) + 8.0, 4.0 / pitch);
@@ -79,7 +80,7 @@ pub fn intervals(layers: &[Layer], figure: &Figure) -> Chart {
     let mut chart = chart(x, layers.iter().map(|layer| layer.label.clone()).collect(), 18.0);
     let levels = levels(layers.iter().flat_map(|layer| &layer.scan.intervals));
     for (row, layer) in layers.iter().enumerate() {
-        interval_row(&mut chart, row, &layer.scan.intervals, &levels);
+        chart.series(layer.key, BLUE, |chart| interval_row(chart, row, &layer.scan.intervals, &levels));
         let result = layer.scan.intervals.iter().find_map(|interval| layer.best_fits().quote(interval, None));
         chart.side.extend(result.map(|text| (row as f64, text)));
     }

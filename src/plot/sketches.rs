@@ -2,15 +2,46 @@
 
 use super::chart::Chart;
 use super::layers::Layer;
-use super::picture::{Picture, Sketch, finish};
-use super::{OutputOptions, curves, diagnostics, parameters, profile, regions, rows, toys};
-use crate::results::{Figure, Record};
-use crate::text::{Text, method};
+use super::picture::{Picture, Sketch, check_styles, finish};
+use super::{OutputOptions, curves, diagnostics, parameters, profile, regions, rows, spectra, studies, toys};
+use crate::results::{Figure, Record, Spectrum};
+use crate::text::Text;
 
 impl Record {
     /// Every figure that this record gives: scans first, then diagnostics.
     pub fn pictures(&self, options: &OutputOptions) -> Vec<Picture> {
         finish(self.sketches(options), std::slice::from_ref(self), options)
+    }
+
+    /// The same, but a style that cannot be followed is an error.
+    pub(crate) fn checked_pictures(&self, options: &OutputOptions) -> crate::error::Result<Vec<Picture>> {
+        let (sketches, records) = (self.sketches(options), std::slice::from_ref(self));
+        check_styles(&sketches, records, options)?;
+        Ok(finish(sketches, records, options))
+    }
+
+    /// Bands, projections, and if wanted the data against the fit.
+    pub(super) fn other_results(
+        &self,
+        options: &OutputOptions,
+        is_drawn: impl Fn(&Spectrum) -> bool,
+    ) -> Vec<Sketch> {
+        let mut sketches = Vec::from_iter(
+            self.bands.iter().map(|(name, band)| studies::bands(name, &[(Text::default(), band)])),
+        );
+        sketches.extend(self.projections.iter().map(|(name, own)| studies::projection(self, name, own)));
+        for (name, spectrum) in self.all_spectra().iter().filter(|(_, spectrum)| is_drawn(spectrum)) {
+            sketches.push(spectra::sketch(
+                self,
+                name,
+                spectrum,
+                self.figures.get(name).is_some_and(|figure| figure.log),
+            ));
+        }
+        sketches.extend(
+            self.fit.iter().filter(|_| options.draws_fit()).flat_map(|fit| studies::forests(self, fit)),
+        );
+        sketches
     }
 
     pub(super) fn sketches(&self, options: &OutputOptions) -> Vec<Sketch> {
@@ -19,6 +50,9 @@ impl Record {
             self.figures.keys().filter_map(|name| self.figure(name, options)).collect();
         let own = layers.iter().filter(|layer| !self.is_band(layer.key));
         sketches.extend(own.map(|layer| scan_sketch(layer, options)));
+        sketches.extend(self.other_results(options, |spectrum| {
+            options.draws_fit() && (spectrum.category.is_none() || self.diagnostics.is_some())
+        }));
         sketches.extend(layers.iter().flat_map(toy_sketches));
         for (name, test) in &self.hypotheses {
             sketches.extend(toys::distributions(self, name, test.toys.as_ref(), test.method, test.dof));
@@ -40,12 +74,14 @@ impl Record {
         let figure = self.figures.get(name)?;
         let layer = |key| self.scans.get_key_value(key).map(|(key, scan)| Layer::new(self, key, scan));
         let (caption, chart) = combine(figure.scans.iter().filter_map(layer).collect(), figure, options)?;
-        Some(Sketch::new(name, caption, chart))
+        Some(Sketch::of_result(name, caption, chart))
     }
 }
 
 pub fn scan_sketch(layer: &Layer, options: &OutputOptions) -> Sketch {
-    let Layer { key, scan, .. } = *layer;
+    let Layer { key, scan, record, .. } = *layer;
+    let is_log = record.figures.get(key).is_some_and(|figure| figure.log && figure.scans.is_empty());
+    let options = &OutputOptions { log: options.log || is_log, ..options.clone() };
     let (kind, chart) = match scan.over.len() {
         2 => ("Confidence regions of ", regions::single(layer, options)),
         _ if scan.method.gives_upper_limits() => ("CLs for ", curves::single(layer, options)),
@@ -53,7 +89,7 @@ pub fn scan_sketch(layer: &Layer, options: &OutputOptions) -> Sketch {
     };
     let which =
         if key == scan.over.join("_") { Text::default() } else { Text::from(": ") + layer.label.clone() };
-    Sketch::new(key, Text::from(kind) + layer.subject() + which, chart)
+    Sketch::of_result(key, Text::from(kind) + layer.subject() + which, chart)
 }
 
 pub fn toy_sketches(Layer { record, key, scan, .. }: &Layer) -> Vec<Sketch> {
@@ -68,7 +104,7 @@ pub fn combine(mut layers: Vec<Layer>, figure: &Figure, options: &OutputOptions)
         layer.swapped = over.len() == 2 && layer.scan.over != *over && layer.scan.over.iter().rev().eq(over);
     }
     // Where methods differ, the legend names those that the labels do not imply.
-    let method_of = |layer: &Layer| method(layer.scan.method, layer.scan.toys.as_ref());
+    let method_of = |layer: &Layer| layer.scan.calibration();
     let all: Vec<_> = layers.iter().map(|layer| (layer.label.clone(), method_of(layer))).collect();
     let same_data = layers.iter().all(|layer| {
         std::ptr::eq(layer.record, layers[0].record) && layer.scan.chi2_min == layers[0].scan.chi2_min

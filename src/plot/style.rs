@@ -23,7 +23,7 @@ pub const YELLOW: Colour = RGBColor(240, 215, 66);
 const SERIES: [(Colour, &[f64]); 8] = [
     (BLUE, &[]),
     (RED, DASHED),
-    (GREEN, &[4.5, 1.3, 1.0, 1.3]),
+    (GREEN, DASH_DOT),
     (RGBColor(190, 100, 155), DOTTED),
     (RGBColor(222, 155, 0), &[7.0, 1.8]),
     (RGBColor(70, 170, 228), &[2.2, 1.2]),
@@ -31,6 +31,7 @@ const SERIES: [(Colour, &[f64]); 8] = [
     (GREY, &[2.5, 3.0]),
 ];
 pub const DASHED: &[f64] = &[3.6, 1.8];
+pub const DASH_DOT: &[f64] = &[4.5, 1.3, 1.0, 1.3];
 pub const DOTTED: &[f64] = &[1.1, 1.3];
 
 #[derive(Clone, Copy)]
@@ -79,6 +80,8 @@ pub struct Look {
     pub fill: Option<(Colour, f64)>,
     pub pen: Option<Pen>,
     pub marker: Option<(Shape, Colour, f64)>,
+    /// Its index among the series of its chart.
+    pub series: Option<usize>,
 }
 
 impl Look {

@@ -24,6 +24,15 @@ fn format(name: &str) -> Result<Format> {
     Ok(known.find(|format| name.eq_ignore_ascii_case(format.extension())).ok_or_else(unknown)?)
 }
 
+impl Record {
+    /// From JSON with `log`, `zoom`, `experiment` and the keys of a style.
+    fn options(&self, json: &str) -> Result<OutputOptions> {
+        let (log, zoom, experiment, keys) = super::analysis::parse(json)?;
+        let style = crate::Style::from_keys(&keys, &self.inner.styles)?;
+        Ok(OutputOptions { log, zoom, experiment, style, ..OutputOptions::default() })
+    }
+}
+
 #[pymethods]
 impl Record {
     #[new]
@@ -47,8 +56,7 @@ impl Record {
     }
 
     fn text(&self) -> String {
-        let is_detailed = ["fit", "diagnose"].contains(&self.stem.as_str());
-        if is_detailed { report::detailed_text(&self.inner) } else { report::text(&self.inner) }
+        report::for_command(&self.stem)(&self.inner)
     }
 
     fn html(&self, py: Python) -> PyResult<String> {
@@ -74,29 +82,29 @@ impl Record {
         self.inner.scans.get(scan).map(wilks_curve).unwrap_or_default()
     }
 
-    fn pictures(
-        &self,
-        py: Python,
-        log: bool,
-        zoom: bool,
-        experiment: Option<String>,
-    ) -> PyResult<Vec<Picture>> {
-        let options = OutputOptions { log, zoom, experiment, ..OutputOptions::default() };
-        detached(py, 0, || Ok(self.inner.pictures(&options).into_iter().map(Picture).collect()))
+    /// The same for a scan without toys, by its own method.
+    fn exact_curve(&self, scan: &str) -> Vec<Vec<[f64; 2]>> {
+        self.inner.scans.get(scan).map(crate::plot::exact_curve).unwrap_or_default()
     }
 
-    fn save(
-        &self,
-        py: Python,
-        out: PathBuf,
-        formats: Vec<String>,
-        log: bool,
-        zoom: bool,
-        experiment: Option<String>,
-    ) -> PyResult<Vec<PathBuf>> {
+    /// The spectra as JSON, which results of older releases hold only as inputs and pulls.
+    fn spectra(&self) -> String {
+        serde_json::json!(self.inner.all_spectra()).to_string()
+    }
+
+    fn pictures(&self, py: Python, options: &str) -> PyResult<Vec<Picture>> {
+        let options = self.options(options)?;
+        detached(py, 0, || Ok(self.inner.checked_pictures(&options)?.into_iter().map(Picture).collect()))
+    }
+
+    fn save(&self, py: Python, out: PathBuf, formats: Vec<String>, options: &str) -> PyResult<Vec<PathBuf>> {
         let formats = formats.iter().map(|name| format(name)).collect::<Result<Vec<_>>>()?;
-        let (plots, stem) = (!formats.is_empty(), self.stem.clone());
-        let options = OutputOptions { plots, formats, log, zoom, experiment, stem };
+        let options = OutputOptions {
+            plots: !formats.is_empty(),
+            formats,
+            stem: self.stem.clone(),
+            ..self.options(options)?
+        };
         detached(py, 0, || self.inner.save(&out, &options))
     }
 }

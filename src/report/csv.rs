@@ -3,6 +3,8 @@
 use crate::results::{Correlations, Fit, PointStatus, Scan};
 use crate::text::printable;
 
+use crate::results::{Band, Projection};
+
 /// A named column. An entry that is missing is an empty cell.
 pub type Column<T> = (String, Vec<Option<T>>);
 
@@ -35,6 +37,41 @@ pub fn covariance(fit: &Fit) -> Option<Vec<u8>> {
         table.write_record([escape_formula(name)].into_iter().chain(entries)).ok()?;
     }
     table.into_inner().ok()
+}
+
+pub fn band(band: &Band) -> Vec<u8> {
+    let mut columns = vec![
+        (band.over.clone(), band.at.iter().copied().map(Some).collect()),
+        ("central".into(), band.central.clone()),
+    ];
+    for ((level, low), high) in band.levels.iter().zip(&band.low).zip(&band.high) {
+        columns
+            .extend([(format!("low_{level:.4}"), low.clone()), (format!("high_{level:.4}"), high.clone())]);
+    }
+    of_columns(&columns)
+}
+
+pub fn projection(projection: &Projection) -> Vec<u8> {
+    let factors = projection.luminosity.iter().copied().map(Some).collect();
+    of_columns(&[
+        ("luminosity".into(), factors),
+        ("plus".into(), projection.plus.clone()),
+        ("minus".into(), projection.minus.clone()),
+    ])
+}
+
+fn of_columns(columns: &[Column<f64>]) -> Vec<u8> {
+    let mut table = csv::Writer::from_writer(Vec::new());
+    table
+        .write_record(columns.iter().map(|(name, _)| escape_formula(name)))
+        .expect("memory takes every byte");
+    for row in 0..columns[0].1.len() {
+        let cells = columns.iter().map(|(_, values)| {
+            values.get(row).copied().flatten().map(|x| format!("{x:?}")).unwrap_or_default()
+        });
+        table.write_record(cells).expect("memory takes every byte");
+    }
+    table.into_inner().expect("memory takes every byte")
 }
 
 pub fn csv(scan: &Scan) -> Vec<u8> {

@@ -6,6 +6,8 @@ use crate::sort::OrderBy;
 use crate::text::Text;
 use crate::text::number::{self, Rounding};
 
+use crate::results::Range;
+
 const SOLUTIONS_PER_TABLE: usize = 4;
 /// A summary with other results to show lists the quantities only if there are few.
 const FEW_QUANTITIES: usize = 12;
@@ -13,6 +15,8 @@ const MOST_IN_MATRIX: usize = 10;
 /// Names that take more characters in all are replaced by numbers above a matrix.
 const LONG_HEADERS: usize = 70;
 const STRONGEST_PAIRS: usize = 20;
+/// A scan contradicts an error if a side of its interval differs from it by more than this share.
+const AGREEMENT: f64 = 0.1;
 
 pub fn goodness(record: &Record, fit: &Fit) -> Table {
     let mut table = Table::new("Fit", &[]);
@@ -27,6 +31,7 @@ pub fn goodness(record: &Record, fit: &Fit) -> Table {
         None => "so there is no goodness of fit".into(),
     };
     table.note(Text::from("χ² = ") + number::fixed(fit.chi2, 3) + freedom + goodness);
+    fit.toys.iter().for_each(|toys| table.note(super::studies::by_toys(toys)));
     if fit.approximate {
         table.note("With theory ranges, the degrees of freedom and p are approximate.");
     }
@@ -34,7 +39,67 @@ pub fn goodness(record: &Record, fit: &Fit) -> Table {
     table
 }
 
+/// The solutions, with the intervals of the record's own scans in place of any errors that those contradict.
+fn reconciled(record: &Record, fit: &Fit) -> Vec<Solution> {
+    let whole = record
+        .scans
+        .values()
+        .filter(|scan| scan.over.len() == 1 && scan.chi2_min == fit.chi2 && scan.dof <= 1 && !scan.listed);
+    let whole = whole.filter(|scan| {
+        !scan.method.gives_upper_limits() && !scan.theory_errors.is_some_and(|own| own.has_own_p_value())
+    });
+    let profiles = whole
+        .map(|scan| (&scan.over[0], &scan.intervals))
+        .chain(record.predictions.iter().map(|(name, own)| (name, &own.intervals)));
+    let mut solutions = fit.solutions.clone();
+    for (name, intervals) in profiles {
+        let Some(interval) = intervals.iter().find(|interval| interval.is_one_sigma()).or(intervals.first())
+        else {
+            continue;
+        };
+        let (sigmas, period) = (
+            crate::stats::sigma(1.0 - interval.level),
+            record.variables.get(name).and_then(|own| own.period),
+        );
+        let mut is_contradicted = false;
+        for solution in &mut solutions {
+            let Some((&value, &error)) = solution.values.get(name).zip(solution.errors.get(name)) else {
+                continue;
+            };
+            let around = interval.ranges.iter().find_map(|range| {
+                let turns = period
+                    .map_or(0.0, |[start, end]| (end - start) * ((range.low - value) / (end - start)).ceil());
+                (range.low..=range.high).contains(&(value + turns)).then(|| Range {
+                    low: range.low - turns,
+                    high: range.high - turns,
+                    ..range.clone()
+                })
+            });
+            // An interval is measured from the best fit, so for a worse solution it shows only that the curvature is no guide.
+            let own = around.filter(|_| solution.chi2 - fit.chi2 < 1e-3);
+            if let Some(range) = &own {
+                let sides =
+                    [(value - range.low, range.low_at_limit), (range.high - value, range.high_at_limit)];
+                is_contradicted = sides.iter().any(|&(side, at_limit)| {
+                    let excess = side / (sigmas * error) - 1.0;
+                    excess > AGREEMENT
+                        || (excess < -AGREEMENT && (!at_limit || !solution.intervals.contains_key(name)))
+                });
+            }
+            if is_contradicted {
+                solution.errors.shift_remove(name);
+                solution.split_errors.shift_remove(name);
+                solution
+                    .intervals
+                    .extend(own.filter(|_| interval.is_one_sigma()).map(|range| (name.clone(), range)));
+            }
+        }
+    }
+    solutions
+}
+
 pub fn solutions(record: &Record, fit: &Fit, detail: Detail) -> Vec<Table> {
+    let fit = &Fit { chi2: fit.chi2, solutions: reconciled(record, fit), ..Fit::default() };
     let kind = |name: &str| record.variables.get(name).map_or(VariableKind::Free, |variable| variable.kind);
     let all: indexmap::IndexSet<_> =
         fit.solutions.iter().flat_map(|solution| solution.values.keys()).collect();

@@ -10,7 +10,7 @@ use super::csv::coordinates;
 use crate::error::{Error, Problem, Result};
 use crate::results::files::{FileNames, write_set};
 use crate::results::{Fit, Interval, Record, Scan};
-use crate::text::{Text, method, number, printable};
+use crate::text::{Text, number, printable};
 
 /// HEPData's mark for a missing value.
 const MISSING: &str = "-";
@@ -219,7 +219,7 @@ fn tables(record: &Record) -> Vec<Table> {
         vec![
             column("Method", None, tests().map(|test| {
                 let sides = if test.sides == Some(1) { ", one-sided" } else { "" };
-                (method(test.method, test.toys.as_ref()) + sides).unicode()
+                (test.calibration() + sides).unicode()
             })),
             column(r"$\Delta\chi^2$", None, tests().map(|test| test.delta_chi2)),
             column("Degrees of freedom", None, tests().map(|test| test.dof)),
@@ -277,7 +277,7 @@ fn of_fit(record: &Record, fit: &Fit) -> Vec<Table> {
 }
 
 fn of_scan(record: &Record, key: &str, scan: &Scan) -> Vec<Table> {
-    let method = method(scan.method, scan.toys.as_ref()).unicode();
+    let method = scan.calibration().unicode();
     let axis = |name: &str, values: Vec<Option<f64>>| {
         column(&symbol(&record.symbol(name)), record.unit_of(name), values)
     };

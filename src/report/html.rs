@@ -33,8 +33,13 @@ pub fn page(record: &Record, pictures: &[Picture]) -> String {
     let html = |section: &Section| (section.name, section.tables.iter().map(Table::html).collect::<String>());
     let mut parts: Vec<_> = sections(record, Detail::Everything).iter().map(html).collect();
     if !pictures.is_empty() {
-        let figures: String = pictures.iter().map(figure).collect();
-        parts.insert(1, ("Figures", format!("<div class=\"figures\">\n{figures}</div>\n")));
+        let figures = |of_results: bool| {
+            let figures: String =
+                pictures.iter().filter(|picture| picture.is_result == of_results).map(figure).collect();
+            if figures.is_empty() { figures } else { format!("<div class=\"figures\">\n{figures}</div>\n") }
+        };
+        parts[2].1 += &figures(false);
+        parts.insert(1, ("Figures", figures(true)));
     }
     parts.push(("Reproduce", reproduction(record)));
     parts.retain(|(_, html)| !html.is_empty());

@@ -13,8 +13,9 @@ mod save;
 mod scans;
 mod sections;
 mod significance;
+mod studies;
 mod table;
 #[cfg(test)]
 mod tests;
 
-pub use sections::{detailed_text, text};
+pub use sections::{for_command, text};

@@ -14,7 +14,7 @@ impl Record {
     ///
     /// No earlier file is replaced until all the new ones are on the disk.
     pub fn save(&self, dir: &Path, options: &OutputOptions) -> Result<Vec<PathBuf>> {
-        let pictures = if options.plots { self.pictures(options) } else { Vec::new() };
+        let pictures = if options.plots { self.checked_pictures(options)? } else { Vec::new() };
         let data = || {
             let folder = dir.join("scans").join(file_name(&self.name));
             let path = |name: &str, extension: &str| {
@@ -30,6 +30,14 @@ impl Record {
             let tables =
                 self.scans.iter().map(|(name, scan)| (path(&names.claim(name), "csv"), csv::csv(scan)));
             files.extend(tables);
+            files.extend(
+                self.bands.iter().map(|(name, band)| (path(&names.claim(name), "csv"), csv::band(band))),
+            );
+            files.extend(
+                self.projections
+                    .iter()
+                    .map(|(name, own)| (path(&names.claim(name), "csv"), csv::projection(own))),
+            );
             files.extend(
                 self.fit
                     .as_ref()

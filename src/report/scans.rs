@@ -2,12 +2,12 @@
 
 use super::significance::estimate;
 use super::table::{Align, Detail, Table, cells, optional};
-use crate::config::{Method, TheoryErrors};
+use crate::config::Method;
 use crate::plot::geometry::{extent, signed_area};
 use crate::results::{Expected, Interval, PointStatus, Prediction, Range, Record, Scan};
 use crate::sort::OrderBy;
 use crate::text::number::{self, Rounding};
-use crate::text::{BestFits, Text, method};
+use crate::text::{BestFits, Text};
 
 const INTERVAL_COLUMNS: [&str; 7] = ["name", "method", ">CL", "interval", "MC errors", "best fit", "Wilks"];
 /// A region of more pieces gets one row for them all.
@@ -29,16 +29,7 @@ fn subject(record: &Record, key: &str, scan: &Scan) -> Text {
 
 fn calibration(scan: &Scan) -> Text {
     let unusual = scan.method == Method::Wilks && scan.dof > 0 && (scan.over.len() > 1 || scan.dof > 1);
-    treated(method(scan.method, scan.toys.as_ref()), scan.theory_errors)
-        + optional(unusual.then_some(scan.dof), |dof| format!(", {dof} dof"))
-}
-
-/// The method, with a treatment of theory errors that takes its place or goes with it.
-pub fn treated(method: Text, theory_errors: Option<TheoryErrors>) -> Text {
-    match theory_errors {
-        Some(own) if own.has_own_p_value() => own.title().into(),
-        _ => method,
-    }
+    scan.calibration() + optional(unusual.then_some(scan.dof), |dof| format!(", {dof} dof"))
 }
 
 /// The scans over one name that treat its theory errors in different ways, side by side.

@@ -1,7 +1,7 @@
 //! Which tables a record gives, and in which order.
 
 use super::table::{Detail, Table};
-use super::{diagnostics, fit, formats, inputs, scans, significance};
+use super::{diagnostics, fit, formats, inputs, scans, significance, studies};
 use crate::results::Record;
 use crate::text::Text;
 
@@ -14,11 +14,14 @@ pub struct Section {
     pub tables: Vec<Table>,
 }
 
-pub fn sections(record: &Record, detail: Detail) -> [Section; 3] {
-    let (mut results, mut diagnostics, mut inputs) = (Vec::new(), Vec::new(), Vec::new());
+pub fn sections(record: &Record, detail: Detail) -> [Section; 4] {
+    let (mut results, mut fitted, mut diagnostics, mut inputs) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     if let Some(found) = &record.fit {
-        results.push(fit::goodness(record, found));
-        results.extend(fit::solutions(record, found, detail));
+        fitted.push(fit::goodness(record, found));
+        if detail > Detail::Answer {
+            fitted.extend(fit::solutions(record, found, detail));
+        }
         if detail >= Detail::Full {
             diagnostics.extend([fit::pulls(record, found), fit::chi2_shares(record, found)]);
             diagnostics.extend(found.correlation.iter().map(|matrix| fit::correlations(record, matrix)));
@@ -30,7 +33,10 @@ pub fn sections(record: &Record, detail: Detail) -> [Section; 3] {
     };
     let predictions =
         record.predictions.iter().map(|(name, value)| (name, Text::default(), value, best(name)));
+    results.extend(record.comparison.iter().map(|own| studies::comparison(record, own)));
     results.extend([
+        studies::averages(record),
+        studies::projections(record),
         scans::theory_errors(record),
         scans::intervals(record),
         scans::listed_points(record),
@@ -41,6 +47,7 @@ pub fn sections(record: &Record, detail: Detail) -> [Section; 3] {
         significance::toys(record),
         significance::coverage(record),
     ]);
+    results.extend(record.bands.values().map(studies::band));
     diagnostics.extend(record.diagnostics.iter().flat_map(|found| diagnostics::tables(record, found)));
     if detail == Detail::Everything {
         diagnostics.extend(scans::profiled(record));
@@ -54,13 +61,13 @@ pub fn sections(record: &Record, detail: Detail) -> [Section; 3] {
             inputs::parameters(record),
         ];
     }
-    let last = if record.fit.is_none() { &mut inputs } else { &mut results };
+    let last = if record.fit.is_none() { &mut inputs } else { &mut fitted };
     last.push(remarks("Notes", &record.notes));
     let section = |(name, tables): (_, Vec<Table>)| Section {
         name,
         tables: tables.into_iter().filter_map(Table::tidied).collect(),
     };
-    [("Results", results), ("Diagnostics", diagnostics), ("Inputs", inputs)].map(section)
+    [("Results", results), ("Fit", fitted), ("Diagnostics", diagnostics), ("Inputs", inputs)].map(section)
 }
 
 /// A message's `names` get proper quotation marks where it is typeset.
@@ -88,8 +95,17 @@ pub fn text(record: &Record) -> String {
 }
 
 /// As [`text`], with every solution and quantity, the pulls, χ² by measurement and the correlations.
-pub fn detailed_text(record: &Record) -> String {
+pub(super) fn detailed_text(record: &Record) -> String {
     terminal(record, Detail::Full)
+}
+
+/// The tables that suit the command whose files have this `stem`.
+pub fn for_command(stem: &str) -> fn(&Record) -> String {
+    match stem.split('_').next() {
+        Some("fit" | "diagnose") => detailed_text,
+        Some("result" | "check") => text,
+        _ => |record| terminal(record, Detail::Answer),
+    }
 }
 
 impl Record {

@@ -1,10 +1,10 @@
 //! Tables of hypothesis tests, of the toys behind them and behind scans, and of coverage.
 
 use super::table::{Table, cells, optional};
-use crate::config::{Method, ToyFits};
+use crate::config::ToyFits;
 use crate::results::{OneSided, PointStatus, Record};
 use crate::stats::{chi2_ln_sf, sigma_of_ln_p};
-use crate::text::{Text, method, number};
+use crate::text::{Text, number};
 
 /// A longer list of tested values goes under the table.
 const LONG_POINT: usize = 30;
@@ -24,14 +24,13 @@ pub fn hypotheses(record: &Record) -> Table {
             PointStatus::Undefined => "undefined".into(),
             PointStatus::Ok => optional(test.delta_chi2, |delta| number::fixed(delta, 2)),
         };
-        let (is_one_sided, has_toys) = (test.sides == Some(1), test.method != Method::Wilks);
+        let (is_one_sided, has_toys) = (test.sides == Some(1), test.toys.is_some());
         // One-sided, Wilks' theorem gives √Δχ² as well, but only for a signal in one name.
         let is_comparable = !is_one_sided || (test.dof == 1 && test.sigma > Some(0.0));
         let asymptotic = test.delta_chi2.filter(|_| has_toys && test.dof > 0 && is_comparable);
         let one_sided = test.one_sided.as_ref().filter(|_| has_toys && !is_one_sided);
         let wilks = optional(asymptotic, |delta| sigmas(sigma_of_ln_p(chi2_ln_sf(delta, test.dof))));
-        let method = super::scans::treated(method(test.method, test.toys.as_ref()), test.theory_errors)
-            + if is_one_sided { ", one-sided" } else { "" };
+        let method = test.calibration() + if is_one_sided { ", one-sided" } else { "" };
         table.row(cells![
             name,
             point,

@@ -5,7 +5,9 @@ use crate::text::Text;
 /// How much of a record the tables show.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Detail {
-    /// The best solutions, and all that was asked for by name.
+    /// What was asked for by name, and the goodness of the fit.
+    Answer,
+    /// Also the best solutions.
     Summary,
     /// Also every solution and quantity, the pulls and the correlations.
     Full,

@@ -5,6 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Interval, Range};
 
+use super::SplitError;
+
+use super::studies::ToyPValue;
+
 /// Every solution, and how well the best describes the data.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -16,6 +20,9 @@ pub struct Fit {
     pub ndof: usize,
     /// The goodness of fit; none without degrees of freedom.
     pub p_value: Option<f64>,
+    /// The goodness of fit by toys, if that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub toys: Option<ToyPValue>,
     /// Whether theory ranges make `ndof` and `p_value` approximate.
     pub approximate: bool,
     /// The distinct local minima, best first.
@@ -56,17 +63,6 @@ pub struct Solution {
     pub flat: Vec<String>,
     /// Whether the minimiser met its test of convergence.
     pub converged: bool,
-}
-
-/// A linearised error, as in value ± statistical ± theory.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct SplitError {
-    /// From all errors that are no theory errors.
-    pub statistical: f64,
-    /// The largest shift by biases within the unit ball or cube.
-    pub theory: f64,
 }
 
 /// One measured value against its prediction.

@@ -154,6 +154,18 @@ fn faults(record: &Record) -> Vec<(Vec<&str>, String)> {
             faults.push((vec!["fit", "correlation", "matrix"], format!("is not {size} × {size}")));
         }
     }
+    for (name, _) in record.spectra.iter().filter(|(_, spectrum)| !spectrum.is_whole()) {
+        faults.push((vec!["spectra", name], "has lists of different lengths".into()));
+    }
+    let mut styles = record
+        .figures
+        .values()
+        .map(|figure| &figure.style)
+        .chain(record.styles.values())
+        .chain([&record.style]);
+    if !styles.all(crate::config::Style::is_sound) {
+        faults.push((vec!["style"], "has a size or a range that cannot be drawn".into()));
+    }
     let is_whole = |c: &Coverage| [c.coverage.len(), c.coverage_error.len()] == [c.levels.len(); 2];
     if !record.coverage.iter().all(is_whole) {
         faults.push((vec!["coverage"], "lacks a coverage or its error for some level".into()));

@@ -7,6 +7,10 @@ use super::{Coverage, Diagnostics, Fit, Hypothesis, Prediction, Scan};
 use crate::config::{Bundle, InputKind, Layout};
 use crate::warning::{Warning, Warnings};
 
+use super::spectrum::Spectrum;
+use super::studies::{Band, Comparison, Projection};
+use crate::config::{Average, Style};
+
 /// The version of the record's layout. Adding an optional field does not change it.
 pub const FORMAT: u32 = 1;
 
@@ -52,6 +56,21 @@ pub struct Record {
     /// Predicted quantities by name.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub predictions: IndexMap<String, Prediction>,
+    /// Functions of a variable, by name.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub bands: IndexMap<String, Band>,
+    /// Data against their fit, by name.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub spectra: IndexMap<String, Spectrum>,
+    /// Averages with the PDG's scale factor, by the formula that they measure.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub averages: IndexMap<String, Average>,
+    /// The agreement of two sets of measurements.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
+    /// Errors against luminosity, by name.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub projections: IndexMap<String, Projection>,
     /// What drives the fit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diagnostics: Option<Diagnostics>,
@@ -61,6 +80,12 @@ pub struct Record {
     /// Pictures that combine scans.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub figures: IndexMap<String, Figure>,
+    /// The style of every figure.
+    #[serde(skip_serializing_if = "Style::is_plain")]
+    pub style: Style,
+    /// The config's named styles.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub styles: IndexMap<String, Style>,
     /// The command that made this record, one argument an item.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub command: Vec<String>,
@@ -219,4 +244,7 @@ pub struct Figure {
     /// Reference points by their TeX-style labels, each with a coordinate for every scanned name.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub marks: IndexMap<String, Vec<f64>>,
+    /// Changes to its look. With no `scans`, they are for the picture of the same name.
+    #[serde(skip_serializing_if = "Style::is_plain")]
+    pub style: Style,
 }

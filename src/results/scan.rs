@@ -22,7 +22,7 @@ pub struct Scan {
     pub theory_errors: Option<TheoryErrors>,
     /// One dimension, with theory errors that are no Rfit ranges: the two parts of the error at the best fit.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub split_error: Option<super::fit::SplitError>,
+    pub split_error: Option<SplitError>,
     /// The degrees of freedom of the asymptotic distribution.
     pub dof: u32,
     /// The χ² that `delta_chi2` is measured from.
@@ -335,4 +335,15 @@ pub struct Coverage {
     pub coverage: Vec<f64>,
     /// Its binomial error.
     pub coverage_error: Vec<f64>,
+}
+
+/// A linearised error, as in value ± statistical ± theory.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct SplitError {
+    /// From all errors that are no theory errors.
+    pub statistical: f64,
+    /// The largest shift by biases within the unit ball or cube.
+    pub theory: f64,
 }

@@ -17,7 +17,7 @@ mod verify;
 mod window;
 mod zoom;
 
-pub use axis::{Axis, ranks, read_axes, rising};
+pub use axis::{Axis, linspace, ranks, read_axes, rising};
 pub use contour::Field;
 pub use interval::{Edge, ranges_between};
 pub use line::Line;

@@ -7,6 +7,9 @@ use super::{Text, number};
 use crate::config::{InputKind, Method, ToyFits};
 use crate::results::{InputValue, LeaveOneOut, Pull, Record, ToySummary};
 
+use crate::config::TheoryErrors;
+use crate::results::{Hypothesis, Scan};
+
 impl Record {
     /// The title, or else the name.
     pub(crate) fn heading(&self) -> Text {
@@ -105,14 +108,32 @@ impl Text {
     }
 }
 
-/// A method, with the mention that local toy fits deserve.
-pub fn method(method: Method, toys: Option<&ToySummary>) -> Text {
+/// A method, with the mention that local toy fits deserve, or the treatment of theory errors that takes its place.
+fn calibration(method: Method, toys: Option<&ToySummary>, theory_errors: Option<TheoryErrors>) -> Text {
     let local = toys.is_some_and(|toys| toys.toy_fits == ToyFits::Local);
-    Text::from(method.title()) + if local { " (local fits)" } else { "" }
+    let own = theory_errors.filter(|own| own.has_own_p_value());
+    Text::from(own.map_or(method.title(), TheoryErrors::title)) + if local { " (local fits)" } else { "" }
+}
+
+impl Scan {
+    pub(crate) fn calibration(&self) -> Text {
+        calibration(self.method, self.toys.as_ref(), self.theory_errors)
+    }
+
+    /// Whether its p-values follow from Δχ² by Wilks' theorem.
+    pub(crate) fn is_wilks(&self) -> bool {
+        self.method == Method::Wilks && !self.theory_errors.is_some_and(TheoryErrors::has_own_p_value)
+    }
+}
+
+impl Hypothesis {
+    pub(crate) fn calibration(&self) -> Text {
+        calibration(self.method, self.toys.as_ref(), self.theory_errors)
+    }
 }
 
 /// The symbol that a name such as `phi3`, `r_B` or `rho_bar` stands for. Other names stay as they are.
-fn symbol_of_name(name: &str) -> Text {
+pub fn symbol_of_name(name: &str) -> Text {
     let end = name.find(|c: char| !c.is_alphabetic()).unwrap_or(name.len());
     let mut tails: Vec<_> = name[end..].split('_').filter(|tail| !tail.is_empty()).collect();
     let (head, barred) = match name[..end].strip_suffix("bar") {

@@ -3,6 +3,7 @@
 mod block;
 mod counts;
 mod draw;
+mod experiments;
 mod fitter;
 mod job;
 mod learning;
@@ -17,6 +18,7 @@ mod sum;
 mod weights;
 
 pub use counts::ToyCounts;
+pub use experiments::{Experiment, Experiments};
 pub use fitter::{CONDITIONAL, FREE, ToyFitter};
 pub use job::{Background, Job, ToyRange};
 pub use sampling::PLAIN_SHARE;

@@ -35,7 +35,7 @@ fn faulty_measurements() {
         ("values: {xx: 1 ± 1}", "did you mean `x`"),
         ("values: {π * x: 1 ± 1}", "write `pi`"),
         ("values: {x²: 1 ± 1}", "write a power with `^`"),
-        ("values: {log10(x): 1 ± 1}", "divide by `log(10)`"),
+        ("values: {log2(x): 1 ± 1}", "divide by `log(10)`"),
         ("values: {2x: 1 ± 1}", "with `*`"),
         ("values: {x * i: 1 ± 1}", "is complex"),
         ("values: {atan2(x, 1): 1 ± 1}", "single quotes"),

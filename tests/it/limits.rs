@@ -98,7 +98,6 @@ fn models_and_requests() {
     for (limit, text) in [
         ("parameters", parameters(2001)),
         ("parameters", values(2001) + "    rfit: error"),
-        ("measured values", values(1_100_001)),
         ("matrix elements", values(3163) + "    correlation: 0.1"),
         ("error sources", values(1) + &sources(501)),
         ("sources times values", values(25_000) + &sources(401)),
@@ -111,6 +110,11 @@ fn models_and_requests() {
     ] {
         assert_past(limit, &[("c.yaml", &text)]);
     }
+    let long = format!("value,error\n{}", "1,1\n".repeat(1_100_001));
+    assert_past(
+        "measured values",
+        &[("c.yaml", "measurements: {m: {table: t.csv, formula: 1}}"), ("t.csv", &long)],
+    );
     let wide = format!("value,{}\n1", lines(100_000, |k| format!("err{k},")));
     assert_past("columns", &[("c.yaml", "measurements: {m: {table: t.csv, formula: 1}}"), ("t.csv", &wide)]);
 }

@@ -9,6 +9,7 @@ use crate::config::{Datum, Formula, Place, keys, names};
 
 /// Adds the entries under `values`. `common` is the measurement's own `formula`.
 pub fn read(reader: &Reader, node: &Node, common: Option<&Formula>, rows: &mut Rows) -> Read<()> {
+    Rows::check_count(node.pairs().map_or(node.items().len(), <[_]>::len), &node.place)?;
     let entries: Vec<_> = match &node.kind {
         Kind::List(items) => items.iter().map(|item| (None, &item.place, item)).collect(),
         _ => node.pairs()?.iter().map(|pair| (Some(&*pair.key), &pair.place, &pair.value)).collect(),

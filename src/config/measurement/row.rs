@@ -34,6 +34,7 @@ impl Row {
             angle: None,
             period: None,
             variable_errors: Vec::new(),
+            abscissa: None,
             place: place.clone(),
         };
         Self { value, errors: Vec::new(), slot: 0, signed: false, in_percent: false }

@@ -44,8 +44,17 @@ fn new_physics_in_mixing() {
         record,
         "chi2 7.940; h_d 0.045; sigma_d 125.5; h_s 0.077; sigma_s 174.4; rhobar 0.147; etabar 0.378",
     );
-    for (name, rises) in [("h_d", [0.862, 1.209, 7.361]), ("h_s", [2.175, 0.090, 2.336])] {
-        (0..3).for_each(|k| assert_close(record.scans[name].delta_chi2[10 * k].unwrap(), rises[k], 1e-3));
+    for (k, rise) in [2.175, 0.090, 2.336].into_iter().enumerate() {
+        assert_close(record.scans["h_s"].delta_chi2[10 * k].unwrap(), rise, 1e-3);
+    }
+    // The reference follows the valley of smaller σ_d alone. That of larger σ_d is lower.
+    let valley = ask_with(
+        "parameters: {sigma_d: {range: [60, 126], unit: deg}}",
+        "scan ckm_new_physics h_d --at 0,0.1,0.2",
+    );
+    for (k, rise) in [0.862, 1.209, 7.361].into_iter().enumerate() {
+        assert_close(valley.scans["h_d"].delta_chi2[k].unwrap(), rise, 1e-3);
+        assert!(record.scans["h_d"].delta_chi2[10 * k].unwrap() < rise + 1e-3);
     }
     assert_close(record.hypotheses["standard_model"].delta_chi2.unwrap(), 16.179 - 7.940, 2e-3);
 }

@@ -140,6 +140,9 @@ fn add_variables(row: &mut Row, name: &str, (coordinate, place): &(Coordinate, P
         Coordinate::Point(at) => (at, f64::NAN, f64::NAN),
         Coordinate::Text(_) => (f64::NAN, f64::NAN, f64::NAN),
     };
+    if centre.is_finite() {
+        row.value.abscissa.get_or_insert_with(|| Box::new((name.to_owned(), [centre, low, high])));
+    }
     for (name, number) in
         [(name.into(), centre), (format!("{name}_low"), low), (format!("{name}_high"), high)]
     {
