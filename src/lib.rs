@@ -62,13 +62,13 @@ pub use results::Record;
 
 /// The parts of a [`Record`].
 pub mod record {
-    pub use crate::config::{Average, InputKind, Layout};
+    pub use crate::config::{Average, InputKind, Layout, Selection};
     pub use crate::results::{
-        Band, BinnedGoodness, Budget, Chi2Share, Comparison, Contour, Correlations, Coverage, Curve,
-        Diagnostics, Distribution, Expected, Figure, Fit, FlatPriorLimit, Hypothesis, Indirect, Input,
-        InputCorrelation, InputError, InputValue, Interval, LeaveOneOut, OneSided, PointStatus, Prediction,
-        Projection, Pull, Range, Scan, Solution, Spectrum, SplitError, ToyPValue, ToySummary, Variable,
-        VariableKind,
+        Band, BinnedGoodness, Budget, Chi2Share, Closure, Comparison, Contour, Correlations, Coverage, Curve,
+        Diagnostics, Distribution, Expected, Figure, Fit, FlatPriorLimit, Hypothesis, Impact, Impacts,
+        Indirect, Input, InputCorrelation, InputError, InputValue, Interval, LeaveOneOut, OneSided,
+        PointStatus, Prediction, Projection, Pull, Range, Recovery, Scan, Solution, Spectrum, SplitError,
+        ToyPValue, ToySummary, Variable, VariableKind,
     };
     pub use crate::warning::Warning;
 }

@@ -43,6 +43,7 @@ pub enum Code {
     Undefined,
     Extrapolated,
     InaccurateIntegral,
+    NegativeDensity,
     // Profiles and tests.
     FitFailed,
     Unreachable,

@@ -474,3 +474,42 @@ class BinnedGoodness(_Part):
     chi2: float
     bins: int
     p_value: Floats
+
+
+class Closure(_Part):
+    """How well fits of simulated data sets return the truth."""
+
+    experiments: int
+    failed: int
+    names: dict[str, Recovery]
+
+
+class Recovery(_Part):
+    """What a closure test found for one name. Each pair is an estimate and its Monte Carlo error."""
+
+    truth: float
+    bias: Floats
+    pull_mean: Floats
+    pull_width: Floats
+    coverage: Floats
+    pulls: Floats
+
+
+class Impacts(_Part):
+    """How the nuisance parameters bear on one name."""
+
+    value: float
+    error: float
+    statistical: float
+    nuisances: list[Impact]
+    groups: dict[str, float]
+
+
+class Impact(_Part):
+    """The impact of one nuisance parameter."""
+
+    name: str
+    pull: float
+    constraint: float
+    up: float | None
+    down: float | None

@@ -43,7 +43,8 @@ impl Analysis {
         Self::new(config::load_text(text, name, edits)?)
     }
 
-    fn new(Loaded { config, bundle, problems }: Loaded) -> Result<Self> {
+    fn new(Loaded { mut config, bundle, mut problems }: Loaded) -> Result<Self> {
+        crate::likelihood::prepare(&mut config, &mut problems)?;
         let mut compiled = CompiledModel::new(config, problems, check_formulas)?;
         check_inputs(&mut compiled);
         Ok(Self { compiled: Arc::new(compiled), bundle, control: Control::default(), fitted: Arc::default() })
@@ -102,6 +103,21 @@ impl Analysis {
     /// Gives the errors of `names` with these `factors` on the data of the measurements `of`, or of all.
     pub fn project(&self, names: &[&str], factors: &[f64], of: &[&str]) -> Result<Record> {
         self.ask(&Query::Project { names: owned(names), factors: factors.to_vec(), of: owned(of) })
+    }
+
+    /// Gives the bias, the pulls and the coverage of `names` in so many simulated data sets. `at` may hold true values.
+    pub fn closure(&self, names: &[&str], at: &Keys, experiments: u64) -> Result<Record> {
+        self.ask(&Query::Closure { names: owned(names), at: at.json(), experiments })
+    }
+
+    /// Gives the impacts of the nuisance parameters on `names`, singly and in `groups`, each a name with patterns.
+    pub fn impacts(&self, names: &[&str], groups: &[(&str, &[&str])]) -> Result<Record> {
+        let groups = groups.iter().map(|(name, patterns)| ((*name).to_owned(), owned(patterns))).collect();
+        self.ask(&Query::Impacts { names: owned(names), groups })
+    }
+
+    pub(crate) fn generate(&self, at: &serde_json::Value) -> Result<super::generate::Tables> {
+        super::generate::generate(&self.fitted()?, at)
     }
 
     /// Fits, then runs every scan and hypothesis of the config.

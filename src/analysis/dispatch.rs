@@ -68,6 +68,7 @@ pub fn answer(
     add_theory_errors(fitted, summary, &mut record.notes);
     check_fit(fitted, summary, &mut warnings, &mut record.notes);
     record.spectra = fit::spectra(fitted, &summary.pulls);
+    diagnostics::check_events(fitted, &record.spectra, &mut warnings);
     warnings.append(request.warnings.clone());
 
     for ((name, spec), (subset, profile)) in request.scans.iter().zip(conditional.scans) {
@@ -255,5 +256,6 @@ fn scan(
         scan.wilks_intervals.retain(|interval| !interval.ranges.is_empty());
         scan.contours.retain(|contour| !contour.polygons.is_empty());
     }
+    scan.chi2_min += fitted.model().offset();
     Ok((scan, warnings))
 }

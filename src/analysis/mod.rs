@@ -2,6 +2,7 @@
 
 mod api;
 mod dispatch;
+mod generate;
 mod keys;
 mod request;
 mod study;

@@ -46,9 +46,11 @@ impl Request {
         match query {
             Query::Fit => {}
             Query::Band { name, keys } => request.bands.extend([band_request(compiled, name, keys)?]),
-            Query::Goodness { .. } | Query::Compare { .. } | Query::Project { .. } => {
-                request.study = Study::read(compiled, query)?
-            }
+            Query::Goodness { .. }
+            | Query::Compare { .. }
+            | Query::Project { .. }
+            | Query::Closure { .. }
+            | Query::Impacts { .. } => request.study = Study::read(compiled, query)?,
             Query::Run { diagnose, keys } => {
                 request = whole_config(compiled, keys)?;
                 request.diagnostics = diagnose.then(|| diagnostics(compiled, &[])).transpose()?;
@@ -91,6 +93,19 @@ impl Request {
                     .help("use `method: wilks`, or `theory_errors: gaussian` or `rfit`")
                     .into());
             }
+        }
+        let all = request
+            .scans
+            .values()
+            .map(|spec| (&spec.calibration, &spec.place))
+            .chain(request.hypotheses.values().map(|spec| (&spec.calibration, &spec.place)));
+        if let Some((_, place)) = all.into_iter().find(|(own, _)| {
+            own.sampling == Some(crate::config::Sampling::Importance) && !compiled.model.samples.is_empty()
+        }) {
+            return Err(place
+                .problem("toys of unbinned events are plain, and cannot be drawn by importance")
+                .help("remove `sampling`")
+                .into());
         }
         for spec in request.scans.values().filter(|spec| spec.calibration.uses_toys()) {
             refuse_without_toys(compiled, |name| spec.uses(name), &spec.place)?;
@@ -253,27 +268,17 @@ fn predicted(compiled: &CompiledModel, names: &[String]) -> Result<Vec<String>> 
         .read(|lowerer| names.iter().try_for_each(|text| lowerer.real(&Formula::new(text), &[]).map(drop)))?;
     let variables = compiled.model.variables();
     let quantities = variables.iter().filter(|(_, variable)| variable.kind == Kind::Quantity);
-    let quantities = quantities.map(|(name, _)| name.clone()).collect();
-    Ok(first_filled([names.to_vec(), quantities, variables.keys().cloned().collect()]))
+    let choices = [
+        names.to_vec(),
+        quantities.map(|(name, _)| name.clone()).collect(),
+        variables.keys().cloned().collect(),
+    ];
+    Ok(choices.into_iter().find(|names| !names.is_empty()).unwrap_or_default())
 }
 
 /// With no `names`, budgets are for those that the config scans, or else for all parameters.
 fn diagnostics(compiled: &CompiledModel, names: &[String]) -> Result<DiagnosticsSpec> {
-    compiled
-        .read(|lowerer| names.iter().try_for_each(|name| lowerer.varying(&Formula::new(name)).map(drop)))?;
-    let scanned =
-        compiled.config.scans.values().flat_map(|spec| &spec.axes).map(|axis| axis.name.text.trim());
-    let scanned = IndexSet::<&str>::from_iter(
-        scanned.filter(|name| compiled.model.variables()[*name].expr.value().is_none()),
-    );
-    let free = compiled.model.own_parameters().filter(|(k, _)| compiled.objective.free.contains(k));
-    let free = free.map(|(_, name)| name.to_owned()).collect();
-    let budgets = first_filled([names.to_vec(), scanned.into_iter().map(String::from).collect(), free]);
-    Ok(DiagnosticsSpec { budgets, indirect: names.to_vec() })
-}
-
-fn first_filled(choices: [Vec<String>; 3]) -> Vec<String> {
-    choices.into_iter().find(|names| !names.is_empty()).unwrap_or_default()
+    Ok(DiagnosticsSpec { budgets: super::study::or_default(compiled, names)?, indirect: names.to_vec() })
 }
 
 /// One of the config's scans, or one over any names, with `keys` laid over it.

@@ -15,6 +15,8 @@ pub enum Study {
     Goodness { toys: u64 },
     Comparison { sets: [Vec<String>; 2], toys: Option<u64> },
     Projection { names: Vec<String>, factors: Vec<f64>, of: Vec<String> },
+    Closure { names: Vec<String>, at: Vec<(Formula, Formula)>, experiments: u64 },
+    Impacts { names: Vec<String>, groups: Vec<(String, Vec<String>)> },
 }
 
 impl Study {
@@ -36,6 +38,24 @@ impl Study {
                     of: measurements(compiled, of)?,
                 }
             }
+            Query::Closure { names, at, experiments } => Self::Closure {
+                names: or_default(compiled, names)?,
+                at: true_values(at)?,
+                experiments: data_sets(*experiments)?,
+            },
+            Query::Impacts { names, groups } => {
+                let known = Vec::from_iter(compiled.model.nuisances().map(|(_, name)| name));
+                if known.is_empty() {
+                    let help = "those are the shared errors, and the constrained parameters of workspaces; `flavfit diagnose` shares out other errors";
+                    return Err(Problem::new("there is no nuisance parameter to give the impact of")
+                        .help(help)
+                        .into());
+                }
+                for pattern in groups.iter().flat_map(|(_, patterns)| patterns) {
+                    select(pattern, &Place::default(), "nuisance parameter", &known)?;
+                }
+                Self::Impacts { names: or_default(compiled, names)?, groups: groups.clone() }
+            }
             _ => return Ok(None),
         }))
     }
@@ -52,9 +72,38 @@ impl Study {
             Self::Projection { names, factors, of } => {
                 record.projections = diagnostics::projections(fitted, names, factors, of, warnings)?
             }
+            Self::Closure { names, at, experiments } => {
+                record.closure = Some(inference::closure(fitted, names, at, *experiments, warnings)?)
+            }
+            Self::Impacts { names, groups } => {
+                record.impacts = diagnostics::impacts(fitted, names, groups, warnings)?
+            }
         }
         Ok(())
     }
+}
+
+pub fn true_values(at: &serde_json::Value) -> Result<Vec<(Formula, Formula)>> {
+    if at.as_object().is_none_or(|at| at.is_empty()) {
+        return Ok(Vec::new());
+    }
+    Ok(crate::config::hypothesis_spec(None, &serde_json::json!({ "fix": at }))?.fix)
+}
+
+/// With no `names`: those that the config scans, or else its free parameters.
+pub fn or_default(compiled: &CompiledModel, names: &[String]) -> Result<Vec<String>> {
+    let scanned =
+        compiled.config.scans.values().flat_map(|spec| &spec.axes).map(|axis| axis.name.text.trim());
+    let scanned = indexmap::IndexSet::<&str>::from_iter(
+        scanned.filter(|name| compiled.model.variables()[*name].expr.value().is_none()),
+    );
+    let free = compiled.model.own_parameters().filter(|(k, _)| compiled.objective.free.contains(k));
+    let choices = [
+        varying(compiled, names)?,
+        scanned.into_iter().map(String::from).collect(),
+        free.map(|(_, name)| name.to_owned()).collect(),
+    ];
+    Ok(choices.into_iter().find(|names| !names.is_empty()).unwrap_or_default())
 }
 
 fn data_sets(count: u64) -> Result<u64> {

@@ -12,12 +12,16 @@ use crate::config::Query;
 use crate::error::Result;
 use crate::jobs::{LongRun, Shard};
 use crate::report;
-use crate::results::files::file_name;
+use crate::results::files::{FileNames, file_name, write_set};
 
 pub fn answer(question: Box<Question>, terminal: &Terminal) -> Result<()> {
+    let at = if let Question::Generate { at, .. } = &*question { Some(map(at)?) } else { None };
     let (source, query, LongFlags { shard, resume }) = read(*question)?;
     let analysis = Analysis::load_with(&source.config, &source.edits(terminal.flags.seed)?)?
         .with_control(terminal.control()?);
+    if let Some(at) = at {
+        return generate(&analysis, &at, terminal);
+    }
     let Some(query) = query else { return terminal.show(&mut analysis.check()?, report::text) };
 
     let options = source.figures.options(&terminal.flags, query.stem(), analysis.styles())?;
@@ -39,6 +43,24 @@ pub fn answer(question: Box<Question>, terminal: &Terminal) -> Result<()> {
     terminal.deliver(record, tables, terminal.out(), &options)
 }
 
+fn generate(analysis: &Analysis, at: &serde_json::Value, terminal: &Terminal) -> Result<()> {
+    let (tables, mut names) = (analysis.generate(at)?, FileNames::default());
+    let folder = terminal.out().join("scans").join(file_name(analysis.name())).join("generated");
+    let files = tables
+        .iter()
+        .map(|(name, columns)| (folder.join(names.claim(name) + ".csv"), report::of_cells(columns)));
+    let paths = write_set(files.collect())?;
+    terminal.wrote(&paths);
+    if terminal.flags.json {
+        terminal.print(&format!(
+            "{:#}\n",
+            json!({"files": Vec::from_iter(paths.iter().map(|path| path.to_string_lossy()))})
+        ))
+    } else {
+        Ok(())
+    }
+}
+
 /// Where the toys of a query, or of one shard of it, are saved.
 pub fn checkpoint_path(out: &Path, name: &str, query: &Query, shard: Option<Shard>) -> PathBuf {
     let prefix =
@@ -48,11 +70,11 @@ pub fn checkpoint_path(out: &Path, name: &str, query: &Query, shard: Option<Shar
     out.join("scans").join(file_name(name)).join(format!("{prefix}{kind}.json"))
 }
 
-/// A mere check has no query.
+/// A mere check has no query, and nor has a simulation.
 fn read(question: Question) -> Result<(Source, Option<Query>, LongFlags)> {
     let brief = LongFlags::default();
     let (source, query, long) = match question {
-        Question::Check(source) => return Ok((source, None, brief)),
+        Question::Check(source) | Question::Generate { source, .. } => return Ok((source, None, brief)),
         Question::Fit { source, toys } => {
             (source, toys.map_or(Query::Fit, |toys| Query::Goodness { toys }), brief)
         }
@@ -66,6 +88,19 @@ fn read(question: Question) -> Result<(Source, Option<Query>, LongFlags)> {
                 set.iter().flat_map(|set| set.split(',')).map(|name| name.trim().to_owned()).collect()
             });
             (source, Query::Compare { first, second, toys }, brief)
+        }
+        Question::Closure { source, names, at, experiments } => {
+            (source, Query::Closure { names, at: map(&at)?, experiments }, brief)
+        }
+        Question::Impacts { source, names, group } => {
+            let split = |flag: &String| {
+                let (name, patterns) = flag.split_once('=').unwrap_or((flag, flag));
+                (
+                    name.trim().to_owned(),
+                    patterns.split(',').map(|pattern| pattern.trim().to_owned()).collect(),
+                )
+            };
+            (source, Query::Impacts { names, groups: group.iter().map(split).collect() }, brief)
         }
         Question::Project { source, names, factors, of } => {
             (source, Query::Project { names, factors, of }, brief)

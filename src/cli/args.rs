@@ -198,6 +198,39 @@ pub enum Question {
         #[arg(long, value_name = "NAME", value_delimiter = ',')]
         of: Vec<String>,
     },
+    /// Write one simulated data set, into DIR/scans/NAME/generated
+    Generate {
+        #[command(flatten)]
+        source: Source,
+        /// True values; the others are fitted [default: the truth of simulated events, or else the best fit]
+        #[arg(long, value_name = "NAME=VALUE", value_parser = assignments)]
+        at: Vec<Assignments>,
+    },
+    /// Fit many simulated data sets, and give the bias, the pulls and the coverage
+    Closure {
+        #[command(flatten)]
+        source: Source,
+        /// Parameters or quantities [default: those that the config scans, or else all parameters]
+        #[arg(value_name = "NAME")]
+        names: Vec<String>,
+        /// True values; the others are fitted [default: the truth of simulated events, or else the best fit]
+        #[arg(long, value_name = "NAME=VALUE", value_parser = assignments)]
+        at: Vec<Assignments>,
+        /// The data sets to draw
+        #[arg(long, alias = "toys", value_name = "N", default_value_t = 300, value_parser = count)]
+        experiments: u64,
+    },
+    /// Rank the nuisance parameters by their impact on a result
+    Impacts {
+        #[command(flatten)]
+        source: Source,
+        /// Parameters or quantities [default: those that the config scans, or else all parameters]
+        #[arg(value_name = "NAME")]
+        names: Vec<String>,
+        /// Also give the joint impact of these; `*` matches any text
+        #[arg(long, value_name = "NAME=PATTERN,...")]
+        group: Vec<String>,
+    },
     /// Show what drives the fit: leave-one-out pulls, error budgets and indirect predictions
     Diagnose {
         #[command(flatten)]

@@ -41,7 +41,7 @@ pub struct Common {
 /// A config, and changes to it.
 #[derive(Args)]
 pub struct Source {
-    /// A YAML file, or the name of a shipped config (see `flavfit list`)
+    /// A YAML file, a pyhf workspace, or the name of a shipped config (see `flavfit list`)
     pub config: PathBuf,
     /// Also include these library entries or files
     #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = CHANGES)]
@@ -67,6 +67,12 @@ pub struct Source {
     /// The same as --theory-errors gaussian
     #[arg(long, help_heading = CHANGES)]
     gaussian_theory: bool,
+    /// Take the events of a measurement from this file
+    #[arg(long, value_name = "MEASUREMENT=FILE", value_parser = assignments, help_heading = CHANGES)]
+    events: Vec<Assignments>,
+    /// Let toys shift each likelihood curve or map by a Gaussian of its own width
+    #[arg(long, alias = "approximate_toys", help_heading = CHANGES)]
+    approximate_toys: bool,
     /// pdg: inflate the errors of discrepant averages [default: none]
     #[arg(long, alias = "scale_factor", value_name = "RULE", help_heading = CHANGES)]
     scale_factor: Option<String>,
@@ -115,6 +121,8 @@ impl Source {
             asimov: self.asimov,
             asimov_at: joined(&self.asimov_at)?,
             luminosity: self.luminosity,
+            events: joined(&self.events)?,
+            approximate_toys: self.approximate_toys,
             luminosity_of: self.luminosity_of.clone(),
             scale_factor: self.scale_factor.clone(),
             scale: joined(&self.scale)?,
@@ -226,7 +234,7 @@ pub fn list(items: &[String]) -> Value {
 
 #[derive(Args)]
 pub struct Toys {
-    /// How Δχ² becomes a p-value: wilks, plugin, berger_boos or cls [default: wilks]
+    /// How Δχ² becomes a p-value: wilks, plugin, berger_boos, cls or asymptotic_cls [default: wilks]
     #[arg(long, help_heading = TOYS)]
     method: Option<String>,
     /// The toys at each point [default: 10000]

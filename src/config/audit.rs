@@ -13,6 +13,22 @@ pub fn run(reader: &Reader, config: &Config) {
     near_namesakes(reader, config);
     half_shared(reader, config);
     theory_errors(reader, config);
+    workspaces(reader, config);
+}
+
+/// Workspaces that share a parameter share its auxiliary measurement, which is counted once.
+fn workspaces(reader: &Reader, config: &Config) {
+    let mut priors = FxHashMap::default();
+    for workspace in config.measurements.values().filter_map(|own| own.workspace.as_ref()) {
+        if let Some((name, _)) =
+            workspace.parameters.iter().find(|&(name, prior)| *priors.entry(name).or_insert(prior) != prior)
+        {
+            let problem = workspace
+                .place
+                .problem(format!("two workspaces constrain their parameter {} differently", quoted(name)));
+            reader.report(problem.help("if the two are independent, rename one, as `pyhf rename` does"));
+        }
+    }
 }
 
 /// A treatment of theory errors needs some, and a shared error is one everywhere or nowhere.
@@ -78,6 +94,23 @@ fn hidden_names(reader: &Reader, config: &Config) {
             || config.quantities.contains_key(name)
     };
     for measurement in config.measurements.values() {
+        if let Some(events) = &measurement.events {
+            let columns = events.source.table.iter().flat_map(|table| table.columns.keys());
+            for name in
+                events.observables.iter().map(|own| &own.name).chain(columns).filter(|name| defined(name))
+            {
+                reader.report(
+                    events
+                        .source
+                        .place
+                        .problem(format!(
+                            "{} is both a column or an observable of these events and a name of the config",
+                            quoted(name)
+                        ))
+                        .help("rename the config's"),
+                );
+            }
+        }
         let mut variables =
             measurement.values.iter().flat_map(|value| value.variables.iter().map(move |v| (value, &v.0)));
         if let Some((value, name)) = variables.find(|(_, name)| defined(name)) {

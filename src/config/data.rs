@@ -13,9 +13,12 @@ use super::theory::{TheoryErrors, TheorySettings};
 use crate::error::Problem;
 use crate::warning::Code;
 
+pub use super::bundle::*;
+use super::events::{EventFile, Events, Template};
 pub use super::place::Formula;
 pub use super::specs::*;
 use super::style::Style;
+use super::workspace::Workspace;
 
 /// Everything that one analysis defines.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -28,6 +31,8 @@ pub struct Config {
     pub parameters: IndexMap<String, Parameter>,
     pub functions: IndexMap<String, Function>,
     pub quantities: IndexMap<String, Quantity>,
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub templates: IndexMap<String, Template>,
     pub measurements: IndexMap<String, Measurement>,
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub constraints: IndexMap<String, Formula>,
@@ -134,6 +139,12 @@ pub struct Measurement {
     /// Leave out of χ² the directions in which the covariance vanishes.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub drop_null: bool,
+    /// Its values are then the sizes of the samples.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub events: Option<Box<Events>>,
+    /// Its values are then the bins.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<std::sync::Arc<Workspace>>,
     #[serde(skip)]
     pub layouts: Vec<Layout>,
     #[serde(skip)]
@@ -271,6 +282,9 @@ pub struct Settings {
     pub gaussian_theory: bool,
     /// The experiment's label, in a corner of every figure.
     pub experiment: Option<String>,
+    /// Whether toys may shift a likelihood curve or map.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub approximate_toys: bool,
     /// Whether averages get the PDG's scale factor. The errors that it changes name the run.
     #[serde(skip)]
     pub scale_factor: bool,
@@ -299,64 +313,11 @@ impl Default for Settings {
             gaussian_theory: false,
             experiment: None,
             scale_factor: false,
+            approximate_toys: false,
             style: Style::default(),
             theory: TheorySettings::default(),
         }
     }
-}
-
-/// Changes to a config that flags or callers ask for, without editing its file. Start from `default()`.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Edits {
-    /// Library names or files to include as well.
-    pub add: Vec<String>,
-    /// Measurements to leave out.
-    pub drop: Vec<String>,
-    /// If not empty, the only measurements to use.
-    pub only: Vec<String>,
-    /// Parameters to fix, or constants to replace, with the value as a formula.
-    pub set: Vec<(String, String)>,
-    /// Whether to treat theory ranges as Gaussian errors.
-    pub gaussian_theory: bool,
-    /// How to treat theory errors: `rfit`, `gaussian`, `nuisance`, `adaptive` or `external`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub theory_errors: Option<String>,
-    /// The shape that several theory biases lie in: `ball` or `cube`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub theory_volume: Option<String>,
-    /// How many times its error a theory bias may be.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub theory_range: Option<f64>,
-    /// `pdg` to inflate the errors of discrepant averages, or `none`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub scale_factor: Option<String>,
-    /// The seed of the searches and of all toys.
-    pub seed: Option<u64>,
-    /// A factor on the number of random starts.
-    pub effort: Option<usize>,
-    /// Whether to replace every measured value by its prediction. The next three imply this.
-    pub asimov: bool,
-    /// Names to fix when making those predictions, with the value as a formula.
-    pub asimov_at: Vec<(String, String)>,
-    /// The factor on the size of the data set.
-    pub luminosity: Option<f64>,
-    /// The measurements that it applies to; empty for all.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub luminosity_of: Vec<String>,
-    /// Factors on errors, keyed by `source`, `measurement` or `measurement.source`.
-    pub scale: Vec<(String, String)>,
-}
-
-/// All that is needed to read a config again with no file system.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Bundle {
-    /// The key in `files` of the config itself.
-    pub root: String,
-    /// The decoded text of every file that was read, library entries too.
-    pub files: IndexMap<String, String>,
-    pub edits: Edits,
 }
 
 /// The PDG's average of the independent measurements of one thing.

@@ -50,6 +50,7 @@ pub fn apply(reader: &Reader, edits: &Edits, config: &mut Config) {
     for pair in Node::from_json(&keys, &Place::default()).pairs().unwrap_or_default() {
         reader.keep(settings::read(settings, &pair.key, &pair.value));
     }
+    settings.approximate_toys |= edits.approximate_toys;
     settings.seed = edits.seed.unwrap_or(settings.seed);
     if let Some(effort) =
         edits.effort.and_then(|n| reader.keep(settings::effort(n as u64, &Place::default())))

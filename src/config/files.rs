@@ -29,6 +29,8 @@ pub struct Files {
     /// An archive is among the `sources` as the list of its members, and so is each member that was read.
     archives: RefCell<IndexMap<String, Members>>,
     bytes: Cell<usize>,
+    /// Those are too large to be kept as text.
+    pub event_files: RefCell<IndexMap<String, super::events::EventFile>>,
 }
 
 impl Files {
@@ -185,7 +187,7 @@ impl Files {
         self.insert(&key, &shown, text, place)
     }
 
-    fn insert(&self, key: &str, name: &str, text: String, place: &Place) -> Read<Arc<Source>> {
+    pub fn insert(&self, key: &str, name: &str, text: String, place: &Place) -> Read<Arc<Source>> {
         let mut sources = self.sources.borrow_mut();
         self.bytes.set(self.bytes.get() + text.len());
         for (what, count, limit) in [
@@ -284,7 +286,7 @@ fn similar_file(target: &Path) -> Option<PathBuf> {
 
 /// Whether a text ends like the name of a table or a result.
 pub fn is_data_file(text: &str) -> bool {
-    let endings = ["csv", "tsv", "txt", "dat", "tex", "yaml", "yml", "json"];
+    let endings = ["csv", "tsv", "txt", "dat", "tex", "yaml", "yml", "json", "root", "parquet"];
     endings.iter().any(|ending| has_ending(text, ending)) || archive::is_named(text)
 }
 

@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::warning::Code;
 
 /// The sections whose entries share one set of names.
-const DEFINITIONS: [&str; 4] = ["constants", "parameters", "functions", "quantities"];
+const DEFINITIONS: [&str; 5] = ["constants", "parameters", "functions", "quantities", "templates"];
 
 /// One named entry of a section.
 pub struct Entry {

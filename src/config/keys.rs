@@ -98,6 +98,16 @@ const CALIBRATION: &[Key] = &[
 
 const STYLES: Shape = Either(&[Scalar, Record(&STYLE), List(&Either(&[Scalar, Record(&STYLE)]))]);
 
+const ONE_PATCH: Shape = Either(&[Scalar, Record(&PATCH)]);
+const OBSERVABLES: Shape = Map(&Either(&[List(&Scalar), Record(&OBSERVABLE)]));
+
+const EVENT_FILE: &[Key] = &[
+    Key("file", Scalar, "A CSV file; in the Python package also a ROOT or a Parquet file."),
+    Key("tree", Scalar, "Which tree of a ROOT file."),
+    Key("where", SCALARS, "Comparisons that an event must pass."),
+    Key("weight", Scalar, "Refused: events cannot have weights."),
+];
+
 const LOOK: &[Key] = &[
     Key("x_title", Scalar, "The title of the x axis, with TeX between dollars."),
     Key("y_title", Scalar, "The title of the y axis."),
@@ -153,6 +163,7 @@ tables! {
         Key("parameters", Map(&Record(&PARAMETER)), "What the fit varies."),
         Key("functions", Map(&Scalar), "Formulas under signatures such as `rate(r, kappa=1)`."),
         Key("quantities", Map(&Either(&[ONE_QUANTITY, List(&ONE_QUANTITY)])), "Named formulas of the parameters. A list is a vector."),
+        Key("templates", Map(&Record(&TEMPLATE)), "Shapes from simulated samples, which formulas call by name."),
         Key("measurements", Map(&Record(&MEASUREMENT)), "Groups of values that were measured together."),
         Key("predicted_by", Map(&Scalar), "New predictions of included values, under `measurement` or `measurement.value`."),
         Key("constraints", Map(&Scalar), "Comparisons with <=, >= or == that every fit must obey."),
@@ -169,6 +180,7 @@ tables! {
         Key("parameters", SCALARS, "Included parameters to leave out."),
         Key("functions", SCALARS, "Included functions to leave out."),
         Key("quantities", SCALARS, "Included quantities to leave out."),
+        Key("templates", SCALARS, "Included templates to leave out."),
         Key("measurements", SCALARS, "Included measurements to leave out."),
         Key("predicted_by", SCALARS, "Included changes of predictions to leave out."),
         Key("constraints", SCALARS, "Included constraints to leave out."),
@@ -196,6 +208,12 @@ tables! {
         Key("formula", Scalar, "The prediction of every listed value or row that has none of its own."),
         Key("table", Either(&[Scalar, Record(&CSV)]), "Values from a CSV file."),
         Key("hepdata", Either(&[ONE_HEPDATA, List(&ONE_HEPDATA)]), "Values from HEPData tables, in order."),
+        Key("events", Either(&[Scalar, Record(&EVENTS)]), "Unbinned events, from a file or simulated."),
+        Key("observables", OBSERVABLES, "What is fitted of each event, with its range."),
+        Key("components", Map(&Record(&COMPONENT)), "The kinds of event, each with a yield and a shape."),
+        Key("categories", Map(&SCALARS), "Columns that split the events into samples, with their values."),
+        Key("workspace", Either(&[Scalar, Record(&WORKSPACE)]), "A HistFactory workspace in pyhf's JSON."),
+        Key("surface", Record(&SURFACE), "A likelihood map in two dimensions."),
         Key("budget", Record(&BUDGET), "Further errors, as a table of sources by values."),
         Key("correlation", MATRICES, "One matrix for the total error, or one under each error's name."),
         Key("covariance", MATRICES, "One matrix for the total error, or one under each error's name."),
@@ -232,6 +250,40 @@ tables! {
         Key("file", Scalar, "A table, or the result.json of an earlier run."),
         Key("scan", Scalar, "Which scan of that result."),
     ], COLUMNS, COLUMN;
+    EVENTS "entry of events" = EVENT_FILE, &[
+        Key("simulate", Map(&Scalar), "In place of a file: the true value of each parameter."),
+        Key("seed", Whole, "The seed of that simulation; 1 by default."),
+    ];
+    TEMPLATE "template" = EVENT_FILE, &[
+        Key("observables", OBSERVABLES, "Its one or two arguments, with their ranges."),
+        Key("smoothing", Number, "A factor on the bandwidth of the kernel; 1 by default."),
+    ];
+    OBSERVABLE "observable" = &[
+        Key("range", List(&Scalar), "Events outside `[low, high]` are left out, and shapes are normalised over it."),
+        Key("formula", Scalar, "Its value, from the file's columns; by default the column of its name."),
+        Key("label", Scalar, "A TeX-style label."),
+        Key("unit", Scalar, "Its unit, for figures."),
+        Key("bins", Whole, "The bins of its projection."),
+    ];
+    COMPONENT "component" = &[
+        Key("yield", Scalar, "Its expected number of events."),
+        Key("shape", Scalar, "A formula of the observables that is never negative."),
+        Key("label", Scalar, "What legends call it."),
+    ];
+    WORKSPACE "workspace" = &[
+        Key("file", Scalar, "Its JSON file."),
+        Key("patch", Either(&[ONE_PATCH, List(&ONE_PATCH)]), "JSON patches to apply, in order."),
+        Key("measurement", Scalar, "Which of its measurements; by default the first."),
+    ];
+    PATCH "patch" = &[
+        Key("file", Scalar, "A JSON Patch, or a patch set."),
+        Key("name", Scalar, "Which patch of a set."),
+    ];
+    SURFACE "surface" = &[
+        Key("of", List(&Scalar), "The predictions along its two axes."),
+        Key("file", Scalar, "A table, or the result.json of an earlier run."),
+        Key("scan", Scalar, "Which plane of that result."),
+    ], COLUMNS;
     CSV "table" = TABLE_ROWS, COLUMNS, IGNORE, COLUMN, &[
         Key("sides", Choice(|| words(SIDES)), "Whether the two columns of an error are sizes or signed shifts."),
     ];
@@ -309,6 +361,7 @@ tables! {
         Key("theory_volume", Choice(|| words(TheoryVolume::ALL)), "The shape that theory biases lie in; `ball` by default."),
         Key("theory_range", Number, "How many times its error a theory bias may be; 1 by default."),
         Key("gaussian_theory", Flag, "The same as `theory_errors: gaussian`."),
+        Key("approximate_toys", Flag, "Let toys shift a likelihood curve or map by a Gaussian of its width."),
         Key("scale_factor", Choice(|| words(SCALE_FACTORS)), "`pdg` inflates the errors of discrepant averages."),
         Key("style", STYLES, "The style of every figure."),
         Key("experiment", Scalar, "A label for the corner of every figure."),

@@ -34,6 +34,14 @@ pub const ERRORS: usize = 10_000_000;
 pub const MATRIX_ELEMENTS: usize = 10_000_000;
 /// Values times parameters of one long or dense measurement.
 pub const JACOBIAN_ENTRIES: usize = 50_000_000;
+/// Events of one file or simulation.
+pub const EVENTS: usize = 100_000_000;
+/// Observables of one measurement of events.
+pub const OBSERVABLES: usize = 6;
+/// Its samples.
+pub const SAMPLES: usize = 256;
+/// Bins of a projection of events.
+pub const BINS: usize = 1_000;
 /// Points of one scan.
 pub const GRID_POINTS: usize = 1_000_000;
 /// Points of all the scans of one config.

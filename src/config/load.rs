@@ -50,11 +50,16 @@ pub fn load_text(text: &str, name: &str, edits: &Edits) -> Result<Loaded> {
 
 /// Reads a config again from what an earlier reading stored, with no file system.
 pub fn load_bundle(bundle: &Bundle) -> Result<Loaded> {
-    read(Files::for_bundle(&bundle.files, &bundle.root)?, &bundle.edits)
+    let (files, root) = Files::for_bundle(&bundle.files, &bundle.root)?;
+    files.event_files.replace(bundle.event_files.clone());
+    read((files, root), &bundle.edits)
 }
 
 fn read((files, root): (Files, Arc<Source>), edits: &Edits) -> Result<Loaded> {
-    let edits = Edits { add: edits.add.iter().map(|name| files.rebase(name)).collect(), ..edits.clone() };
+    let events = edits.events.iter().map(|(name, file)| (name.clone(), files.rebase(file))).collect();
+    let edits =
+        Edits { add: edits.add.iter().map(|name| files.rebase(name)).collect(), events, ..edits.clone() };
+    let root = around_workspace(&files, root)?;
     let reader = Reader::new(files);
     let read = include::merge(&reader, &root, &edits.add)
         .and_then(|merged| Ok(build(&reader, &merged, &edits, &root.at(0))?));
@@ -62,12 +67,29 @@ fn read((files, root): (Files, Arc<Source>), edits: &Edits) -> Result<Loaded> {
     match read {
         Ok(config) => {
             let (name, warnings) = (files::stem(&root.key), reader.warnings.take());
-            let bundle = Bundle { root: root.key.clone(), files: reader.files.texts(), edits };
+            let bundle = Bundle {
+                root: root.key.clone(),
+                files: reader.files.texts(),
+                event_files: reader.files.event_files.take(),
+                edits,
+            };
             Ok(Loaded { config: Config { name, warnings, ..config }, bundle, problems })
         }
         Err(Error::Input(fatal)) => Err(Error::Input([problems, fatal].concat())),
         Err(other) => Err(other),
     }
+}
+
+/// If `root` is a workspace, a config that holds it, and scans its parameter of interest.
+fn around_workspace(files: &Files, root: Arc<Source>) -> Read<Arc<Source>> {
+    let Some(interest) = measurement::pyhf::parameter_of_interest(&root.text) else { return Ok(root) };
+    let (name, over) = (files::stem(&root.key), measurement::workspace::identifier(&interest));
+    let mut config = serde_json::json!({"measurements": {&name: {"workspace": root.key}}});
+    // A workspace of backgrounds alone names a parameter that it lacks.
+    if root.text.matches(&format!("\"{interest}\"")).count() > 1 && !interest.is_empty() {
+        config["scans"] = serde_json::json!({&over: {"over": over, "points": 21}});
+    }
+    files.insert(&format!("<{name}.yaml>"), &root.name, format!("{config:#}"), &Place::default())
 }
 
 impl Merged {
@@ -93,13 +115,38 @@ fn build(reader: &Reader, merged: &Merged, edits: &Edits, place: &Place) -> Read
         edits::active(reader, edits, &merged.names("measurements")).into_iter().collect();
     let mut values = 0;
     for entry in merged.section("measurements").filter(|entry| active.contains(entry.name.as_str())) {
-        let read = reader.keep(filled(entry)).map(|_| measurement::read(reader, &entry.pair));
+        let file = edits
+            .events
+            .iter()
+            .find(|(name, _)| *name == entry.name)
+            .map(|(_, file)| Node::cell(file, Place::default()));
+        let (read, parameters) =
+            reader.keep(filled(entry)).map(|_| measurement::read(reader, &entry.pair, file.as_ref())).unzip();
+        for (name, parameter) in parameters.unwrap_or_default() {
+            if !config.constants.contains_key(&name) && !config.quantities.contains_key(&name) {
+                config.parameters.entry(name).or_insert(parameter);
+            }
+        }
         values += read.as_ref().map_or(0, |measurement| measurement.values.len());
         if values > limits::VALUES {
             return Err(entry.pair.place.problem(exceeded("measured values", limits::VALUES)));
         }
         let read = read.filter(|read| !read.values.is_empty());
         config.measurements.extend(read.map(|read| (entry.name.clone(), read)));
+    }
+    let with_events = Vec::from_iter(
+        merged
+            .section("measurements")
+            .filter(|entry| entry.pair.value.get("events").is_some())
+            .map(|entry| entry.name.as_str()),
+    );
+    for (name, _) in edits.events.iter().filter(|(name, _)| !with_events.contains(&name.as_str())) {
+        reader.report(super::syntax::node::unknown(
+            &Place::default(),
+            "measurement of events",
+            name,
+            with_events.iter().copied(),
+        ));
     }
     let mut known = merged.names("measurements");
     known.extend(merged.removed.iter().map(String::as_str));
@@ -166,6 +213,13 @@ fn define(reader: &Reader, entry: &Entry, config: &mut Config) {
                 let constant = || Quantity { formula: stand_in(place), ..Quantity::default() };
                 config.quantities.insert(name, quantity.unwrap_or_else(constant));
             }
+        }
+        "templates" if valid() => {
+            config.templates.extend(
+                reader
+                    .flawless(|| measurement::events::template(reader, filled(entry)?))
+                    .map(|template| (name, template)),
+            );
         }
         "constraints" => {
             config

@@ -16,6 +16,8 @@ pub enum Method {
     BergerBoos,
     /// Limits from the ratio of two one-sided toy p-values.
     Cls,
+    /// The same limits from asymptotic formulae.
+    AsymptoticCls,
 }
 
 /// What the reader, the tables and the figures must know of a method.
@@ -35,6 +37,7 @@ const SPELLINGS: &[Spelling] = &[
     Spelling { method: Method::Plugin, word: "plugin", title: "Plugin", uses_toys: true, gives_upper_limits: false, keys: &[] },
     Spelling { method: Method::BergerBoos, word: "berger_boos", title: "Berger–Boos", uses_toys: true, gives_upper_limits: false, keys: &["beta"] },
     Spelling { method: Method::Cls, word: "cls", title: "CLs", uses_toys: true, gives_upper_limits: true, keys: &["background"] },
+    Spelling { method: Method::AsymptoticCls, word: "asymptotic_cls", title: "Asymptotic CLs", uses_toys: false, gives_upper_limits: true, keys: &["background"] },
 ];
 
 impl Method {

@@ -3,11 +3,14 @@
 mod archive;
 mod audit;
 mod average;
+mod bundle;
 mod correlation;
 mod data;
 mod datum;
 mod definitions;
 mod edits;
+pub mod event_files;
+mod events;
 mod files;
 mod include;
 mod keys;
@@ -31,10 +34,12 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 mod theory;
+mod workspace;
 
 pub use correlation::{Correlation, SourceCorrelation};
 pub use data::*;
-pub use datum::{Datum, InputKind};
+pub use datum::{Datum, Grid, InputKind};
+pub use events::{EventSource, Events, Observable, Selected, Selection, Table};
 pub use files::{is_bare, stem};
 pub use load::{Loaded, load, load_bundle, load_text};
 pub use method::{Calibration, Method, Sampling, ToyFits, owner_of_key};
@@ -46,3 +51,4 @@ pub use schema::schema;
 pub use style::Style;
 pub use syntax::node::quoted;
 pub use theory::{TheoryErrors, TheoryVolume};
+pub use workspace::{BinnedSample, Prior, Workspace};

@@ -9,7 +9,7 @@ use crate::error::{Location, Problem};
 const STRIDE: usize = 1000;
 
 /// The text of one input file.
-pub(super) struct Source {
+pub struct Source {
     /// Its name in the bundle.
     pub key: String,
     /// Its name in messages.

@@ -12,6 +12,11 @@ pub fn apply(entry: &Entry, known: &[&str], config: &mut Config) -> Read<()> {
     for (name, measurement) in &mut config.measurements {
         let is_meant = |value: &str| matches(pattern, name) || matches(pattern, &format!("{name}.{value}"));
         for value in measurement.values.iter_mut().filter(|value| is_meant(&value.name)) {
+            if measurement.events.is_some() || measurement.workspace.is_some() {
+                let problem =
+                    entry.pair.place.problem("events and workspaces have no one prediction to replace");
+                return Err(problem.help("define a parameter of theirs anew, as a quantity"));
+            }
             let old = std::mem::replace(&mut value.prediction, formula.clone());
             value.replaced.get_or_insert(old);
             is_found = true;

@@ -35,6 +35,17 @@ pub enum Query {
         factors: Vec<f64>,
         of: Vec<String>,
     },
+    /// `at` has true values, as the `fix` of a hypothesis.
+    Closure {
+        names: Vec<String>,
+        at: serde_json::Value,
+        experiments: u64,
+    },
+    /// Each group has its name, and patterns for its nuisance parameters.
+    Impacts {
+        names: Vec<String>,
+        groups: Vec<(String, Vec<String>)>,
+    },
     /// A scan under each treatment of theory errors.
     Theory {
         names: Vec<String>,
@@ -73,6 +84,8 @@ impl Query {
                     super::names::from_heading(&[&first[..], second].concat().join(" "))
                 );
             }
+            Self::Closure { .. } => ("closure", &[][..]),
+            Self::Impacts { names, .. } => ("impacts", &names[..]),
             Self::Project { names, .. } => ("project", &names[..]),
             Self::Scan { names, .. } => ("scan", &names[..]),
             Self::Theory { names, .. } => ("theory", &names[..]),

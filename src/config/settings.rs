@@ -19,6 +19,7 @@ pub fn read(settings: &mut Settings, name: &str, node: &Node) -> Read<()> {
         "theory_volume" => settings.theory.theory_volume = Some(node.choice("volume", TheoryVolume::ALL)?),
         "theory_range" => settings.theory.theory_range = Some(node.positive()?),
         "scale_factor" => settings.scale_factor = node.choice("scale factor", super::keys::SCALE_FACTORS)?,
+        "approximate_toys" => settings.approximate_toys = node.flag()?,
         "experiment" => settings.experiment = Some(node.string()?),
         _ => return Err(node.problem(format!("unknown setting {}", quoted(name)))),
     }

@@ -27,7 +27,7 @@ pub fn check_approximations<'m>(
     let tabulated = compiled
         .measured()
         .into_iter()
-        .filter_map(|entry| Some((entry.observation.term.valid_range()?, entry)));
+        .filter_map(|entry| Some((entry.observation.term.valid_range(entry.observation.row)?, entry)));
     let (ends, entries): (Vec<_>, Vec<_>) = tabulated.unzip();
     if entries.is_empty() {
         return;
@@ -46,6 +46,6 @@ pub fn check_approximations<'m>(
     };
     let names = (0..entries.len()).filter(is_beyond).map(|k| entries[k].value.name.as_str());
     warnings.about(Code::Extrapolated, names, |names| {
-        format!("{subject} reaches beyond the table of the curve {names}, which is only extrapolated there")
+        format!("{subject} reaches beyond the table of {names}, which is only extrapolated there")
     });
 }

@@ -43,7 +43,7 @@ pub fn check_fit(fitted: &FittedModel, fit: &Fit, warnings: &mut Warnings, notes
     check_approximations(&fitted.compiled, "the best fit", [fitted.best()], warnings);
     // With no degree of freedom χ² should be zero, so a large one is at least as bad as with one.
     let Fit { chi2, ndof, .. } = *fit;
-    if fit.p_value.unwrap_or_else(|| chi2_sf(chi2, 1)) < POOR {
+    if !fit.unbinned && fit.p_value.unwrap_or_else(|| chi2_sf(chi2, 1)) < POOR {
         let message = format!(
             "the model describes the data poorly (χ² = {chi2:.1} with ndof = {ndof}), so the intervals may mean little"
         );

@@ -138,6 +138,9 @@ fn budget(fitted: &FittedModel, name: &str, mixed: &[(usize, usize, f64)]) -> Re
         nuisance.into_iter().for_each(|nuisance| add(&nuisance.name, &nuisance.name, effect * effect));
     }
 
+    for (measurement, variance) in fitted.compiled.event_curvatures(&fitted.best().point, &column) {
+        add("events", measurement, variance);
+    }
     let total = by_measurement.values().sum::<f64>().max(0.0).sqrt();
     let roots = |parts: IndexMap<String, f64>| {
         parts.into_iter().map(|(name, variance)| (name, variance.abs().sqrt().copysign(variance))).collect()

@@ -85,6 +85,7 @@ fn inputs(compiled: &CompiledModel) -> IndexMap<String, Input> {
                 correlations,
                 weaker_correlations,
                 layouts: measurement.layouts.clone(),
+                events: measurement.events.as_ref().map(|events| events.selection.clone()),
             }
         };
         inputs.entry(entry.measurement_name.to_owned()).or_insert_with(new).values.push(InputValue {
@@ -203,7 +204,23 @@ fn approximations(compiled: &CompiledModel) -> Vec<String> {
         );
         (!names.is_empty()).then(|| format!("{text}: {names}."))
     };
+    let simulated = compiled
+        .config
+        .measurements
+        .iter()
+        .filter(|(_, own)| own.events.as_ref().is_some_and(|events| events.source.simulate.is_some()));
+    let simulated = listed(simulated.map(|(name, _)| name.as_str()));
     let notes = [
+        (!simulated.is_empty()).then(|| {
+            format!("The events of {simulated} are simulated from invented values. This is no measurement.")
+        }),
+        note(
+            "Any toys shift each likelihood curve or map by a Gaussian of its own width, which is an approximation",
+            &|datum| {
+                compiled.config.settings.approximate_toys
+                    && matches!(datum.kind(), InputKind::Curve | InputKind::Surface)
+            },
+        ),
         note(
             "An upper limit enters as a Gaussian at zero with the same quantile, which is an approximation",
             &|datum| datum.kind() == InputKind::UpperLimit,

@@ -54,6 +54,10 @@ pub fn check_unconstrained(compiled: &CompiledModel, warnings: &mut Warnings) ->
         Generator::new(model, &point).draw(&mut Key::new(0).stream(), 0.0, &mut data);
         Curvature::at(Cost { objective, data: &data, tested: &[] }, &point)
     };
+    // Events have no data set that fits a point exactly, and are too costly to try at so many.
+    if !model.samples.is_empty() {
+        return Ok(());
+    }
     let points = random_points(compiled, 4096).into_iter().rev().filter(is_defined).take(4);
     let generic = points.map(curvature).max_by_key(|curvature| rank(model, curvature));
     let generic = generic.ok_or_else(|| no_solution(compiled, false))?;
@@ -128,6 +132,7 @@ fn fingerprint(entry: &Measured) -> Option<String> {
         }
         // Equal counts are common by chance.
         _ if entry.observation.term.is_discrete() => return None,
+        Datum::Surface { grid, axis } => format!("{axis} {:?}", &grid.values[..grid.values.len().min(100)]),
         other => format!("{other:?}"),
     };
     // The rows of a long table share one formula, which only their variables tell apart.

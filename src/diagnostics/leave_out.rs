@@ -22,7 +22,12 @@ pub fn indirect_predictions(
     warnings: &mut Warnings,
 ) -> Result<Vec<Indirect>> {
     let mut direct = IndexSet::<&str>::from_iter(
-        fitted.compiled.measured().iter().map(|entry| entry.value.prediction.text.trim()),
+        fitted
+            .compiled
+            .measured()
+            .iter()
+            .filter(|entry| entry.value.datum.kind() != crate::config::InputKind::Surface)
+            .map(|entry| entry.value.prediction.text.trim()),
     );
     direct.retain(|name| {
         let varies =
@@ -54,17 +59,26 @@ fn without(fitted: &FittedModel, brief: bool, is_removed: impl Fn(&Measured) -> 
     fitted.revision(fitted.compiled.edited(edit)?, &changed, brief)
 }
 
-/// The measured values less the directions that they fix.
+/// The measured values less the directions that they fix. Events count as enough values to fix any.
 fn generic_ndof(fitted: &FittedModel) -> usize {
-    fitted.ndof().saturating_sub(fitted.generic_rank() - fitted.rank)
+    let unbinned =
+        if fitted.model().samples.is_empty() { 0 } else { fitted.compiled.config.parameters.len() };
+    (fitted.independent_values() + unbinned).saturating_sub(fitted.generic_rank())
 }
 
 pub fn leave_one_out(fitted: &FittedModel, warnings: &mut Warnings) -> Result<Vec<LeaveOneOut>> {
     let mut cases: Vec<(&String, Option<usize>)> = Vec::new();
-    for (name, measurement) in &fitted.compiled.config.measurements {
+    let (unbinned, others): (Vec<_>, Vec<_>) =
+        fitted.compiled.config.measurements.iter().partition(|(_, own)| own.events.is_some());
+    warnings.about(Code::RequestLeftOut, unbinned.iter().map(|(name, _)| name.as_str()), |names| {
+format!("the events of {names} have no χ² of their own, and so no leave-one-out pull; use `flavfit compare`")
+});
+    for (name, measurement) in others {
         // Each value would cost a fit of all the others, and so many have next to no leverage on it.
-        let rows =
-            (0..measurement.values.len()).filter(|_| (2..=MOST_VALUES).contains(&measurement.values.len()));
+        let rows = (0..measurement.values.len()).filter(|&row| {
+            (2..=MOST_VALUES).contains(&measurement.values.len())
+                && measurement.values[row].datum.kind() != crate::config::InputKind::Surface
+        });
         cases.extend([None].into_iter().chain(rows.map(Some)).map(|row| (name, row)));
     }
     let long = fitted.compiled.config.measurements.iter().filter(|(_, own)| own.values.len() > MOST_VALUES);
@@ -104,7 +118,10 @@ pub fn leave_one_out(fitted: &FittedModel, warnings: &mut Warnings) -> Result<Ve
 }
 
 fn indirect(fitted: &FittedModel, name: &str) -> Result<(Indirect, Warnings)> {
-    let is_direct = |entry: &Measured| entry.value.prediction.text.trim() == name;
+    let is_direct = |entry: &Measured| {
+        entry.value.datum.kind() != crate::config::InputKind::Surface
+            && entry.value.prediction.text.trim() == name
+    };
     let mut rest = without(fitted, false, is_direct)?;
     let mut profile = inference::whole_profile(&rest, name, &[])?;
     if let Some(lowest) = profile.lowest()

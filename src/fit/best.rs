@@ -98,7 +98,10 @@ impl FittedModel {
         control: &Control,
     ) -> Result<Self> {
         let data = compiled.model.data();
-        if compiled.objective.conditioning.is_none()
+        // Events and workspaces have only JᵀJ, so nothing is gained by steps from the Jacobian.
+        let has_jacobian = compiled.objective.expense() == 0;
+        if has_jacobian
+            && compiled.objective.conditioning.is_none()
             && let Some(conditioning) = conditioning_everywhere(&compiled, &data)
         {
             compiled = Arc::new(compiled.with_conditioning(conditioning));
@@ -108,7 +111,8 @@ impl FittedModel {
         let best = found.minima.first().ok_or_else(|| no_solution(&compiled, found.defined))?;
         let curvature = Curvature::at(cost, &best.point);
         // A model may be ill-conditioned near its best fit alone. Then that search could not be trusted.
-        if compiled.objective.conditioning.is_none()
+        if has_jacobian
+            && compiled.objective.conditioning.is_none()
             && let Some(conditioning) = curvature.conditioning(&best.point)
         {
             let seeds = Vec::from_iter(found.minima.into_iter().map(|minimum| minimum.point));
@@ -230,15 +234,15 @@ impl FittedModel {
         rank(self.model(), &Curvature::at(cost, &nearby)).max(self.rank)
     }
 
+    pub fn independent_values(&self) -> usize {
+        let values =
+            self.model().observations.iter().filter(|observation| observation.origin.is_some()).count();
+        values
+            .saturating_sub(self.model().terms.iter().map(|(term, _)| term.null_directions()).sum::<usize>())
+    }
+
     pub fn ndof(&self) -> usize {
-        self.model()
-            .observations
-            .iter()
-            .filter(|observation| observation.origin.is_some())
-            .count()
-            .saturating_sub(
-                self.rank + self.model().terms.iter().map(|(term, _)| term.null_directions()).sum::<usize>(),
-            )
+        self.independent_values().saturating_sub(self.rank)
     }
 }
 

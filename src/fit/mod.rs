@@ -3,6 +3,7 @@
 mod best;
 mod conditional;
 mod errors;
+mod event_spectra;
 mod feasible;
 pub mod figures;
 #[cfg(feature = "python")]

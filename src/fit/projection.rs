@@ -68,6 +68,12 @@ fn is_statistical(source: &ErrorSource, measurement: &Measurement) -> bool {
 
 pub fn project(today: &FittedModel, spec: &ProjectionSpec) -> Result<FittedModel> {
     let compiled = &today.compiled;
+    if !compiled.model.samples.is_empty() {
+        let problem = spec.place.problem("a projection cannot replace unbinned events by their expectation");
+        return Err(problem
+            .help("use `events: {simulate: …}` with larger yields, or `flavfit closure`")
+            .into());
+    }
     let (factors, _) = compiled.read(|lowerer| read(lowerer, &compiled.config, spec))?;
     let factor = |keys: &[String]| -> f64 {
         let fitting = factors.iter().filter(|(pattern, _)| keys.iter().any(|key| matches(pattern, key)));
@@ -83,7 +89,11 @@ pub fn project(today: &FittedModel, spec: &ProjectionSpec) -> Result<FittedModel
             .problem("no parameter values reach the point of the projection")
             .help("choose values within the ranges")
     };
-    let (truth, entries) = (fit.ok_or_else(unreachable)?, compiled.measured());
+    let (mut truth, entries) = (fit.ok_or_else(unreachable)?, compiled.measured());
+    // The auxiliary measurements of a workspace stay as they are, so the truth must agree with them.
+    for (k, _) in compiled.model.nuisances().filter(|&(k, _)| compiled.model.parameters[k].prior.is_some()) {
+        truth.point[k] = compiled.model.parameters[k].start.unwrap_or(truth.point[k]);
+    }
     let predictions = compiled.predictions(&entries, &[&truth.point]).swap_remove(0);
 
     let grows = |name: &str| {

@@ -31,14 +31,15 @@ pub fn summary(fitted: &FittedModel, warnings: &mut Warnings) -> Fit {
         solution(fitted, minimum, (curvature, verified), &names, &program, gradients)
     });
     let shares = model.blocks.iter().zip(fitted.compiled.chi2_by_block(&fitted.best().point));
-    let ndof = fitted.ndof();
+    let ndof = if model.samples.is_empty() { fitted.ndof() } else { 0 };
     let fit = Fit {
-        chi2: fitted.chi2(),
+        chi2: fitted.chi2() + model.offset(),
         ndof,
         p_value: (ndof > 0).then(|| chi2_sf(fitted.chi2(), ndof as u32)),
         approximate: fitted.model().has_theory_ranges(),
         starts: fitted.starts,
         toys: None,
+        unbinned: !model.samples.is_empty(),
         pulls: pulls(fitted),
         chi2_by_measurement: shares
             .map(|(block, chi2)| Chi2Share { name: block.name.clone(), values: block.size, chi2 })
@@ -69,7 +70,7 @@ fn solution(
     let mut flat = Vec::from_iter(flat_parameters(model, curvature).into_iter().map(str::to_owned));
     flat.retain(|name| !verified.not_flat.iter().any(|&k| name_of(k) == *name));
     let mut solution = Solution {
-        chi2: minimum.chi2,
+        chi2: minimum.chi2 + model.offset(),
         flat,
         intervals: verified.intervals.iter().map(|(k, range)| (name_of(*k), range.clone())).collect(),
         converged: minimum.is_converged(),

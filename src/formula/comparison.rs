@@ -2,7 +2,7 @@
 
 use super::complex::Value;
 use super::graph::{Expr, Unary};
-use super::lower::{Frame, Lowerer};
+use super::lower::{Frame, Local, Lowerer};
 use super::parse::{Relation, Syntax};
 use super::scope::Lowered;
 use crate::config::{Formula, quoted};
@@ -98,6 +98,19 @@ impl Lowerer<'_> {
         } else {
             Value::cartesian(g, parts[0], parts[1])
         })
+    }
+
+    /// 1 where a comparison holds, and else 0.
+    pub fn indicator(&mut self, formula: &Formula, locals: &[(&str, Expr)]) -> Lowered<Expr> {
+        let (syntax, locals) = (
+            self.syntax(formula)?,
+            Vec::from_iter(locals.iter().map(|&(name, x)| (name, Local::Value(Value::real(x))))),
+        );
+        let value = self.choice(
+            &[&syntax, &Syntax::Number(1.0), &Syntax::Number(0.0)],
+            Frame { formula, locals: &locals },
+        )?;
+        self.require_real(formula, value)
     }
 
     /// What a constraint demands of the free parameters.

@@ -340,8 +340,9 @@ impl Graph {
 
     /// Adds a spline, and gives its index for [`Unary::Spline`].
     pub fn spline(&mut self, spline: Spline) -> u32 {
-        self.splines.push(Arc::new(spline));
-        self.splines.len() as u32 - 1
+        let known = self.splines.iter().position(|known| **known == spline);
+        self.splines.extend(known.is_none().then(|| Arc::new(spline)));
+        known.unwrap_or(self.splines.len() - 1) as u32
     }
 
     /// The nodes that `roots` need, operands first, without entering those that are `done`.

@@ -83,6 +83,17 @@ impl<const W: usize> Vector<W> {
         Self([value; W])
     }
 
+    /// Spare lanes repeat the first value, which keeps them as harmless as that is.
+    #[inline(always)]
+    pub fn padded(values: &[f64]) -> Self {
+        if let Ok(whole) = values.try_into() {
+            return Self(whole);
+        }
+        let mut lanes = Self::splat(values[0]);
+        lanes.0[..values.len()].copy_from_slice(values);
+        lanes
+    }
+
     #[inline(always)]
     pub fn map(self, f: impl Fn(f64) -> f64) -> Self {
         Self(each!(0.0, l => f(self.0[l])))

@@ -57,7 +57,7 @@ impl Frame<'_> {
 }
 
 pub struct Lowerer<'c> {
-    pub(super) config: &'c Config,
+    pub config: &'c Config,
     pub scope: Scope,
     pub problems: Vec<Problem>,
     pub warnings: Vec<(Code, Problem)>,
@@ -72,6 +72,8 @@ pub struct Lowerer<'c> {
     pub(super) vectors: IndexMap<&'c str, usize>,
     pub(super) purpose: Purpose,
     pub(super) nest: Nest,
+    /// Those of the shape that is being read.
+    pub(super) observables: Vec<super::scope::Observable>,
 }
 
 impl<'c> Lowerer<'c> {
@@ -91,6 +93,7 @@ impl<'c> Lowerer<'c> {
             vectors,
             purpose,
             nest,
+            observables: Vec::new(),
         }
     }
 
@@ -334,13 +337,24 @@ impl<'c> Lowerer<'c> {
             "sum" | "product" => return self.series(name, &plain, frame),
             "integral" => return self.integral(&plain, frame),
             "size" => return self.size(&plain, frame),
+            _ if config.templates.contains_key(name)
+                || super::shape_calls::names().any(|own| own == name) =>
+            {
+                return self.call_shape(name, &plain, frame);
+            }
             _ => {}
         }
         let values = self.lower_all(arguments.iter().map(|(_, argument)| argument), frame);
         let (message, help) = if self.scope.defines(config, name) {
             (format!("`{name}` is not a function here"), "write every multiplication with `*`".into())
-        } else if !builtins::NAMES.contains(&name) {
-            let known = config.functions.keys().map(String::as_str).chain(builtins::NAMES);
+        } else if !builtins::NAMES.contains(&name) && super::shape_calls::names().all(|own| own != name) {
+            let known = config
+                .functions
+                .keys()
+                .chain(config.templates.keys())
+                .map(String::as_str)
+                .chain(builtins::NAMES)
+                .chain(super::shape_calls::names());
             let help = match name {
                 "ln" | "log2" => {
                     "`log` is the natural logarithm; divide by `log(10)` for another base".into()

@@ -1,6 +1,7 @@
 //! Text to a real-valued graph, its exact sparse derivatives, and a flat program that evaluates many points
 //! at once.
 
+mod bicubic;
 mod builtins;
 mod columns;
 mod comparison;
@@ -14,12 +15,15 @@ mod integral;
 mod lanes;
 mod lower;
 pub mod math;
+mod normalise;
 mod parse;
 mod program;
 pub mod quadrature;
 mod row_program;
 mod schedule;
 mod scope;
+mod shape_calls;
+mod shapes;
 mod special;
 mod spline;
 #[cfg(test)]
@@ -36,5 +40,5 @@ pub use lanes::{Isa, LANES, Lanes, Mask, Vector, in_turn};
 pub use lower::Lowerer;
 pub use program::Program;
 pub use row_program::RowProgram;
-pub use scope::{DEGREE, Domain, Integral, Kind, Lowered, Scope, Variable};
+pub use scope::{Area, DEGREE, Domain, Integral, Kind, Lowered, Observable, Reported, Scope, Variable};
 pub use spline::Spline;

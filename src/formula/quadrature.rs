@@ -32,7 +32,7 @@ pub fn rule(level: u8) -> Vec<(f64, f64)> {
 }
 
 /// On [−1, 1], by Newton's method on the Legendre polynomial.
-fn gauss_legendre() -> [(f64, f64); ORDER] {
+pub fn gauss_legendre() -> [(f64, f64); ORDER] {
     std::array::from_fn(|k| {
         let (n, mut slope) = (ORDER as f64, 0.0);
         let mut x = -libm::cos(PI * (k as f64 + 0.75) / (n + 0.5));

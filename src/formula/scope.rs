@@ -12,6 +12,9 @@ use super::graph::{Expr, Graph, Node, ONE};
 use crate::config::{Config, Formula, quoted};
 use crate::error::Problem;
 
+use super::graph::Id;
+use super::shapes::Shape;
+
 pub const DEGREE: f64 = PI / 180.0;
 
 /// The problem is already on the list, so whatever depends on this fails quietly.
@@ -118,9 +121,26 @@ impl Integral {
     }
 }
 
+/// The input that stands for an observable of events, and its range.
+pub type Observable = (Id, [f64; 2]);
+
+/// An integral over observables that has no closed form. It is an input of the graph, and found numerically.
+#[derive(Debug, Clone)]
+pub struct Area {
+    pub input: Id,
+    pub integrand: Expr,
+    /// One or two.
+    pub over: Vec<Observable>,
+    pub formula: Formula,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Scope {
     pub integrals: Vec<Integral>,
+    /// Each after those that it needs.
+    pub areas: Vec<Area>,
+    /// For the node of each named shape: its kind, its multiple of that node, and its arguments.
+    pub(super) shapes: FxHashMap<Id, (Shape, f64, Vec<Expr>)>,
     pub graph: Graph,
     /// Parameters, then quantities, each in the config's order.
     pub variables: IndexMap<String, Variable>,

@@ -1,7 +1,7 @@
 //! A smooth curve through tabulated points that never overshoots them.
 
 /// Piecewise cubic between the points, and rising in a straight line beyond each end.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Spline {
     x: Vec<f64>,
     y: Vec<f64>,
@@ -33,8 +33,16 @@ impl Spline {
         Self { x: x.to_vec(), y: y.to_vec(), slope: (0..=last).map(slope).collect() }
     }
 
+    /// No curve, but a list of numbers, which are read at their indices.
+    pub fn list(values: Vec<f64>) -> Self {
+        Self { x: Vec::new(), y: values, slope: Vec::new() }
+    }
+
     /// The derivative of this `order` at `x`; order 0 is the value.
     pub fn derivative(&self, order: u8, x: f64) -> f64 {
+        if self.x.is_empty() {
+            return if order == 0 { self.y.get(x as usize).copied().unwrap_or(f64::NAN) } else { 0.0 };
+        }
         let after = self.x.partition_point(|&knot| knot <= x);
         let k = after.saturating_sub(1);
         let (mut slope, mut square, mut cube) = (self.slope[k], 0.0, 0.0);

@@ -13,6 +13,10 @@ use crate::warning::{Code, Warnings};
 
 /// The share of toys of the best fit whose lowest χ² is at least that of the data.
 pub fn goodness(fitted: &FittedModel, toys: u64, warnings: &mut Warnings) -> Result<ToyPValue> {
+    if !fitted.model().samples.is_empty() {
+        let problem = Problem::new("the likelihood of unbinned events is no measure of the goodness of fit");
+        return Err(problem.help("see the tests of their projections, which `flavfit fit` gives").into());
+    }
     by_toys(fitted, &[], toys, "goodness of fit", warnings)
 }
 
@@ -53,7 +57,7 @@ format!("both sets have the error {names}, so Wilks' theorem does not hold for t
     Ok(Comparison {
         first: sets[0].clone(),
         second: sets[1].clone(),
-        chi2: vec![parts[0].chi2(), parts[1].chi2(), both.chi2()],
+        chi2: [&parts[0], &parts[1], &both].map(|fit| fit.chi2() + fit.model().offset()).to_vec(),
         delta_chi2,
         dof,
         p_value: wilks.map(|p| p.value),

@@ -57,7 +57,9 @@ pub fn refuse_without_toys(
         let names = listed(used.map(|entry| entry.value.name.as_str()));
         if !names.is_empty() {
             let problem = place.problem(format!("toys cannot be drawn for {names}: {reason}"));
-            return Err(problem.help("use `method: wilks`, or enter the measurements behind it").into());
+            return Err(problem
+                .help("use `method: wilks`, enter the measurements behind it, or set `approximate_toys`")
+                .into());
         }
     }
     Ok(())
@@ -68,7 +70,8 @@ impl<'c> Calculator<'c> {
         let config = &context.fitted.compiled.config;
         let seed = options.seed.unwrap_or(config.settings.seed);
         let names = context.interest.iter().map(|of| &of.name).chain(config.measurements.keys());
-        let takes_weights = options.method.unwrap_or_default().takes_weights();
+        let takes_weights =
+            options.method.unwrap_or_default().takes_weights() && context.fitted.model().samples.is_empty();
         Self {
             fitter: context.fitter(),
             options: options.clone(),

@@ -3,6 +3,7 @@
 mod agreement;
 mod bookkeeping;
 mod calculator;
+mod closure;
 mod contours;
 mod coverage;
 mod crossing;
@@ -19,6 +20,7 @@ mod theory;
 
 pub use agreement::{compare, goodness};
 pub use calculator::{Calculator, refuse_without_toys};
+pub use closure::{closure, truth};
 pub use coverage::{CoverageSpec, coverage};
 pub use flat_prior::flat_prior_limit;
 pub use hypothesis::hypothesis;

@@ -25,7 +25,7 @@ const THREADS_TO_COME: u64 = 64;
 /// What all work units of a request have in common.
 #[derive(Serialize, Deserialize)]
 struct Model {
-    config: Bundle,
+    config: crate::config::Portable,
     measurements: Vec<String>,
     theory_errors: TheoryErrors,
     tuning: Tuning,
@@ -63,7 +63,7 @@ pub fn pack(
     threads: u64,
 ) -> (String, Vec<String>) {
     let model = Model {
-        config: config.clone(),
+        config: crate::config::Portable::new(config),
         measurements: context.fitted.compiled.config.measurements.keys().cloned().collect(),
         theory_errors: context.fitted.compiled.config.settings.theory_errors(),
         tuning: context.fitted.compiled.config.tuning.clone(),
@@ -114,7 +114,7 @@ impl Worker {
     /// `compile` makes the model of a whole config.
     pub fn new(model: &str, compile: impl FnOnce(&Bundle) -> Result<Arc<CompiledModel>>) -> Result<Self> {
         let Model { config, measurements, theory_errors, tuning, interest, conditioning } = read(model)?;
-        let mut compiled = compile(&config)?;
+        let mut compiled = compile(&config.into_bundle())?;
         if compiled.config.measurements.len() != measurements.len()
             || compiled.config.settings.theory_errors() != theory_errors
         {

@@ -10,13 +10,18 @@ use super::terms::{Gaussian, KINDS, Observation, rounded_abs};
 use crate::config::{AngleUnit, Config, Datum, ErrorSource, Measurement, Role, TheoryErrors, Value};
 use crate::formula::{Columns, DEGREE, Domain, Expr, Graph, Kind, Lowered, Lowerer, Variable};
 
+use super::events::samples;
+use super::histfactory::{self, BinSums};
+use super::terms::{Count, Term};
+use crate::config::{Prior, Workspace};
+
 /// Adds the measurements to the definitions that `lowerer` has read, and leaves any problems with it.
 /// The caller moves the lowerer's scope in once it has no more formulas to read.
 pub fn assemble(config: &Config, lowerer: &mut Lowerer) -> Model {
     let free = lowerer.scope.variables.iter().filter_map(|(name, variable)| {
         let Kind::Parameter { start } = variable.kind else { return None };
         let (input, domain) = (variable.expr.node, variable.domain);
-        Some(Parameter { name: name.clone(), input, domain, start, role: ParameterRole::Model })
+        Some(Parameter { name: name.clone(), input, domain, start, role: ParameterRole::Model, prior: None })
     });
     let mut model = Model { parameters: free.collect(), ..Model::default() };
     let range = config.settings.theory.range();
@@ -46,7 +51,42 @@ pub fn assemble(config: &Config, lowerer: &mut Lowerer) -> Model {
     }
     for (number, (name, measurement)) in config.measurements.iter().enumerate() {
         // Its problems are on the lowerer's list, and the next measurement may have more.
-        let _ = add_measurement(&mut model, lowerer, (number, name, measurement), range);
+        let _ = match &measurement.workspace {
+            Some(workspace) => add_workspace(&mut model, lowerer, (number, name, measurement), workspace),
+            None => add_measurement(&mut model, lowerer, (number, name, measurement), range),
+        };
+    }
+    // These need the whole list of parameters.
+    for (number, (name, measurement)) in config.measurements.iter().enumerate() {
+        if measurement.events.is_none() && measurement.workspace.is_none() {
+            continue;
+        }
+        let Some(block) = model.blocks.iter().rposition(|block| block.name == *name) else { continue };
+        let own = model
+            .observations
+            .iter()
+            .enumerate()
+            .filter_map(|(place, own)| Some((own.origin.filter(|origin| origin.0 == number)?.1, place)));
+        let (places, inputs) = (Vec::from_iter(own), model.parameter_inputs());
+        if let Some(workspace) = &measurement.workspace {
+            let bins = BinSums::new(
+                lowerer,
+                &inputs,
+                workspace,
+                places.iter().map(|&(row, place)| (measurement.values[row].name.as_str(), place)),
+            );
+            model.blocks[block].sums.extend(bins.ok().map(|bins| Arc::new(bins) as _));
+        } else {
+            let layout = [model.observations.len(), model.samples.len()];
+            for sample in samples(lowerer, &inputs, measurement, &places, layout)
+                .unwrap_or_default()
+                .into_iter()
+                .map(Arc::new)
+            {
+                model.blocks[block].sums.push(sample.clone());
+                model.samples.push(sample);
+            }
+        }
     }
     model
 }
@@ -165,7 +205,7 @@ fn add_parameter(
     role: ParameterRole,
 ) -> Expr {
     let input = g.input(false);
-    model.parameters.push(Parameter { name, input, domain, start: Some(0.0), role });
+    model.parameters.push(Parameter { name, input, domain, start: Some(0.0), role, prior: None });
     Expr::of(input)
 }
 
@@ -283,21 +323,54 @@ fn nuisance(model: &mut Model, g: &mut Graph, name: &str) -> Expr {
     }
     let theta = add_parameter(model, g, name.to_owned(), Domain::ALL, ParameterRole::Nuisance);
     model.shared.insert(name.to_owned(), theta);
-    let term = Arc::new(Gaussian::standard());
-    let auxiliary = Observation {
-        origin: None,
-        term: term.clone(),
-        row: 0,
-        datum: g.input(false),
-        value: 0.0,
-        prediction: theta,
-        mean: theta,
-        period: None,
-        theory: [0.0; 2],
-        is_tabulated: false,
-    };
+    add_auxiliary(model, g, name, Arc::new(Gaussian::standard()), theta, 0.0);
+    theta
+}
+
+fn add_auxiliary(model: &mut Model, g: &mut Graph, name: &str, term: Arc<dyn Term>, mean: Expr, value: f64) {
     let mut parts = Parts::default();
+    let auxiliary = Observation::plain(g, term.clone(), None, mean, value);
     parts.add_term(model, g, term, vec![auxiliary], &[None]);
     model.blocks.push(parts.into_block(model, g, name, 1));
-    theta
+}
+
+/// The bins of a workspace, and the auxiliary measurements that no earlier one has.
+fn add_workspace(
+    model: &mut Model,
+    lowerer: &mut Lowerer,
+    (number, name, measurement): (usize, &str, &Measurement),
+    workspace: &Workspace,
+) -> Lowered<()> {
+    let values = histfactory::parameters(lowerer, workspace)?;
+    let (g, mut parts) = (lowerer.graph(), Parts::default());
+    for ((own, prior), &x) in workspace.parameters.iter().zip(&values).filter(|(_, x)| x.value().is_none()) {
+        let (term, factor, datum, width): (Arc<dyn Term>, _, _, _) = match *prior {
+            Some(Prior::Normal { centre, width }) => {
+                (Arc::new(Gaussian::standard()), 1.0 / width, centre / width, width)
+            }
+            Some(Prior::Poisson { count, scale }) => {
+                (Arc::new(Count::Plain), scale, count, scale.sqrt().recip())
+            }
+            None => (Arc::new(Count::Plain), 0.0, 0.0, 0.0),
+        };
+        if let Some(parameter) =
+            model.parameter(x).map(|k| &mut model.parameters[k]).filter(|parameter| parameter.name == *own)
+        {
+            parameter.prior = Some(width);
+            parameter.role = if prior.is_some() { ParameterRole::Nuisance } else { parameter.role };
+        }
+        if prior.is_some() && model.shared.insert(own.clone(), x).is_none() {
+            add_auxiliary(model, g, own, term, x.times(factor), datum);
+        }
+    }
+    let mut means = histfactory::means(g, workspace, &values);
+    for (row, value) in measurement.values.iter().enumerate() {
+        let own = means.swap_remove(&value.name).unwrap_or_default();
+        let (term, mean) = (Arc::new(Count::Bin), g.sum(own.iter().copied()));
+        model.bin_parts.push((model.observations.len(), own));
+        let bin = Observation::plain(g, term.clone(), Some((number, row)), mean, value.datum.central());
+        parts.add_term(model, g, term, vec![bin], &[None]);
+    }
+    model.blocks.push(parts.into_block(model, g, name, measurement.values.len()));
+    Ok(())
 }

@@ -17,6 +17,8 @@ use crate::error::{Error, Problem, Result};
 use crate::formula::{Integral, Kind, Lowered, Lowerer, Scope, Variable, quadrature};
 use crate::warning::Warnings;
 
+use super::numerical::Slot;
+
 /// Reading a formula recurses as deep as its definitions nest, which a thread's usual stack cannot hold.
 const STACK_BYTES: usize = 64 << 20;
 
@@ -201,16 +203,74 @@ impl CompiledModel {
             .iter()
             .for_each(|entry| own[entry.index] = data[places[&(entry.measurement_name, Some(entry.row))]]);
         self.model.auxiliaries().for_each(|(name, place)| own[place] = data[places[&(name, None)]]);
+        let (ours, theirs) = (self.measured(), whole.measured());
+        let name = |all: &[Measured], place: usize| {
+            all.iter()
+                .find(|entry| entry.index == place)
+                .map(|entry| (entry.measurement_name.to_owned(), entry.row))
+        };
+        for sample in &self.model.samples {
+            let same = whole
+                .model
+                .samples
+                .iter()
+                .filter(|other| name(&theirs, other.place) == name(&ours, sample.place));
+            own.extend(same.flat_map(|other| super::events::part(other, data)));
+        }
         own
     }
 
-    /// Each block's χ² at `point`, for the observed data.
+    /// Each block's χ² at `point` for the observed data, which for events is their −2 ln L.
     pub fn chi2_by_block(&self, point: &[f64]) -> Vec<f64> {
         let (mut chi2, data) = (self.model.graph_chi2_by_block(point), self.model.data());
         for (block, sums) in &self.derivatives.row_sums {
             chi2[*block] += sums.evaluate(point, &data, &mut Vec::new())[0];
         }
+        for (sample, entry, _) in self.samples() {
+            self.model
+                .blocks
+                .iter()
+                .rposition(|block| block.name == entry.measurement_name)
+                .into_iter()
+                .for_each(|block| chi2[block] += sample.offset());
+        }
         chi2
+    }
+
+    /// For each block with events: the quadratic form of half its Hessian, as far as that comes from their densities.
+    pub fn event_curvatures(&self, point: &[f64], direction: &[f64]) -> Vec<(&str, f64)> {
+        let of = |sums: &Arc<dyn super::numerical::Sums>| {
+            let totals = super::numerical::slots(&**sums).zip(sums.evaluate(
+                point,
+                &self.model.data(),
+                &mut Vec::new(),
+            ));
+            totals
+                .map(|(slot, total)| match slot {
+                    Slot::GaussNewton(a, b) | Slot::SecondOrder(a, b) => {
+                        total * direction[a] * direction[b] * if a == b { 1.0 } else { 2.0 }
+                    }
+                    _ => 0.0,
+                })
+                .sum::<f64>()
+        };
+        let has_events =
+            |name: &String| self.config.measurements.get(name).is_some_and(|own| own.events.is_some());
+        self.model
+            .blocks
+            .iter()
+            .filter(|block| has_events(&block.name))
+            .map(|block| (block.name.as_str(), block.sums.iter().map(of).sum()))
+            .collect()
+    }
+
+    /// Each sample of events, with its value in the config and its measurement's events.
+    pub fn samples(&self) -> Vec<(&super::Sample, Measured<'_>, &crate::config::Events)> {
+        let with_events = self.measured().into_iter().filter_map(|entry| {
+            let sample = self.model.samples.iter().find(|sample| sample.place == entry.index)?;
+            entry.measurement.events.as_deref().map(|events| (&**sample, entry, events))
+        });
+        if self.model.samples.is_empty() { Vec::new() } else { with_events.collect() }
     }
 
     /// In the config's order.
@@ -238,7 +298,7 @@ impl CompiledModel {
     }
 }
 
-fn lower<'c, T: Send>(
+pub(super) fn lower<'c, T: Send>(
     config: &'c Config,
     scope: Scope,
     read: impl FnOnce(&mut Lowerer<'c>) -> T + Send,

@@ -11,6 +11,8 @@ use super::terms::Summand;
 use crate::error::Result;
 use crate::formula::{Deriver, Expr, Gradient, Graph, Products, add_outer_product, summed};
 
+use super::numerical::Sums;
+
 /// The derivatives are those of half the merit function, by the model's parameters; matrices give their lower triangle.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Entry {
@@ -29,7 +31,7 @@ pub struct Derivatives {
     /// Each summand, with the gradient of its argument.
     pub(super) rows: Vec<(Summand, Gradient)>,
     /// What is summed numerically, beside all this, with the index of its block.
-    pub(super) row_sums: Vec<(usize, Arc<RowSums>)>,
+    pub(super) row_sums: Vec<(usize, Arc<dyn Sums>)>,
 }
 
 impl Derivatives {
@@ -50,6 +52,9 @@ impl Derivatives {
                     derivatives.row_sums.push((index, Arc::new(RowSums::new(&mut deriver, &inputs, rows)?)));
                 }
             }
+        }
+        for (index, block) in model.blocks.iter().enumerate() {
+            derivatives.row_sums.extend(block.sums.iter().map(|sums| (index, sums.clone())));
         }
         Ok(derivatives)
     }

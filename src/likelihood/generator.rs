@@ -1,7 +1,9 @@
 //! Pseudo-data around the predictions at one point.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
+use super::events::{Cells, append};
 use super::model::Model;
 use super::predictor::Predictor;
 use super::terms::{Noise, Sampler};
@@ -18,6 +20,9 @@ pub struct Generator<'m> {
     pub normals: usize,
     /// The mean of each entry of the noise.
     pub expected: Vec<f64>,
+    point: Vec<f64>,
+    /// For each sample of events.
+    cells: OnceLock<Vec<Cells>>,
 }
 
 impl<'m> Generator<'m> {
@@ -37,10 +42,19 @@ impl<'m> Generator<'m> {
             }
         }
         let expected = [vec![0.0; normals], counts].concat();
-        Self { model, observed: model.data(), means, samplers, normals, expected }
+        Self {
+            model,
+            observed: model.data(),
+            means,
+            samplers,
+            normals,
+            expected,
+            point: point.to_vec(),
+            cells: OnceLock::new(),
+        }
     }
 
-    /// The length of a data set.
+    /// The values in a data set.
     pub fn width(&self) -> usize {
         self.observed.len()
     }
@@ -49,10 +63,33 @@ impl<'m> Generator<'m> {
     pub fn data_set(&self, rng: &mut Stream, spread: f64) -> Vec<f64> {
         let mut data = self.observed.clone();
         self.draw(rng, spread, &mut data);
+        for (sample, cells) in self.model.samples.iter().zip(self.cells()) {
+            let events = cells.draw(data[sample.place] as usize, rng);
+            append(&mut data, &events);
+        }
         data
     }
 
-    /// Fills `data` with one data set, whose Gaussian noise is `spread` times the true one.
+    /// The data set that equals its expectation (Cowan et al.), auxiliary measurements included.
+    pub fn asimov(&self) -> Vec<f64> {
+        let mut data = self.means.clone();
+        for (sample, cells) in self.model.samples.iter().zip(self.cells()) {
+            append(&mut data, &cells.expected(self.means[sample.place]));
+        }
+        data
+    }
+
+    fn cells(&self) -> &[Cells] {
+        self.cells.get_or_init(|| {
+            self.model.samples.iter().map(|sample| Cells::new(&sample.density, &self.point)).collect()
+        })
+    }
+
+    pub fn has_events(&self) -> bool {
+        !self.model.samples.is_empty()
+    }
+
+    /// Fills `data` with the values of one data set, whose Gaussian noise is `spread` times the true one.
     pub fn draw(&self, rng: &mut Stream, spread: f64, data: &mut [f64]) {
         data.copy_from_slice(&self.observed);
         for (sampler, own) in &self.samplers {

@@ -9,6 +9,9 @@ use super::rows::RowBlock;
 use super::terms::{Convexity, Observation, Summand, Term};
 use crate::formula::{Degree, Deriver, Domain, Expr, Graph, Id, Program, Requirement, Scope, Variable};
 
+use super::events::Sample;
+use super::numerical::Sums;
+
 /// A point of the model holds one value for each of its parameters, in order.
 #[derive(Debug, Clone, Default)]
 pub struct Model {
@@ -20,6 +23,10 @@ pub struct Model {
     /// Each with its part of a data set.
     pub terms: Vec<(Arc<dyn Term>, Range<usize>)>,
     pub blocks: Vec<Block>,
+    /// The samples of unbinned events. A simulated data set has theirs after its values.
+    pub samples: Vec<Arc<Sample>>,
+    /// For each bin of a workspace, by its place in a data set: what each sample adds to its mean.
+    pub bin_parts: Vec<(usize, Vec<Expr>)>,
     /// Residuals that must vanish, each with the size of a difference that matters.
     pub(super) exact: Vec<(Expr, f64)>,
     /// Those of the config. A chain of comparisons gives several.
@@ -43,13 +50,15 @@ pub struct Parameter {
     pub domain: Domain,
     pub start: Option<f64>,
     pub role: ParameterRole,
+    /// For one of a workspace: the width of its auxiliary measurement, or zero if it has none.
+    pub prior: Option<f64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum ParameterRole {
     /// One that the config defines.
     Model,
-    /// That of a shared systematic, with the auxiliary measurement 0 ± 1.
+    /// One with an auxiliary measurement, which for a shared systematic is 0 ± 1.
     Nuisance,
     /// A shift that may lie anywhere in a theory range at no cost (Rfit).
     TheoryBias,
@@ -63,6 +72,7 @@ pub struct Block {
     /// The part of its χ² that is in the graph, and the part that is summed numerically.
     pub(super) summands: Vec<Summand>,
     pub(super) rows: Vec<Arc<RowBlock>>,
+    pub(super) sums: Vec<Arc<dyn Sums>>,
 }
 
 impl Model {
@@ -109,8 +119,13 @@ impl Model {
         &self.scope.variables
     }
 
+    /// What must be added to the χ² of the observed data, so that the part of its events is their −2 ln L.
+    pub fn offset(&self) -> f64 {
+        self.samples.iter().map(|sample| sample.offset()).sum()
+    }
+
     pub fn is_discrete(&self) -> bool {
-        self.terms.iter().any(|(term, _)| term.is_discrete())
+        self.samples.is_empty() && self.terms.iter().any(|(term, _)| term.is_discrete())
     }
 
     pub fn has_theory_ranges(&self) -> bool {

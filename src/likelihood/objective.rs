@@ -8,7 +8,7 @@ use super::constraint::{Constraint, Scales};
 use super::derivatives::{Derivatives, Entry};
 use super::jacobian::Jacobian;
 use super::model::Model;
-use super::rows::{RowSums, Slot};
+use super::numerical::{Slot, Sums, slots};
 use super::sparsity::Sparsity;
 use super::terms::Convexity;
 use crate::error::Result;
@@ -16,6 +16,8 @@ use crate::formula::{Deriver, Domain, Expr, Id, Isa, LANES, Lanes, Mask, Program
 
 /// Fits that converge to one minimum agree to this in χ², and to a hundredth of it as a share of a large χ².
 const RESOLUTION: f64 = 1e-6;
+/// The share of a sum over events that may be rounding.
+const SUM_ROUNDING: f64 = 1e-12;
 
 /// The program's inputs are a point, a data set without its long tables, the tested values, and a shift and a weight for each constraint.
 #[derive(Debug, Clone)]
@@ -34,10 +36,14 @@ pub struct Objective {
     pub stated: std::ops::Range<usize>,
     pub sparsity: Sparsity,
     pub data_len: usize,
+    /// For the parameters of workspaces: the width of each one's auxiliary measurement, or zero if it has none.
+    pub priors: Vec<Option<f64>>,
+    /// Whether it has unbinned events, which add a large constant to χ².
+    pub has_events: bool,
     /// The places in a data set of the program's data.
     graph_data: Vec<usize>,
     /// The long and dense blocks, each with its totals that are wanted, and the output that each adds to.
-    row_sums: Vec<(Arc<RowSums>, Arc<[[u32; 2]]>)>,
+    row_sums: Vec<(Arc<dyn Sums>, Arc<[[u32; 2]]>)>,
     pub convexity: Convexity,
     /// The free parameters of each block.
     pub groups: Vec<Vec<usize>>,
@@ -109,7 +115,14 @@ impl Objective {
             Arc::make_mut(&mut sums).add(model, [&penalties[..]])?;
         }
 
-        let means = model.observations.iter().map(|observation| observation.mean).chain(model.constrained());
+        let means =
+            model.observations.iter().map(|observation| observation.mean).chain(model.constrained()).chain(
+                model
+                    .samples
+                    .iter()
+                    .flat_map(|sample| sample.parameters())
+                    .map(|&k| Expr::of(model.parameters[k].input)),
+            );
         let mut free = model.parameters_of(means.chain(interest.iter().map(|(variable, _)| variable.expr)));
         free.retain(|&k| !set.contains(&Some(k)));
         let place = |k: usize| free.binary_search(&k).ok();
@@ -117,8 +130,8 @@ impl Objective {
             Entry::GaussNewton(a, b) | Entry::SecondOrder(a, b) => place(a).zip(place(b)),
             _ => None,
         });
-        let slots = derivatives.row_sums.iter().flat_map(|(_, sums)| sums.slots());
-        let pairs = pairs.chain(slots.filter_map(|slot| match slot {
+        let numerical = derivatives.row_sums.iter().flat_map(|(_, sums)| slots(&**sums));
+        let pairs = pairs.chain(numerical.filter_map(|slot| match slot {
             Slot::GaussNewton(a, b) => place(a).zip(place(b)),
             _ => None,
         }));
@@ -150,12 +163,12 @@ impl Objective {
             (groups.collect(), Vec::from_iter(stages.map(|stage| stage.map(|sum| sum.1).collect())));
         for (block, sums) in &derivatives.row_sums {
             let group = &mut groups[*block];
-            group.extend(sums.parameters.iter().filter(|&&k| place(k).is_some()));
+            group.extend(sums.parameters().iter().filter(|&&k| place(k).is_some()));
             group.sort_unstable();
             group.dedup();
         }
         let row_sums = derivatives.row_sums.iter().map(|(_, sums)| {
-            (sums.clone(), outputs_of(sums, &order, &sparsity, 2 + constraints.len()).into())
+            (sums.clone(), outputs_of(&**sums, &order, &sparsity, 2 + constraints.len()).into())
         });
         let held = interest.iter().zip(&set).filter(|(_, set)| set.is_none());
         let convexity = model.convexity(&free, &Vec::from_iter(held.map(|((variable, _), _)| *variable)));
@@ -177,6 +190,8 @@ impl Objective {
             stated,
             sparsity,
             data_len: model.observations.len(),
+            priors: model.parameters.iter().map(|parameter| parameter.prior).collect(),
+            has_events: !model.samples.is_empty(),
             groups,
             rounding,
             conditioning: None,
@@ -199,7 +214,7 @@ impl Objective {
         thinned.iter().any(Option::is_some).then(|| {
             let mut objective = self.clone();
             for ((sums, _), thinned) in objective.row_sums.iter_mut().zip(thinned) {
-                *sums = thinned.map_or(sums.clone(), Arc::new);
+                *sums = thinned.unwrap_or(sums.clone());
             }
             objective
         })
@@ -258,8 +273,8 @@ impl Objective {
     pub fn reduced_rows(&self, point: &[f64], data: &[f64]) -> Vec<Vec<f64>> {
         let mut rows = Vec::new();
         for (sums, _) in &self.row_sums {
-            let columns = self.free.iter().map(|k| sums.parameters.binary_search(k).ok());
-            let columns = Vec::from_iter(columns.chain([Some(sums.parameters.len())]));
+            let columns = self.free.iter().map(|k| sums.parameters().binary_search(k).ok());
+            let columns = Vec::from_iter(columns.chain([Some(sums.parameters().len())]));
             let spread = |row: Vec<f64>| columns.iter().map(|at| at.map_or(0.0, |at| row[at])).collect();
             rows.extend(sums.triangle(point, data).into_iter().map(spread));
         }
@@ -280,7 +295,8 @@ impl Objective {
     /// Whether two values of χ² agree as well as fits can tell.
     pub fn same_chi2(&self, a: f64, b: f64) -> bool {
         let lower = a.min(b).max(0.0);
-        (a - b).abs() <= RESOLUTION * (1.0 + 0.01 * lower) + self.noise(lower)
+        let share = if self.has_events { SUM_ROUNDING } else { 0.01 * RESOLUTION };
+        (a - b).abs() <= RESOLUTION + share * lower + self.noise(lower)
     }
 
     /// Whether χ² = `a` is below `b` by more than fits can resolve.
@@ -322,7 +338,12 @@ impl Objective {
 
     /// The entries of the Jacobian, which is how searches judge the size of a problem.
     pub fn size(&self) -> usize {
-        (self.free.len() * self.data_len).max(1)
+        (self.free.len() * self.data_len).max(1) + self.expense() / 4
+    }
+
+    /// About the nanoseconds that its events and workspaces take to evaluate, as their sizes imply.
+    pub fn expense(&self) -> usize {
+        self.row_sums.iter().map(|(sums, _)| sums.expense()).sum()
     }
 
     /// The inputs that describe one fit: all but those of the constraints.
@@ -384,11 +405,11 @@ impl Objective {
 
 /// Each total of `sums` that an objective with these `free` parameters needs, with an output that it adds to. The
 /// gradient begins at the output `first`.
-fn outputs_of(sums: &RowSums, free: &[usize], sparsity: &Sparsity, first: usize) -> Vec<[u32; 2]> {
-    let mut places = vec![None; sums.parameters.iter().chain(free).max().map_or(0, |last| last + 1)];
+fn outputs_of(sums: &dyn Sums, free: &[usize], sparsity: &Sparsity, first: usize) -> Vec<[u32; 2]> {
+    let mut places = vec![None; sums.parameters().iter().chain(free).max().map_or(0, |last| last + 1)];
     free.iter().enumerate().for_each(|(place, &k)| places[k] = Some(place));
     let entry = |a: usize, b: usize| Some(first + free.len() + sparsity.position(places[a]?, places[b]?)?);
-    let outputs = sums.slots().enumerate().filter_map(|(total, slot)| {
+    let outputs = slots(sums).enumerate().filter_map(|(total, slot)| {
         let output = match slot {
             Slot::Chi2 => 1,
             Slot::Gradient(k) => first + places[k]?,

@@ -76,6 +76,7 @@ impl Parts {
         Block {
             name: name.to_owned(),
             size,
+            sums: Vec::new(),
             summands: self.summands.into_iter().map(|(summand, _)| summand).collect(),
             rows: self.correlated.into_iter().chain(blocks).map(Arc::new).collect(),
         }

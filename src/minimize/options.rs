@@ -108,6 +108,8 @@ impl SearchOptions {
     pub const CLOSE_WINDOW: f64 = 10.0;
     /// The work of a round, in entries of the Jacobian: that of 400 starts with 52 parameters and 150 values.
     const WORK: usize = 3_200_000;
+    /// The nanoseconds that one step of every start of a round may take, with events or workspaces.
+    const EXPENSE: usize = 1_500_000;
     /// A problem with more entries than this is large.
     const LARGE: f64 = 2500.0;
 
@@ -123,8 +125,21 @@ impl SearchOptions {
 
     /// Fewer for a large problem, so that a round takes about the same work.
     pub fn starts_per_round(self, objective: &Objective) -> usize {
-        let starts = self.effort * (Self::WORK / objective.size()).clamp(96, 512) as f64;
-        if objective.free.is_empty() { 0 } else { (starts as usize).max(LANES) }
+        if objective.free.is_empty() {
+            return 0;
+        }
+        if objective.expense() > 0 {
+            return self.affordable(objective, 512);
+        }
+        ((self.effort * (Self::WORK / objective.size()).clamp(96, 512) as f64) as usize).max(LANES)
+    }
+
+    /// Up to `most` starts for events or workspaces. Those of a workspace are nearly linear and mostly constrained, so
+    /// only the other parameters call for more than a few.
+    fn affordable(self, objective: &Objective, most: usize) -> usize {
+        let others = objective.free.iter().filter(|&&k| objective.priors[k].is_none()).count();
+        let starts = (Self::EXPENSE / objective.expense()).clamp((2 + 6 * others).min(most / 16), most);
+        (self.effort * starts as f64).ceil() as usize
     }
 
     /// How many of a round's fits that did not converge are continued.
@@ -139,6 +154,9 @@ impl SearchOptions {
 
     /// The random starts of one round along a profile of so many points.
     pub fn profile_starts(self, objective: &Objective, points: usize) -> usize {
+        if objective.expense() > 0 && self.is_large(objective) {
+            return self.affordable(objective, 4 * LANES);
+        }
         // A constraint takes several stages, and so about twice the work.
         let size = objective.size() * (1 + objective.constraints.len().min(1));
         let affordable = if self.is_large(objective) { 0 } else { Self::WORK / 5 / size };

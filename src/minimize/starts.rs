@@ -30,7 +30,9 @@ pub fn default_point(objective: &Objective) -> Vec<f64> {
 /// `base` with every free parameter as near to zero as it can be. A linear fit from there has the least rounding.
 pub fn origin(objective: &Objective, base: &[f64]) -> Vec<f64> {
     let mut point = base.to_vec();
-    objective.free.iter().for_each(|&k| point[k] = objective.domains[k].fit(0.0));
+    objective.free.iter().for_each(|&k| {
+        point[k] = objective.domains[k].fit(objective.priors[k].and(objective.starts[k]).unwrap_or(0.0))
+    });
     point
 }
 
@@ -100,7 +102,11 @@ fn redraw(objective: &Objective, base: &[f64], parameters: &[usize], rng: &mut S
         // Where the range says nothing of a parameter's size, a known minimum does.
         let (domain, size) = (objective.domains[k], base[k] - objective.domains[k].fit(0.0));
         let is_vague = !domain.periodic && size != 0.0 && size.abs() < SIGNIFICANT * domain.width();
-        point[k] = if is_vague && decades == 0.0 {
+        point[k] = if let Some((width, centre)) =
+            objective.priors[k].filter(|width| *width > 0.0).zip(objective.starts[k])
+        {
+            domain.fit(centre + width * rng.sample::<f64, _>(StandardNormal))
+        } else if is_vague && decades == 0.0 {
             domain.fit(draw(Domain::ALL, Some(size), decades, rng) + domain.fit(0.0))
         } else {
             draw(domain, objective.starts[k], decades, rng)

@@ -102,7 +102,7 @@ fn value_names<'a>(record: &'a Record, fit: &'a Fit) -> impl Fn(&str, &str) -> T
 
 pub fn of_fit(record: &Record, fit: &Fit) -> Vec<Sketch> {
     // Where the data are fitted exactly, as a projection's are, every pull is zero.
-    if fit.chi2 < 1e-6 {
+    if fit.chi2 < 1e-6 || fit.unbinned {
         return Vec::new();
     }
     let (name, pages) = (value_names(record, fit), if record.diagnostics.is_some() { MOST_PAGES } else { 1 });

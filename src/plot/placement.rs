@@ -266,7 +266,7 @@ mod tests {
         let full = filled_from(0.0);
         let mut frame = Frame::new(&full, 200.0, false);
         assert!(!frame.place_levels() && frame.place_legend().is_none());
-        let svg = render(&[full], "full", "", &Text::default());
+        let svg = render(&mut [full], ("full", "", &Text::default()), &crate::config::Style::default());
         assert!(svg.contains(">70%</text>") && svg.contains(">Region</text>"));
     }
 }

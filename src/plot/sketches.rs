@@ -30,6 +30,13 @@ impl Record {
             self.bands.iter().map(|(name, band)| studies::bands(name, &[(Text::default(), band)])),
         );
         sketches.extend(self.projections.iter().map(|(name, own)| studies::projection(self, name, own)));
+        sketches.extend(
+            self.closure
+                .iter()
+                .flat_map(|closure| &closure.names)
+                .map(|(name, own)| studies::pulls(self, name, own)),
+        );
+        sketches.extend(self.impacts.iter().map(|(name, own)| studies::impacts(self, name, own)));
         for (name, spectrum) in self.all_spectra().iter().filter(|(_, spectrum)| is_drawn(spectrum)) {
             sketches.push(spectra::sketch(
                 self,

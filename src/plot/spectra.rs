@@ -99,7 +99,8 @@ pub fn sketch(record: &Record, name: &str, spectrum: &Spectrum, is_log: bool) ->
         .goodness
         .as_ref()
         .map(|own| Text::from("χ² = ") + number::fixed(own.chi2, 1) + format!(" in {} bins", own.bins));
-    chart.note = Text::join(spectrum.category.iter().map(Text::from).chain(goodness), "; ");
+    chart.note =
+        Text::join(spectrum.category.iter().chain(&spectrum.channel).map(Text::from).chain(goodness), "; ");
     if spectrum.rows_per_point > 1 {
         chart.caveat = format!("each point averages {} rows", spectrum.rows_per_point).into();
     }
@@ -128,7 +129,7 @@ fn components(chart: &mut Chart, spectrum: &Spectrum) {
         for (index, (name, heights)) in parts.iter().enumerate().filter(|_| parts.len() > 1) {
             let pen = Pen::series(index + 1, 0.9);
             chart.series(name, pen.colour, |chart| {
-                chart.show(vec![spectrum.line(heights, true)], Look::line(pen), name.replace('_', " "))
+                chart.show(vec![spectrum.line(heights, true)], Look::line(pen), Text::title(name))
             });
         }
         return;

@@ -180,3 +180,72 @@ fn forest(record: &Record, fit: &Fit, name: &str) -> Option<Sketch> {
         chart,
     ))
 }
+
+/// The histogram of one name's pulls, beside the standard Gaussian.
+pub fn pulls(record: &Record, name: &str, recovery: &crate::results::Recovery) -> Sketch {
+    const REACH: f64 = 5.0;
+    const BINS: usize = 25;
+    let (width, mut counts) = (2.0 * REACH / BINS as f64, [0.0; BINS]);
+    recovery.pulls.iter().for_each(|pull| counts[(((pull + REACH) / width) as usize).min(BINS - 1)] += 1.0);
+    let peak = recovery.pulls.len() as f64 * width / std::f64::consts::TAU.sqrt();
+    let y = Axis::linear("Data sets", counts.iter().chain([&peak, &0.0]).map(|count| 1.25 * count), 0.0);
+    let mut chart =
+        Chart::new(Axis::linear(Text::from("Pull of ") + record.symbol(name), [-REACH, REACH], 0.0), y);
+    let steps = counts
+        .iter()
+        .enumerate()
+        .flat_map(|(k, count)| [k, k + 1].map(|edge| [edge as f64 * width - REACH, *count]));
+    let outline = [[-REACH, 0.0]].into_iter().chain(steps).chain([[REACH, 0.0]]).collect();
+    chart.series("fits", BLUE, |chart| {
+        chart.show(vec![outline], Look::fill(BLUE, 0.22).edged(Pen::solid(BLUE, 0.8)), "Fits")
+    });
+    let gaussian =
+        (-100..=100).map(|k| REACH * f64::from(k) / 100.0).map(|z| [z, peak * (-0.5 * z * z).exp()]);
+    chart.show(
+        vec![gaussian.collect()],
+        Look::line(Pen::solid(BLACK, 0.8).dashed(super::style::DASHED)),
+        "N(0, 1)",
+    );
+    let [mean, spread] = [recovery.pull_mean, recovery.pull_width]
+        .map(|[value, error]| number::measured(value, error, error, None));
+    chart.note = Text::from("mean ") + mean + ", width " + spread;
+    Sketch::of_result(
+        format!("pulls_{name}"),
+        Text::from("The pulls of ") + record.symbol(name) + " in simulated data sets",
+        chart,
+    )
+}
+
+/// The nuisance parameters that matter most, with their pulls at the side.
+pub fn impacts(record: &Record, name: &str, impacts: &crate::results::Impacts) -> Sketch {
+    let shown = &impacts.nuisances[..impacts.nuisances.len().min(20)];
+    let reach =
+        shown.iter().flat_map(|own| [own.up, own.down]).flatten().flat_map(|change| [-change, change]);
+    let title = (Text::from("Change of ") + record.symbol(name)).with_unit(record.unit_of(name));
+    let mut chart = rows::chart(
+        Axis::linear(title, reach, 0.05),
+        shown.iter().map(|own| Text::from(&own.name)).collect(),
+        11.0,
+    );
+    for (index, (key, label)) in [("up", "+1σ"), ("down", "−1σ")].into_iter().enumerate() {
+        let bar = |(own, y): (&crate::results::Impact, f64)| {
+            Some(rectangle(
+                [0.0, y + 0.36 * (index as f64 - 1.0)],
+                [[own.up, own.down][index]?, y + 0.36 * index as f64],
+            ))
+        };
+        let (bars, colour) = (
+            shown.iter().zip((0..).map(f64::from)).filter_map(bar).collect(),
+            Pen::series(index, 0.0).colour,
+        );
+        chart.series(key, colour, |chart| chart.show(bars, Look::fill(colour, 0.85), label));
+    }
+    chart.draw(chart.vertical(0.0), Look::line(Pen::solid(BLACK, 0.5)));
+    chart.side = shown
+        .iter()
+        .zip((0..).map(f64::from))
+        .map(|(own, y)| (y, number::fixed(own.pull, 2) + " ± " + number::fixed(own.constraint, 2)))
+        .collect();
+    chart.note = "right: its pull and error".into();
+    Sketch::of_result(name, Text::from("The impacts of nuisance parameters on ") + record.symbol(name), chart)
+}

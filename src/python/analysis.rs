@@ -36,11 +36,14 @@ impl Analysis {
     /// From what `__getnewargs__` gave, so that a copy needs none of the config's files.
     #[new]
     fn new(py: Python, bundle: &str) -> PyResult<Self> {
-        detached(py, 1, || crate::Analysis::from_bundle(&parse(bundle)?)).map(Self)
+        detached(py, 1, || {
+            crate::Analysis::from_bundle(&parse::<crate::config::Portable>(bundle)?.into_bundle())
+        })
+        .map(Self)
     }
 
     fn __getnewargs__(&self) -> (String,) {
-        (serde_json::json!(self.0.bundle).to_string(),)
+        (serde_json::json!(crate::config::Portable::new(&self.0.bundle)).to_string(),)
     }
 
     #[staticmethod]
@@ -80,6 +83,12 @@ impl Analysis {
             return Err(raised);
         }
         Ok((Record { inner: outcome.record?, stem: query.stem() }, outcome.warnings))
+    }
+
+    /// The columns of each table of a simulated data set, as JSON.
+    fn generate(&self, py: Python, at: &str, control: &Control, threads: usize) -> PyResult<String> {
+        let analysis = self.under(control);
+        detached(py, threads, || Ok(serde_json::json!(analysis.generate(&parse(at)?)?).to_string()))
     }
 
     fn function(&self, py: Python, control: &Control, threads: usize) -> PyResult<Function> {

@@ -13,6 +13,8 @@ use pyo3::prelude::*;
 
 use crate::error::Error;
 
+use crate::config::event_files::{Found, OTHER_FORMATS, Wanted};
+
 mod raised {
     pyo3::import_exception!(flavfit._errors, Error);
     pyo3::import_exception!(flavfit._errors, InputError);
@@ -37,8 +39,23 @@ fn command_line(py: Python, arguments: Vec<OsString>) -> u8 {
     py.detach(|| crate::command_line(arguments))
 }
 
+/// Has `flavfit._events` read a ROOT file, a Parquet file or arrays.
+fn read_events(path: &str, wanted: &Wanted) -> Found {
+    let read = |py: Python| -> PyResult<Found> {
+        let answer = py
+            .import("flavfit._events")?
+            .call_method1("read", (path, serde_json::json!(wanted).to_string()))?;
+        let (columns, all, digest): (Vec<(String, pyo3::pybacked::PyBackedBytes)>, _, _) =
+            answer.extract()?;
+        let numbers = |bytes: &[u8]| bytes.as_chunks().0.iter().copied().map(f64::from_ne_bytes).collect();
+        Ok(Ok((columns.into_iter().map(|(name, bytes)| (name, numbers(&bytes))).collect(), all, digest)))
+    };
+    Python::attach(|py| read(py).unwrap_or_else(|error| Err(error.value(py).to_string())))
+}
+
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    OTHER_FORMATS.get_or_init(|| read_events);
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<analysis::Analysis>()?;
     module.add_class::<control::Control>()?;

@@ -61,17 +61,15 @@ pub fn projection(projection: &Projection) -> Vec<u8> {
 }
 
 fn of_columns(columns: &[Column<f64>]) -> Vec<u8> {
-    let mut table = csv::Writer::from_writer(Vec::new());
-    table
-        .write_record(columns.iter().map(|(name, _)| escape_formula(name)))
-        .expect("memory takes every byte");
-    for row in 0..columns[0].1.len() {
-        let cells = columns.iter().map(|(_, values)| {
-            values.get(row).copied().flatten().map(|x| format!("{x:?}")).unwrap_or_default()
-        });
-        table.write_record(cells).expect("memory takes every byte");
-    }
-    table.into_inner().expect("memory takes every byte")
+    let rows = columns[0].1.len();
+    of_cells(
+        &columns
+            .iter()
+            .map(|(name, values)| {
+                (name.clone(), (0..rows).map(|row| values.get(row).copied().flatten().into()).collect())
+            })
+            .collect(),
+    )
 }
 
 pub fn csv(scan: &Scan) -> Vec<u8> {
@@ -116,4 +114,19 @@ pub fn csv(scan: &Scan) -> Vec<u8> {
         });
     }
     text
+}
+
+/// Columns of numbers and text, all of one length.
+pub fn of_cells(columns: &indexmap::IndexMap<String, Vec<serde_json::Value>>) -> Vec<u8> {
+    let mut table = csv::Writer::from_writer(Vec::new());
+    table.write_record(columns.keys().map(|name| escape_formula(name))).expect("memory takes every byte");
+    for row in 0..columns.first().map_or(0, |(_, column)| column.len()) {
+        let cells = columns.values().map(|column| match &column[row] {
+            serde_json::Value::Null => String::new(),
+            serde_json::Value::String(text) => escape_formula(text),
+            number => number.to_string(),
+        });
+        table.write_record(cells).expect("memory takes every byte");
+    }
+    table.into_inner().expect("memory takes every byte")
 }

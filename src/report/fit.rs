@@ -30,7 +30,14 @@ pub fn goodness(record: &Record, fit: &Fit) -> Table {
         Some(p) => Text::from(if fit.approximate { "p ≈ " } else { "p = " }) + number::p_value(p, None),
         None => "so there is no goodness of fit".into(),
     };
-    table.note(Text::from("χ² = ") + number::fixed(fit.chi2, 3) + freedom + goodness);
+    match fit.unbinned {
+        true => table.note(
+            Text::from("−2 ln L = ")
+                + number::fixed(fit.chi2, 3)
+                + "; with unbinned events only its differences have a meaning",
+        ),
+        false => table.note(Text::from("χ² = ") + number::fixed(fit.chi2, 3) + freedom + goodness),
+    }
     fit.toys.iter().for_each(|toys| table.note(super::studies::by_toys(toys)));
     if fit.approximate {
         table.note("With theory ranges, the degrees of freedom and p are approximate.");

@@ -131,6 +131,8 @@ fn as_given(input: &InputValue) -> Text {
                 + optional(input.level, |level| Text::from(" at ") + number::level(level) + " CL")
         }
         InputKind::Count => alone + " counted",
+        InputKind::Events => alone + " events",
+        InputKind::Surface => Text::from("map, lowest at ") + alone,
         InputKind::Curve => Text::from("curve, lowest at ") + alone,
         InputKind::Value => {
             rounding.enclose(input.errors.iter().fold(rounding.digits(input.value), add), unit)

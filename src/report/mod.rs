@@ -18,4 +18,5 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub use csv::of_cells;
 pub use sections::{for_command, text};

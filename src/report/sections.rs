@@ -19,6 +19,10 @@ pub fn sections(record: &Record, detail: Detail) -> [Section; 4] {
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     if let Some(found) = &record.fit {
         fitted.push(fit::goodness(record, found));
+        fitted.extend([
+            studies::events(record),
+            studies::binned_goodness(record, detail == Detail::Everything),
+        ]);
         if detail > Detail::Answer {
             fitted.extend(fit::solutions(record, found, detail));
         }
@@ -47,6 +51,10 @@ pub fn sections(record: &Record, detail: Detail) -> [Section; 4] {
         significance::toys(record),
         significance::coverage(record),
     ]);
+    results.extend(record.closure.iter().map(|own| studies::closure(record, own)));
+    results.extend(record.impacts.iter().map(|(name, own)| {
+        studies::impacts(record, name, own, if detail == Detail::Everything { usize::MAX } else { 20 })
+    }));
     results.extend(record.bands.values().map(studies::band));
     diagnostics.extend(record.diagnostics.iter().flat_map(|found| diagnostics::tables(record, found)));
     if detail == Detail::Everything {
@@ -61,6 +69,7 @@ pub fn sections(record: &Record, detail: Detail) -> [Section; 4] {
             inputs::parameters(record),
         ];
     }
+    inputs.extend(record.fit.is_none().then(|| studies::events(record)));
     let last = if record.fit.is_none() { &mut inputs } else { &mut fitted };
     last.push(remarks("Notes", &record.notes));
     let section = |(name, tables): (_, Vec<Table>)| Section {

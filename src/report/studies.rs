@@ -113,3 +113,89 @@ pub fn projections(record: &Record) -> Table {
     }
     table
 }
+
+/// What became of the rows of each event file.
+pub fn events(record: &Record) -> Table {
+    let mut table =
+        Table::new("Events", &["measurement", "file", ">rows", ">fail the cuts", ">outside", ">fitted"]);
+    for (name, own) in
+        record.measurements.iter().filter_map(|(name, input)| Some((name, input.events.as_ref()?)))
+    {
+        let [read, failed, outside, fitted] =
+            [own.read, own.failed_cuts, own.outside, own.fitted].map(|count| count.to_string());
+        table.row(cells![
+            record.measurement_label(name),
+            if own.file.is_empty() { "simulated" } else { &own.file },
+            read,
+            failed,
+            outside,
+            fitted
+        ]);
+    }
+    table
+}
+
+pub fn binned_goodness(record: &Record, with_categories: bool) -> Table {
+    let mut table = Table::new("Projections of the events", &["projection", ">χ²", ">bins", "p"]);
+    for (name, spectrum) in record.spectra.iter().filter(|(_, own)| with_categories || own.category.is_none())
+    {
+        let Some(own) = &spectrum.goodness else { continue };
+        table.row(cells![
+            name,
+            number::fixed(own.chi2, 1),
+            own.bins.to_string(),
+            Text::join(own.p_value.map(|p| number::p_value(p.max(1e-300), None)), " to ")
+        ]);
+        table.note("After an unbinned fit, the p-value of Pearson's χ² lies between these two.");
+    }
+    table
+}
+
+pub fn closure(record: &Record, closure: &crate::results::Closure) -> Table {
+    let mut table =
+        Table::new("Closure", &["name", ">truth", ">bias", ">pull mean", ">pull width", ">coverage [%]"]);
+    for (name, own) in &closure.names {
+        let numbers = [own.bias, own.pull_mean, own.pull_width, own.coverage.map(|x| 100.0 * x)]
+            .map(|[value, error]| number::measured(value, error, error, None));
+        table.row(
+            [record.symbol_and_unit(name), number::short(own.truth, 5)].into_iter().chain(numbers).collect(),
+        );
+    }
+    let fitted = closure.experiments.saturating_sub(closure.failed);
+    table.note(format!("From {fitted} data sets. Pulls use the errors from the curvature, and the coverage is that of the 68.3% profile interval."));
+    table
+}
+
+pub fn impacts(record: &Record, name: &str, impacts: &crate::results::Impacts, most: usize) -> Table {
+    let title = Text::from("Impacts on ")
+        + record.symbol(name)
+        + " = "
+        + number::measured(impacts.value, impacts.error, impacts.error, record.unit_of(name));
+    let mut table = Table::new(title, &["nuisance parameter", ">pull", ">constraint", ">at +1σ", ">at −1σ"]);
+    let rounding = Rounding::new(&[impacts.error], number::place(impacts.error, 3));
+    for own in impacts.nuisances.iter().take(most) {
+        let [up, down] =
+            [own.up, own.down].map(|change| change.map_or("–".into(), |change| rounding.number(change)));
+        table.row(cells![&own.name, number::fixed(own.pull, 2), number::fixed(own.constraint, 2), up, down]);
+    }
+    if impacts.nuisances.len() > most {
+        table.note(format!(
+            "These are the largest {most} of {}; the report has all.",
+            impacts.nuisances.len()
+        ));
+    }
+    for (group, part) in &impacts.groups {
+        table.note(
+            Text::from(format!("The group {group} adds ")) + rounding.number(*part) + " in quadrature.",
+        );
+    }
+    let all = (impacts.error.powi(2) - impacts.statistical.powi(2)).max(0.0).sqrt();
+    table.note(
+        Text::from("All together add ")
+            + rounding.number(all)
+            + " to the "
+            + rounding.number(impacts.statistical)
+            + " that is left with them fixed.",
+    );
+    table
+}

@@ -6,7 +6,8 @@ use std::path::Path;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::{detailed_text, sample, text};
+use super::sections::detailed_text;
+use super::{sample, text};
 use crate::error::Error;
 use crate::plot::{Format, OutputOptions, overlay};
 use crate::results::Record;

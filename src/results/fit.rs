@@ -23,6 +23,9 @@ pub struct Fit {
     /// The goodness of fit by toys, if that was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub toys: Option<ToyPValue>,
+    /// Whether `chi2` holds the −2 ln L of unbinned events, and so is no goodness of fit.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unbinned: bool,
     /// Whether theory ranges make `ndof` and `p_value` approximate.
     pub approximate: bool,
     /// The distinct local minima, best first.

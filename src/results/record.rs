@@ -8,8 +8,8 @@ use crate::config::{Bundle, InputKind, Layout};
 use crate::warning::{Warning, Warnings};
 
 use super::spectrum::Spectrum;
-use super::studies::{Band, Comparison, Projection};
-use crate::config::{Average, Style};
+use super::studies::{Band, Closure, Comparison, Impacts, Projection};
+use crate::config::{Average, Selection, Style};
 
 /// The version of the record's layout. Adding an optional field does not change it.
 pub const FORMAT: u32 = 1;
@@ -71,6 +71,12 @@ pub struct Record {
     /// Errors against luminosity, by name.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub projections: IndexMap<String, Projection>,
+    /// A closure test.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub closure: Option<Closure>,
+    /// The impacts of nuisance parameters, by name.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub impacts: IndexMap<String, Impacts>,
     /// What drives the fit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diagnostics: Option<Diagnostics>,
@@ -156,6 +162,9 @@ pub struct Input {
     /// How many weaker pairs `correlations` leaves out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub weaker_correlations: Option<usize>,
+    /// Where its unbinned events came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub events: Option<Selection>,
     /// How each of its tables and matrices was read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub layouts: Vec<Layout>,

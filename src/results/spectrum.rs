@@ -30,6 +30,9 @@ pub struct Spectrum {
     /// Which part of the measurement this is, if another spectrum has their sum.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub category: Option<String>,
+    /// The workspace's channel.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub channel: Option<String>,
     /// The variable at each point, rising.
     pub at: Vec<f64>,
     /// The lower edge of each bin; empty without bins.
@@ -78,6 +81,32 @@ pub struct BinnedGoodness {
 }
 
 impl Spectrum {
+    /// Adds a bin with this count and this mean.
+    pub(crate) fn add_count(&mut self, [low, high]: [f64; 2], count: f64, mean: f64) {
+        let mean = mean.max(f64::MIN_POSITIVE);
+        let deviance =
+            2.0 * (mean - count + if count > 0.0 { count * (count.ln() - mean.ln()) } else { 0.0 });
+        let lists = [
+            &mut self.at,
+            &mut self.low,
+            &mut self.high,
+            &mut self.measured,
+            &mut self.predicted,
+            &mut self.error,
+            &mut self.pull,
+        ];
+        let numbers = [
+            0.5 * (low + high),
+            low,
+            high,
+            count,
+            mean,
+            mean.sqrt(),
+            deviance.max(0.0).sqrt().copysign(count - mean),
+        ];
+        lists.into_iter().zip(numbers).for_each(|(list, x)| list.push(x));
+    }
+
     /// Whether all its lists have the lengths that belong.
     pub(crate) fn is_whole(&self) -> bool {
         let (points, curve) = (self.at.len(), self.curve_at.len());

@@ -1,5 +1,6 @@
 //! The records of bands, comparisons, projections and other studies of a fit.
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 /// A function of one variable, with its profile intervals.
@@ -82,4 +83,69 @@ pub struct Projection {
     pub plus: Vec<Option<f64>>,
     /// The lower errors.
     pub minus: Vec<Option<f64>>,
+}
+/// How well fits of simulated data sets return the truth.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Closure {
+    /// The data sets that were drawn.
+    pub experiments: u64,
+    /// Those that could not be fitted, and do not count.
+    pub failed: u64,
+    /// The results for each name.
+    pub names: IndexMap<String, Recovery>,
+}
+
+/// What a closure test found for one name. Each pair is an estimate and its Monte Carlo error.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Recovery {
+    /// The true value.
+    pub truth: f64,
+    /// The mean of fit − truth.
+    pub bias: [f64; 2],
+    /// The mean of (fit − truth)/error, with the error from the curvature.
+    pub pull_mean: [f64; 2],
+    /// Its standard deviation.
+    pub pull_width: [f64; 2],
+    /// The share of 1σ profile intervals that hold the truth.
+    pub coverage: [f64; 2],
+    /// The pull of each data set that has one.
+    pub pulls: Vec<f64>,
+}
+
+/// How the nuisance parameters bear on one name.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Impacts {
+    /// Its value at the best fit.
+    pub value: f64,
+    /// Its error from the curvature.
+    pub error: f64,
+    /// That error with every nuisance parameter fixed.
+    pub statistical: f64,
+    /// Each nuisance parameter, the largest impact first.
+    pub nuisances: Vec<Impact>,
+    /// For each group, what fixing it takes from the error in quadrature.
+    pub groups: IndexMap<String, f64>,
+}
+
+/// The impact of one nuisance parameter.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Impact {
+    /// Its name.
+    pub name: String,
+    /// How far the fit has moved it, in units of its auxiliary measurement's error.
+    pub pull: f64,
+    /// Its error after the fit, in the same units.
+    pub constraint: f64,
+    /// The change of the result when it is held one such error higher; none if that fit failed.
+    pub up: Option<f64>,
+    /// The same for one lower.
+    pub down: Option<f64>,
 }

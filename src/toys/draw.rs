@@ -29,6 +29,8 @@ pub struct Weighted<'s> {
 pub struct Toys<'s> {
     values: Vec<f64>,
     width: usize,
+    /// In place of those, if they have events and so differ in length.
+    sets: Vec<Vec<f64>>,
     pub keys: Vec<Key>,
     /// Empty for plain toys.
     pub weighted: Vec<Weighted<'s>>,
@@ -43,6 +45,10 @@ impl<'s> Source<'s> {
     pub fn draw(self, series: Key, numbers: Range<u64>) -> Toys<'s> {
         let (generator, width) = (self.generator, self.generator.width());
         let keys = Vec::from_iter(numbers.clone().map(|toy| series.with(toy)));
+        if generator.has_events() {
+            let sets = keys.iter().map(|key| generator.data_set(&mut key.stream(), 1.0)).collect();
+            return Toys { values: Vec::new(), width, sets, keys, weighted: Vec::new() };
+        }
         let (mut values, mut weighted) = (vec![0.0; width * keys.len()], Vec::new());
         if let Some(proposal) = self.proposal {
             let (mut noise, strata) = (generator.expected.clone(), proposal.strata() as u64);
@@ -58,7 +64,7 @@ impl<'s> Source<'s> {
                 generator.draw(&mut key.stream(), 1.0, &mut values[toy * width..][..width]);
             }
         }
-        Toys { values, width, keys, weighted }
+        Toys { values, width, sets: Vec::new(), keys, weighted }
     }
 }
 
@@ -68,6 +74,6 @@ impl Toys<'_> {
     }
 
     pub fn data(&self, toy: usize) -> &[f64] {
-        &self.values[toy * self.width..][..self.width]
+        self.sets.get(toy).map_or_else(|| &self.values[toy * self.width..][..self.width], Vec::as_slice)
     }
 }

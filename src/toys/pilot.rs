@@ -44,6 +44,10 @@ const DATA_TOYS: f64 = 16.0;
 const LADDER: [f64; 2] = [1.8, 3.0];
 const LIMIT_PLAIN_SHARE: f64 = 2.0 * PLAIN_SHARE;
 
+/// Where an evaluation takes more nanoseconds than this, a pilot is that many times smaller, up to a limit.
+const CHEAP: usize = 50_000;
+const MOST_THINNING: usize = 16;
+
 /// What one job learns from its pilot toys.
 pub struct Pilot<'p, 'a> {
     pub fitter: &'p ToyFitter<'a>,
@@ -79,7 +83,8 @@ impl Pilot<'_, '_> {
         }
         let plain =
             self.fitted(None, 0..ROUND, if may_shift { Purpose::Directions } else { Purpose::Moves })?;
-        let is_tail = (plain.iter().filter(|toy| toy.root >= root).count() as f64) < TAIL * ROUND as f64;
+        let is_tail =
+            (plain.iter().filter(|toy| toy.root >= root).count() as f64) < TAIL * plain.len() as f64;
         let proposal = if !may_shift || !(is_tail || is_limit || job.sampling == Sampling::Importance) {
             may_stratify
                 .then(|| Strata::new(&plain, names, root))
@@ -177,7 +182,9 @@ impl Pilot<'_, '_> {
     ) -> Result<T> {
         let (fitter, job, options) = (self.fitter, self.job, self.options);
         let series = job.noise.with_text(if proposal.is_some() { "weighted pilot" } else { "pilot" });
-        let toys = Source { generator: self.generator, proposal }.draw(series, numbers);
+        let thinning = (fitter.objectives[FREE].expense() / CHEAP).clamp(1, MOST_THINNING) as u64;
+        let toys = Source { generator: self.generator, proposal }
+            .draw(series, numbers.start..numbers.start + (numbers.end - numbers.start) / thinning);
         let (mut workspace, is_global) = (Workspace::new(fitter), job.toy_fits == ToyFits::Global);
         fitter.control.check()?;
         let block = if is_global && purpose == Purpose::Moves {

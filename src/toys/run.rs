@@ -49,7 +49,8 @@ impl ToyFitter<'_> {
         ranges: &[ToyRange],
         done: &(dyn Fn(ToyRange, &ToyCounts) -> Result<()> + Sync),
     ) -> Result<()> {
-        let block = (BLOCK_ENTRIES / self.objectives[FREE].size()).clamp(BLOCK_TOYS[0], BLOCK_TOYS[1]) as u64;
+        let fewest = if self.objectives[FREE].expense() > 0 { LANES } else { BLOCK_TOYS[0] };
+        let block = (BLOCK_ENTRIES / self.objectives[FREE].size()).clamp(fewest, BLOCK_TOYS[1]) as u64;
         ranges.par_iter().try_for_each(|(index, range)| {
             let job = &jobs[*index];
             let generator = Generator::new(self.model, &job.truth);
@@ -82,7 +83,9 @@ impl ToyFitter<'_> {
     /// Whether a loose fit could end too far from its minimum to be picked for a refit, as on a slow tail. One batch
     /// of pilot toys, the data among them, tries that out. Counts take no such risk, since their toys tie.
     fn needs_care(&self, job: &Job, generator: &Generator) -> bool {
-        if self.model.is_discrete() {
+        if self.model.is_discrete()
+            && self.model.parameters.iter().all(|own| own.prior.is_none_or(|width| width == 0.0))
+        {
             return true;
         }
         let pilot = Source::plain(generator).draw(job.noise.with_text("tolerance"), 1..LANES as u64);

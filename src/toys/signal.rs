@@ -18,8 +18,26 @@ impl ToyFitter<'_> {
     /// has at least the signal of the second.
     pub fn has_more_signal(&self, fits: &[[&[f64]; 3]]) -> Vec<bool> {
         let observations = &self.model.observations;
-        let has_more = |means: &[Vec<f64>]| {
+        // The count of a sample of events hardly changes with the signal, but the yields of its components do.
+        let (places, yields): (Vec<_>, Vec<_>) = self
+            .model
+            .samples
+            .iter()
+            .flat_map(|sample| sample.yields.iter().map(|own| (sample.place, *own)))
+            .unzip();
+        let yields = if yields.is_empty() {
+            vec![Vec::new(); 3 * fits.len()]
+        } else {
+            self.model.evaluator(&yields).evaluate_all(fits.as_flattened())
+        };
+        let has_more = |(means, yields): (&[Vec<f64>], &[Vec<f64>])| {
             let (mut overlap, mut growth) = (0.0, 0.0);
+            for (k, &place) in places.iter().enumerate() {
+                let [tested, free] =
+                    [1, 2].map(|fit| (yields[fit][k] - yields[0][k]) / means[1][place].max(1.0).sqrt());
+                overlap += tested * free;
+                growth += (free - tested) * (free + tested);
+            }
             for (k, observation) in observations.iter().enumerate() {
                 let [tested, free] = [1, 2].map(|fit| {
                     let step = means[fit][k] - means[0][k];
@@ -35,6 +53,6 @@ impl ToyFitter<'_> {
             }
             overlap >= 0.0 && growth >= 0.0
         };
-        self.means(fits.as_flattened()).chunks(3).map(has_more).collect()
+        self.means(fits.as_flattened()).chunks(3).zip(yields.chunks(3)).map(has_more).collect()
     }
 }

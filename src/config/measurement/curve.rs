@@ -154,7 +154,9 @@ fn from_result(fields: &Fields<'_>, text: &str) -> Read<(Vec<Point>, Option<Angl
         return Err(damaged(&format!("the scan {} is not over one name", quoted(name))));
     };
     let (at, heights, ordinate) = match scan["method"].as_str() {
-        Some("cls") => return Err(damaged("CLs is not a likelihood; scan again with `wilks` or `plugin`")),
+        Some("cls" | "asymptotic_cls") => {
+            return Err(damaged("CLs is not a likelihood; scan again with `wilks` or `plugin`"));
+        }
         Some("plugin" | "berger_boos") => (&scan["axes"][0], &scan["p_value"], Ordinate::PValue),
         _ if scan["curve"].is_object() => (&scan["curve"]["at"], &scan["curve"]["delta_chi2"], DELTA_CHI2),
         _ => (&scan["axes"][0], &scan["delta_chi2"], DELTA_CHI2),

@@ -7,6 +7,7 @@ mod columns;
 mod curve;
 mod curve_columns;
 mod error_columns;
+pub mod events;
 mod grid;
 mod heading;
 mod hepdata;
@@ -15,24 +16,66 @@ mod listed;
 mod matrix;
 mod matrix_files;
 mod order;
+pub mod pyhf;
 mod row;
 mod sources;
 mod spelling;
 mod stated;
+mod surface;
 mod table;
 mod totals;
 mod whole_error;
+pub mod workspace;
 
 use super::reader::{Fields, Reader};
 use super::syntax::node::{Node, Pair, Read};
 use super::{Datum, ErrorSource, Measurement, Value, keys};
 use row::Rows;
 
+use super::data::Parameter;
+
+/// The keys that each hold a whole likelihood, with those that go with them.
+const WHOLE: [(&str, &[&str]); 3] =
+    [("events", &["observables", "components", "categories"]), ("workspace", &[]), ("surface", &[])];
+
+/// Also gives the parameters that a workspace defines. `events` names a file in place of the measurement's own.
+pub fn read(reader: &Reader, pair: &Pair, events: Option<&Node>) -> (Measurement, Vec<(String, Parameter)>) {
+    let Some((key, own)) = WHOLE.into_iter().find(|(key, _)| pair.value.get(key).is_some()) else {
+        return (with_values(reader, pair), Vec::new());
+    };
+    let read = reader.flawless(|| {
+        let fields = reader.fields(&pair.value, &keys::MEASUREMENT)?;
+        let others = keys::MEASUREMENT
+            .keys()
+            .map(|key| key.0)
+            .filter(|other| ![key, "source", "label"].contains(other) && !own.contains(other));
+        fields.refuse(&Vec::from_iter(others), &format!("cannot go with `{key}`"));
+        let (measurement, parameters) = match key {
+            "events" => (events::read(&fields, events)?, Vec::new()),
+            "surface" => (surface::read(&fields)?, Vec::new()),
+            _ => workspace::read(&fields)?,
+        };
+        let [source, label] = ["source", "label"].map(|key| fields.read(key, Node::string));
+        Ok((
+            Measurement {
+                source,
+                label,
+                layouts: reader.layouts.take(),
+                place: pair.place.clone(),
+                ..measurement
+            },
+            parameters,
+        ))
+    });
+    read.unwrap_or_default()
+}
+
 /// A measurement with problems keeps only its predictions, so that those can still be checked.
-pub fn read(reader: &Reader, pair: &Pair) -> Measurement {
+fn with_values(reader: &Reader, pair: &Pair) -> Measurement {
     let mut rows = Rows::default();
     let read = reader.flawless(|| {
         let fields = reader.fields(&pair.value, &keys::MEASUREMENT)?;
+        fields.refuse(WHOLE[0].1, "goes with `events`");
         let mut is_whole = false;
         let sound = reader.flawless(|| read_rows(&fields, &mut rows).map(|()| is_whole = true));
         rows.settle_names(reader);

@@ -55,14 +55,12 @@ fn nuisance_points(fitter: &ToyFitter, point: &TestPoint, beta: f64) -> Vec<Poin
         return Vec::new();
     }
     let threshold = chi2_threshold(1.0 - beta, nuisances as u32);
-    let (mut fits, mut data, rng) =
-        (Fits::new(objective), point.data.clone(), &mut point.key.with_text("nuisance").stream());
+    let (mut fits, rng) = (Fits::new(objective), &mut point.key.with_text("nuisance").stream());
     for minimum in &point.known[CONDITIONAL] {
         let generator = Generator::new(fitter.model, minimum);
         for _ in 0..CANDIDATES / point.known[CONDITIONAL].len() {
             let spread = rng.random_range(SPREAD) * (threshold / nuisances as f64).sqrt();
-            generator.draw(rng, spread, &mut data);
-            fits.push(minimum, &data, &point.tested);
+            fits.push(minimum, &generator.data_set(rng, spread), &point.tested);
         }
     }
     fits.run(FitOptions::LOCAL);

@@ -1,5 +1,6 @@
 //! The ways to get a p-value, one to a file.
 
+mod asymptotic_cls;
 mod berger_boos;
 mod biased;
 mod cls;
@@ -27,6 +28,7 @@ pub fn chosen<'c>(options: &Calibration, context: &Context<'c>) -> Box<dyn PValu
         Method::Wilks => Box::new(wilks::Wilks { dof }),
         Method::Plugin => Box::new(plugin::Plugin),
         Method::BergerBoos => Box::new(berger_boos::BergerBoos { beta: options.beta() }),
+        Method::AsymptoticCls => Box::new(asymptotic_cls::AsymptoticCls::new(context)),
         Method::Cls => Box::new(cls::Cls { is_discrete }),
     }
 }

@@ -5,16 +5,13 @@
 use crate::formula::{Isa, in_turn};
 use crate::linalg::dot;
 
+use crate::likelihood::numerical::triangular;
+
 /// The doubles in a vector register of AVX2. The height of a matrix must be a multiple of it.
 pub const WIDTH: usize = 4;
 
 /// The rows that are multiplied at once, so that a few columns of them stay in the first-level cache.
 const DEPTH: usize = 512;
-
-/// The place of an entry in a lower triangle that is stored row by row.
-pub fn triangular(row: usize, column: usize) -> usize {
-    row * (row + 1) / 2 + column
-}
 
 /// Adds the products of the first `columns` columns to `triangle`, in register blocks of four by two.
 pub fn add_gram(matrix: &[f64], height: usize, columns: usize, triangle: &mut [f64]) {

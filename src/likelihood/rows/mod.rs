@@ -8,5 +8,6 @@ mod segment;
 mod sums;
 
 pub use block::{RowBlock, THINNING};
+pub use dense::{WIDTH, add_gram};
 pub use segment::{RowFormula, Segment, SegmentProgram};
-pub use sums::{RowSums, Slot, check_size};
+pub use sums::{RowSums, check_size};

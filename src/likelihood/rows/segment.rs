@@ -111,7 +111,7 @@ impl SegmentProgram {
                         count,
                         #[inline(always)]
                         |column| match column.checked_sub(own.len()) {
-                            None => padded(&own[column][start..][..count]),
+                            None => Lanes::padded(&own[column][start..][..count]),
                             Some(k) if k < formulas => gather(inputs.data, inputs.first, rows(k)),
                             Some(k) => gather(inputs.weights, inputs.first, rows(k - formulas)),
                         },
@@ -144,17 +144,6 @@ impl SegmentProgram {
     }
 }
 
-/// Spare lanes repeat the first row, which keeps them as harmless as that is.
-#[inline(always)]
-fn padded(values: &[f64]) -> Lanes {
-    if let Ok(whole) = values.try_into() {
-        return Vector(whole);
-    }
-    let mut lanes = Lanes::splat(values[0]);
-    lanes.0[..values.len()].copy_from_slice(values);
-    lanes
-}
-
 #[inline(always)]
 fn store(lanes: &Lanes, values: &mut [f64]) {
     match <&mut [f64; LANES]>::try_from(&mut *values) {
@@ -171,7 +160,7 @@ fn is_contiguous(rows: &[usize]) -> bool {
 #[inline(always)]
 fn gather(values: &[f64], first: usize, rows: &[usize]) -> Lanes {
     if is_contiguous(rows) {
-        return padded(&values[rows[0] - first..][..rows.len()]);
+        return Lanes::padded(&values[rows[0] - first..][..rows.len()]);
     }
     let mut lanes = Lanes::splat(values[rows[0] - first]);
     lanes.0.iter_mut().zip(rows).for_each(|(lane, row)| *lane = values[row - first]);

@@ -8,12 +8,14 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::block::{RowBlock, THINNING};
-use super::dense::{WIDTH, add_gram, add_rows, triangular};
+use super::dense::{WIDTH, add_gram, add_rows};
 use super::segment::{Cells, RowInputs, Segment, SegmentProgram};
 use crate::config::limits::{GRAPH_NODES, JACOBIAN_ENTRIES, exceeded};
 use crate::error::{Problem, Result};
 use crate::formula::{Degree, Deriver, Expr, Gradient, Graph, Id, LANES, Products, Unary, summed};
 use crate::parallel;
+
+use crate::likelihood::numerical::{Sums, triangular};
 
 /// The rows whose Jacobian is held at once.
 const TILE: usize = 512;
@@ -21,20 +23,11 @@ const TILE: usize = 512;
 /// The rows that a thread takes at once.
 const PART: usize = 64 * TILE;
 
-/// What a total is. The derivatives are those of χ²/2, by the model's parameters, with the later one first.
-#[derive(Debug, Clone, Copy)]
-pub enum Slot {
-    Chi2,
-    Gradient(usize),
-    GaussNewton(usize, usize),
-    SecondOrder(usize, usize),
-}
-
 #[derive(Debug)]
 pub struct RowSums {
     block: Arc<RowBlock>,
     /// The model's parameters that the rows depend on, in rising order: the columns of the Jacobian.
-    pub parameters: Vec<usize>,
+    parameters: Vec<usize>,
     programs: Arc<[Programs]>,
     /// For a subsample: the place of each of its rows in a data set, and the rows that each stands for.
     thinned: Option<(Vec<usize>, f64)>,
@@ -83,22 +76,6 @@ impl RowSums {
         };
         let programs = block.segments.iter().map(|segment| sums.compile(deriver, inputs, segment));
         Ok(Self { programs: programs.collect::<Result<_>>()?, ..sums })
-    }
-
-    /// An estimate of these sums from fewer rows, if there are enough.
-    pub fn subsample(&self) -> Option<Self> {
-        let (block, mut places) = self.block.subsample()?;
-        if let Some((outer, _)) = &self.thinned {
-            places.iter_mut().for_each(|place| *place = outer[*place]);
-        }
-        Some(Self {
-            block: Arc::new(block),
-            parameters: self.parameters.clone(),
-            programs: self.programs.clone(),
-            thinned: Some((places, THINNING as f64 * self.weight())),
-            is_curved: self.is_curved,
-            constant_gram: self.constant_gram.as_ref().map(|_| OnceLock::new()),
-        })
     }
 
     fn weight(&self) -> f64 {
@@ -167,19 +144,6 @@ impl RowSums {
         1 + size..1 + size + triangular(size, 0)
     }
 
-    /// The meaning of each of the totals.
-    pub fn slots(&self) -> impl Iterator<Item = Slot> {
-        let all = &self.parameters;
-        let pairs = move || all.iter().enumerate().flat_map(|(i, &a)| all[..=i].iter().map(move |&b| (a, b)));
-        let gradient = all.iter().map(|&k| Slot::Gradient(k));
-        let second_order = pairs().filter(|_| self.is_curved).map(|(a, b)| Slot::SecondOrder(a, b));
-        [Slot::Chi2]
-            .into_iter()
-            .chain(gradient)
-            .chain(pairs().map(|(a, b)| Slot::GaussNewton(a, b)))
-            .chain(second_order)
-    }
-
     fn zeros(&self) -> Vec<f64> {
         vec![0.0; self.gram().end + if self.is_curved { self.gram().len() } else { 0 }]
     }
@@ -188,8 +152,68 @@ impl RowSums {
         self.block.segments.iter().zip(&*self.programs)
     }
 
-    /// The totals. `scratch` is working memory that is worth keeping between calls.
-    pub fn evaluate(&self, point: &[f64], data: &[f64], scratch: &mut Vec<f64>) -> Vec<f64> {
+    /// Shows `visit` the whitened Jacobian and residuals, some rows at a time, with the height of their matrix.
+    fn linearise(&self, point: &[f64], data: &[f64], mut visit: impl FnMut(&mut [f64], usize)) {
+        if self.block.correlated.is_some() {
+            let mut matrix = Vec::new();
+            let height = self.whitened(point, data, true, &mut matrix);
+            return visit(&mut matrix, height);
+        }
+        let (inputs, columns) = (RowInputs { first: 0, data, weights: &[] }, self.parameters.len() + 1);
+        for (segment, programs) in self.segments() {
+            let (program, rows) = (&programs.linearised, 0..segment.len());
+            for_each_tile(segment, program, (point, inputs), rows, columns, &mut [], |tile, height, _| {
+                visit(tile, height);
+            });
+        }
+    }
+
+    /// Fills `matrix` with the whitened residuals of correlated rows, after their Jacobian if that is wanted.
+    /// Gives its height.
+    fn whitened(&self, point: &[f64], data: &[f64], with_jacobian: bool, matrix: &mut Vec<f64>) -> usize {
+        let Some((factor, rows)) = self.block.correlation() else { return 0 };
+        let height = rows.len().next_multiple_of(WIDTH);
+        matrix.clear();
+        matrix.resize(height * if with_jacobian { self.parameters.len() + 1 } else { 1 }, 0.0);
+        for (segment, programs) in self.segments() {
+            let program =
+                programs.residuals.as_ref().filter(|_| !with_jacobian).unwrap_or(&programs.linearised);
+            let (inputs, cells) = (
+                RowInputs { first: 0, data, weights: &[] },
+                Cells { matrix, height, first: Some(rows.start) },
+            );
+            program.run(segment, &mut program.registers(point), 0..segment.len(), inputs, cells, &mut []);
+        }
+        factor.whiten(matrix, height);
+        height
+    }
+}
+
+impl Sums for RowSums {
+    fn parameters(&self) -> &[usize] {
+        &self.parameters
+    }
+
+    fn is_curved(&self) -> bool {
+        self.is_curved
+    }
+
+    fn subsample(&self) -> Option<Arc<dyn Sums>> {
+        let (block, mut places) = self.block.subsample()?;
+        if let Some((outer, _)) = &self.thinned {
+            places.iter_mut().for_each(|place| *place = outer[*place]);
+        }
+        Some(Arc::new(Self {
+            block: Arc::new(block),
+            parameters: self.parameters.clone(),
+            programs: self.programs.clone(),
+            thinned: Some((places, THINNING as f64 * self.weight())),
+            is_curved: self.is_curved,
+            constant_gram: self.constant_gram.as_ref().map(|_| OnceLock::new()),
+        }))
+    }
+
+    fn evaluate(&self, point: &[f64], data: &[f64], scratch: &mut Vec<f64>) -> Vec<f64> {
         let (size, mut totals, data) = (self.parameters.len(), self.zeros(), &*self.own(data));
         let mut inputs = RowInputs { first: 0, data, weights: &[] };
         if let Some((factor, rows)) = self.block.correlation() {
@@ -243,9 +267,8 @@ impl RowSums {
         totals
     }
 
-    /// R of the Jacobian's QR decomposition, each row followed by its entry of Qᵀr: the same least-squares problem
-    /// in as many rows as it has parameters.
-    pub fn triangle(&self, point: &[f64], data: &[f64]) -> Vec<Vec<f64>> {
+    /// By a QR decomposition, which keeps twice the digits.
+    fn triangle(&self, point: &[f64], data: &[f64]) -> Vec<Vec<f64>> {
         let size = self.parameters.len();
         let mut r = vec![vec![0.0; size + 1]; size];
         self.linearise(point, &self.own(data), |tile, height| add_rows(&mut r, tile, height));
@@ -253,45 +276,7 @@ impl RowSums {
         r
     }
 
-    /// Shows `visit` the whitened Jacobian and residuals, some rows at a time, with the height of their matrix.
-    fn linearise(&self, point: &[f64], data: &[f64], mut visit: impl FnMut(&mut [f64], usize)) {
-        if self.block.correlated.is_some() {
-            let mut matrix = Vec::new();
-            let height = self.whitened(point, data, true, &mut matrix);
-            return visit(&mut matrix, height);
-        }
-        let (inputs, columns) = (RowInputs { first: 0, data, weights: &[] }, self.parameters.len() + 1);
-        for (segment, programs) in self.segments() {
-            let (program, rows) = (&programs.linearised, 0..segment.len());
-            for_each_tile(segment, program, (point, inputs), rows, columns, &mut [], |tile, height, _| {
-                visit(tile, height);
-            });
-        }
-    }
-
-    /// Fills `matrix` with the whitened residuals of correlated rows, after their Jacobian if that is wanted.
-    /// Gives its height.
-    fn whitened(&self, point: &[f64], data: &[f64], with_jacobian: bool, matrix: &mut Vec<f64>) -> usize {
-        let Some((factor, rows)) = self.block.correlation() else { return 0 };
-        let height = rows.len().next_multiple_of(WIDTH);
-        matrix.clear();
-        matrix.resize(height * if with_jacobian { self.parameters.len() + 1 } else { 1 }, 0.0);
-        for (segment, programs) in self.segments() {
-            let program =
-                programs.residuals.as_ref().filter(|_| !with_jacobian).unwrap_or(&programs.linearised);
-            let (inputs, cells) = (
-                RowInputs { first: 0, data, weights: &[] },
-                Cells { matrix, height, first: Some(rows.start) },
-            );
-            program.run(segment, &mut program.registers(point), 0..segment.len(), inputs, cells, &mut []);
-        }
-        factor.whiten(matrix, height);
-        height
-    }
-
-    /// Half the second derivatives of χ² by a parameter and a datum, each with the indices of the two. `graph` holds
-    /// the model, and `inputs` are its parameters.
-    pub fn data_derivatives(
+    fn data_derivatives(
         &self,
         (graph, inputs): (&mut Graph, &[Id]),
         point: &[f64],

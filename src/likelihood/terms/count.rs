@@ -7,20 +7,32 @@ use crate::config::{Datum, Measurement, Role};
 use crate::formula::{Columns, Expr, Graph, Lowered, Lowerer, Unary};
 use crate::random::Stream;
 
-#[derive(Debug)]
-struct Count;
+use std::sync::Arc;
 
-pub fn read(lowerer: &mut Lowerer, _: &str, measurement: &Measurement) -> Lowered<Terms> {
-    one_for_each(lowerer, measurement, |datum| matches!(datum, Datum::Count(_)).then_some(Count))
+#[derive(Debug, PartialEq)]
+pub enum Count {
+    Plain,
+    /// The size of a sample of unbinned events.
+    Events,
+    /// A bin of a workspace, whose χ² is summed numerically.
+    Bin,
 }
 
-struct Events {
+pub fn read(lowerer: &mut Lowerer, _: &str, measurement: &Measurement) -> Lowered<Terms> {
+    one_for_each(lowerer, measurement, |datum| match datum {
+        Datum::Count(_) => Some(Count::Plain),
+        Datum::Events(_) => Some(Count::Events),
+        _ => None,
+    })
+}
+
+struct Draw {
     mean: f64,
     /// A mean of zero has no distribution, and always gives the count zero.
     poisson: Option<Poisson<f64>>,
 }
 
-impl Sampler for Events {
+impl Sampler for Draw {
     fn draw(&self, rng: &mut Stream, _: f64, data: &mut [f64]) {
         data[0] = self.poisson.map_or(self.mean, |poisson| poisson.sample(rng));
     }
@@ -32,6 +44,9 @@ impl Sampler for Events {
 
 impl Term for Count {
     fn summands(&self, g: &mut Graph, values: &[Observation]) -> Vec<Summand> {
+        if *self == Self::Bin {
+            return Vec::new();
+        }
         let (mean, count) = (values[0].mean, Expr::of(values[0].datum));
         // Everything that holds n/μ vanishes at n = 0, even where μ = 0.
         let ratio = g.div(count, mean);
@@ -66,15 +81,15 @@ impl Term for Count {
     }
 
     fn has_rows(&self) -> bool {
-        true
+        *self == Self::Plain
     }
 
     fn convexity(&self) -> Convexity {
-        Convexity::Convex
+        if *self == Self::Plain { Convexity::Convex } else { Convexity::Unknown }
     }
 
     fn sampler(&self, means: &[f64]) -> Result<Box<dyn Sampler + '_>, &'static str> {
-        Ok(Box::new(Events { mean: means[0], poisson: Poisson::new(means[0]).ok() }))
+        Ok(Box::new(Draw { mean: means[0], poisson: Poisson::new(means[0]).ok() }))
     }
 
     fn errors(&self, _: usize, mean: f64) -> [f64; 2] {
@@ -85,6 +100,12 @@ impl Term for Count {
     fn set_asimov(&self, measurement: &mut Measurement, index: usize, predicted: f64, factor: f64) {
         let (growth, value) = (factor.powi(-2), &mut measurement.values[index]);
         value.datum = Datum::Count(growth * predicted);
+        if let Some(workspace) = measurement.workspace.as_mut() {
+            if index == 0 {
+                Arc::make_mut(workspace).luminosity *= growth;
+            }
+            return;
+        }
         value.prediction.text = format!("{growth:e} * ({})", value.prediction.text);
         for source in &mut measurement.errors {
             if matches!(source.role, Role::Shared { relative: false, .. }) {

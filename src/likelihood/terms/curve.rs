@@ -4,15 +4,19 @@ use super::term::{Observation, Sampler, Summand, Term, Terms, one_for_each};
 use crate::config::{Datum, Measurement};
 use crate::formula::{Expr, Graph, Lowered, Lowerer, Spline, Unary};
 
+use super::shift::shifted;
+
 #[derive(Debug)]
 struct Curve {
     spline: Spline,
     ends: [f64; 2],
     /// The distance from the lowest point at which Δχ² has risen by 1.
     width: f64,
+    has_toys: bool,
 }
 
 pub fn read(lowerer: &mut Lowerer, _: &str, measurement: &Measurement) -> Lowered<Terms> {
+    let has_toys = lowerer.config.settings.approximate_toys;
     one_for_each(lowerer, measurement, |datum| {
         let Datum::Curve { at, delta_chi2 } = datum else { return None };
         let (lowest, floor) = (datum.central(), delta_chi2.iter().copied().fold(f64::INFINITY, f64::min));
@@ -22,7 +26,7 @@ pub fn read(lowerer: &mut Lowerer, _: &str, measurement: &Measurement) -> Lowere
             at.iter().zip(delta_chi2).map(|(x, y)| (x - lowest, y - floor)).filter(|(_, rise)| *rise > 0.0);
         let nearest = rises.min_by(|a, b| a.1.ln().abs().total_cmp(&b.1.ln().abs()));
         let width = nearest.map_or(ends[1] - ends[0], |(distance, rise)| distance.abs() / rise.sqrt());
-        Some(Curve { spline: Spline::new(at, delta_chi2), ends, width })
+        Some(Curve { spline: Spline::new(at, delta_chi2), ends, width, has_toys })
     })
 }
 
@@ -42,8 +46,8 @@ impl Term for Curve {
         vec![Summand { argument, value, gradient: first.times(0.5), weight, second_order }]
     }
 
-    fn sampler(&self, _: &[f64]) -> Result<Box<dyn Sampler + '_>, &'static str> {
-        Err("a likelihood curve does not say how its data would vary")
+    fn sampler(&self, means: &[f64]) -> Result<Box<dyn Sampler + '_>, &'static str> {
+        shifted(self.has_toys, means, [[self.width, 0.0], [0.0, 0.0]])
     }
 
     fn errors(&self, _: usize, _: f64) -> [f64; 2] {
@@ -58,7 +62,7 @@ impl Term for Curve {
         }
     }
 
-    fn valid_range(&self) -> Option<[f64; 2]> {
+    fn valid_range(&self, _: usize) -> Option<[f64; 2]> {
         Some(self.ends)
     }
 }

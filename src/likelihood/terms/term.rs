@@ -75,7 +75,7 @@ pub trait Term: Debug + Send + Sync {
     }
 
     /// The predictions beyond which it is only extrapolated.
-    fn valid_range(&self) -> Option<[f64; 2]> {
+    fn valid_range(&self, _row: usize) -> Option<[f64; 2]> {
         None
     }
 }
@@ -146,6 +146,28 @@ pub struct Observation {
 }
 
 impl Observation {
+    /// The only value of its term, with no shift, period or theory range.
+    pub fn plain(
+        g: &mut Graph,
+        term: Arc<dyn Term>,
+        origin: Option<(usize, usize)>,
+        mean: Expr,
+        value: f64,
+    ) -> Self {
+        Self {
+            origin,
+            term,
+            row: 0,
+            datum: g.input(false),
+            value,
+            prediction: mean,
+            mean,
+            period: None,
+            theory: [0.0; 2],
+            is_tabulated: false,
+        }
+    }
+
     /// The mean minus the datum, the short way round.
     pub fn residual(&self, graph: &mut Graph) -> Expr {
         let offset = graph.add(self.mean, -Expr::of(self.datum));

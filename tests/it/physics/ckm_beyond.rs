@@ -1,7 +1,7 @@
 //! The CKM fit with leptonic decays, its subsets, and new physics in mixing.
 
 use super::expect::{assert_printed, assert_profiles, assert_profiles_with, assert_solution};
-use super::{ask, fit, shipped};
+use super::{ask, ask_with, fit, shipped};
 use crate::common::assert_close;
 
 #[test]
