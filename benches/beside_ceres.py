@@ -17,7 +17,9 @@ def main() -> None:
     record = run("fit", "belle_glw").record
     (measurement,) = record["measurements"].values()
     names = [value["name"] for value in measurement["values"]]
-    errors = np.array([np.hypot(*(error["plus"] for error in value["errors"])) for value in measurement["values"]])
+    errors = np.array(
+        [np.hypot(*(error["plus"] for error in value["errors"])) for value in measurement["values"]]
+    )
     correlation = np.eye(4)
     for pair in measurement["correlations"]:
         a, b = map(names.index, pair["values"])
@@ -43,7 +45,9 @@ def main() -> None:
             means = f"mean Δχ² {np.average(centres, weights=toys['counts']):.3f} and {mean:.3f}"
             print(f"φ3 = {phi3}°: {seconds[0]:.2f} s, Ceres {seconds[1]:.2f} s; {means}")
             totals += seconds
-    print(f"{3 * TOYS / totals[0]:.0f} toys a second, Ceres {3 * TOYS / totals[1]:.0f}: {totals[1] / totals[0]:.2f} times")
+    print(
+        f"{3 * TOYS / totals[0]:.0f} toys a second, Ceres {3 * TOYS / totals[1]:.0f}: {totals[1] / totals[0]:.2f} times"
+    )
 
 
 if __name__ == "__main__":

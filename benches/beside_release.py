@@ -33,7 +33,10 @@ def toys() -> None:
         both = [run(*test), released(*test)]
         for name, done in zip(["today", "0.1.0"], both, strict=True):
             books = done.test["toys"]
-            print(f"  γ = {gamma}°, {name}: p = {done.test['p_value']:.5f} ± {done.test['p_value_error']:.5f}", end=" ")
+            print(
+                f"  γ = {gamma}°, {name}: p = {done.test['p_value']:.5f} ± {done.test['p_value_error']:.5f}",
+                end=" ",
+            )
             print(f"in {done.seconds:.1f} s; {books['missed']} of {books['audited']} audited toys missed")
         ours, theirs = (done.seconds * done.test["p_value_error"] ** 2 for done in both)
         print(f"    the same precision {theirs / ours:.1f} times as fast")
@@ -45,15 +48,23 @@ def diagnose() -> None:
 
 def table(folder: str, columns: dict[str, np.ndarray], parameters: list[str], keys: str) -> Path:
     rows = np.column_stack(np.broadcast_arrays(*columns.values()))
-    np.savetxt(Path(folder, "rows.csv"), rows, fmt="%.6g", delimiter=",", header=",".join(columns), comments="")
+    np.savetxt(
+        Path(folder, "rows.csv"), rows, fmt="%.6g", delimiter=",", header=",".join(columns), comments=""
+    )
     config = Path(folder, "fit.yaml")
-    config.write_text(f"parameters: {{{', '.join(parameters)}}}\nmeasurements: {{m: {{table: rows.csv, {keys}}}}}\n")
+    config.write_text(
+        f"parameters: {{{', '.join(parameters)}}}\nmeasurements: {{m: {{table: rows.csv, {keys}}}}}\n"
+    )
     return config
 
 
 def wave(folder: str, rows: int, *, correlated: bool) -> Path:
     x, noise = np.linspace(0, 10, rows), np.random.default_rng(1).standard_normal(rows)
-    columns = {"x": x, "value": 3 * np.exp(-x / 2.5) * np.cos(1.3 * x) + 0.5 + 0.1 * noise, "stat": np.array(0.1)}
+    columns = {
+        "x": x,
+        "value": 3 * np.exp(-x / 2.5) * np.cos(1.3 * x) + 0.5 + 0.1 * noise,
+        "stat": np.array(0.1),
+    }
     keys = "formula: a*exp(-x/tau)*cos(w*x) + c"
     if correlated:
         columns["syst"], keys = 0.01 + 0.001 * x, keys + ", correlation: {syst: full}"
@@ -65,7 +76,10 @@ def linear(folder: str, size: int, rows: int) -> Path:
     rng = np.random.default_rng(1)
     design = rng.standard_normal((rows, size)).round(3)
     columns = {f"x{k}": design[:, k] for k in range(size)}
-    columns |= {"value": design @ rng.standard_normal(size) + rng.standard_normal(rows), "stat": np.array(1.0)}
+    columns |= {
+        "value": design @ rng.standard_normal(size) + rng.standard_normal(rows),
+        "stat": np.array(1.0),
+    }
     formula = " + ".join(f"p{k}*x{k}" for k in range(size))
     return table(folder, columns, [f"p{k}: {{}}" for k in range(size)], f"formula: {formula}")
 
@@ -76,7 +90,9 @@ def long() -> None:
         for correlated in [False, True]:
             for rows in [10_000, 100_000, 1_000_000]:
                 done = run("fit", wave(folder, rows, correlated=correlated))
-                print(f"  {rows} rows{', correlated' * correlated}: {done.seconds:.1f} s, {done.megabytes:.0f} MB")
+                print(
+                    f"  {rows} rows{', correlated' * correlated}: {done.seconds:.1f} s, {done.megabytes:.0f} MB"
+                )
 
 
 def dense() -> None:

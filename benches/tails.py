@@ -40,14 +40,19 @@ def linear() -> None:
         best = np.r_[np.ones(held), np.zeros(size - held)]
         best *= np.sqrt(stats.chi2.isf(FIVE_SIGMA, held) / np.linalg.inv(covariance).sum())
         formulas = [" + ".join(f"{row[k]}*x{k}" for k in np.flatnonzero(row)) for row in design]
-        rows = [{"formula": text, "value": f"{x} +- 1"} for text, x in zip(formulas, design @ best, strict=True)]
+        rows = [
+            {"formula": text, "value": f"{x} +- 1"} for text, x in zip(formulas, design @ best, strict=True)
+        ]
         config = {"parameters": {f"x{k}": {} for k in range(size)}, "measurements": {"m": {"values": rows}}}
         fix = ",".join(f"x{k}=0" for k in range(held))
         study_of(f"{values} values, {held} held", config, fix, FIVE_SIGMA)
 
 
 def count() -> None:
-    config = {"parameters": {"s": {"range": [0, 50]}}, "measurements": {"m": {"values": {"s + 1": {"count": 10}}}}}
+    config = {
+        "parameters": {"s": {"range": [0, 50]}},
+        "measurements": {"m": {"values": {"s + 1": {"count": 10}}}},
+    }
     study_of("10 events over 1", config, "s=0", stats.poisson.sf(9, 1))
 
 
@@ -61,7 +66,10 @@ def bump() -> None:
     data = shape * np.sqrt(34 / (shape @ shape))
     rows = [{"variables": {"x": x}, "value": f"{y:.6f} +- 1"} for x, y in enumerate(data)]
     parameters = {"a": {"range": [0, 50]}, "m": {"range": [0, 149]}}
-    config = {"parameters": parameters, "measurements": {"m": {"formula": "a*exp(-(x - m)^2/8)", "values": rows}}}
+    config = {
+        "parameters": parameters,
+        "measurements": {"m": {"formula": "a*exp(-(x - m)^2/8)", "values": rows}},
+    }
     study_of("anywhere in 150 bins", config, "a=0", None, seeds=3)
 
 

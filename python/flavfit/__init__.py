@@ -11,6 +11,7 @@ from ._analysis import Analysis, load, load_yaml
 from ._errors import Error, FitWarning, InputError
 from ._native import __version__
 from ._result import Picture, Result, load_result
+from ._surrogate import Surrogate, surrogate
 
 __all__ = [
     "Analysis",
@@ -19,9 +20,11 @@ __all__ = [
     "InputError",
     "Picture",
     "Result",
+    "Surrogate",
     "__version__",
     "load",
     "load_result",
     "load_yaml",
     "record",
+    "surrogate",
 ]

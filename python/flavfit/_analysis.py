@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import json
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from . import _native
+from . import _events, _native
 from ._arguments import (
+    BandKeys,
     CoverageKeys,
     Edits,
     Level,
     Method,
+    Names,
     PathLike,
     ScanKeys,
     TestKeys,
@@ -50,12 +53,16 @@ def load(
 
     `name` names the result folders of a dict. `threads` and `progress` set those attributes of the analysis.
     The other arguments change the config, as the command line's flags of the same names do.
+    Wherever a file of events goes, in `events` or in a dict, so does an array, a dict of arrays or a data frame.
     """
     if isinstance(config, Mapping):
-        return load_yaml(to_json(config), name=name, threads=threads, progress=progress, **edits)
+        with _events.Held() as held:
+            text = to_json(held.in_config(config))
+            return load_yaml(text, name=name, threads=threads, progress=progress, **edits)
     if name is not None:
         raise InputError("a config from a file is named after that file, so it takes no `name`")
-    return Analysis(_native.Analysis.load(config, edits_to_json(edits)), threads, progress)
+    with _events.Held() as held:
+        return Analysis(_native.Analysis.load(config, edits_to_json(held.in_edits(edits))), threads, progress)
 
 
 def load_yaml(
@@ -67,7 +74,8 @@ def load_yaml(
     **edits: Unpack[Edits],
 ) -> Analysis:
     """As `load`, from the text of a config. Paths in it start from the current folder."""
-    native = _native.Analysis.from_yaml(text, name or "analysis", edits_to_json(edits))
+    with _events.Held() as held:
+        native = _native.Analysis.from_yaml(text, name or "analysis", edits_to_json(held.in_edits(edits)))
     return Analysis(native, threads, progress)
 
 
@@ -109,9 +117,9 @@ class Analysis:
         _warn(result.warnings, depth=1)
         return result
 
-    def fit(self) -> Result:
-        """Finds every solution, with the goodness of fit and the pulls."""
-        return self._ask("fit")
+    def fit(self, *, toys: int | None = None) -> Result:
+        """Finds every solution, with the pulls and the goodness of fit, which `toys` calibrate."""
+        return self._ask("fit" if toys is None else {"goodness": {"toys": _toys(toys)}})
 
     def run(
         self,
@@ -162,6 +170,39 @@ class Analysis:
     def diagnose(self, *names: str) -> Result:
         """Gives leave-one-out pulls, and the error budgets and indirect predictions of `names`."""
         return self._ask({"diagnose": {"names": names}})
+
+    def band(self, name: str, **keys: Unpack[BandKeys]) -> Result:
+        """Gives the config's band of this name, or that of a formula `over` a variable in a `range`."""
+        return self._ask({"band": {"name": name, "keys": given(keys)}})
+
+    def compare(self, first: Names, second: Names = (), *, toys: int | None = None) -> Result:
+        """Tests whether two sets of measurements agree. By default the second set has all the others."""
+        count = None if toys is None else _toys(toys)
+        return self._ask({"compare": {"first": listed(first), "second": listed(second), "toys": count}})
+
+    def project(self, *names: str, factors: ArrayLike = (), of: Names = ()) -> Result:
+        """Gives the errors of `names` as the measurements `of` grow by `factors`; by default all grow."""
+        return self._ask({"project": {"names": names, "factors": np.atleast_1d(factors), "of": listed(of)}})
+
+    def impacts(self, *names: str, groups: Mapping[str, Names] | None = None) -> Result:
+        """Gives the impact of each nuisance parameter on `names`, and of `groups` of them, by patterns."""
+        patterns = [[group, listed(members)] for group, members in (groups or {}).items()]
+        return self._ask({"impacts": {"names": names, "groups": patterns}})
+
+    def closure(self, *names: str, at: Mapping[str, Value] | None = None, experiments: int = 300) -> Result:
+        """Fits data sets simulated `at` true values, by default the best fit, for bias, pulls and coverage."""
+        count = _count("experiments", experiments, _MOST_EXPERIMENTS)
+        return self._ask({"closure": {"names": names, "at": at or {}, "experiments": count}})
+
+    def generate(self, *, at: Mapping[str, Value] | None = None) -> dict[str, dict[str, NDArray[Any]]]:
+        """Simulates one data set from the seed: for each measurement, its columns. `events` takes these."""
+        truth, threads = to_json(at or {}), self._threads()
+        tables = json.loads(
+            watch(lambda control: self._native.generate(truth, control, threads), self.progress)
+        )
+        return {
+            name: {key: np.array(cells) for key, cells in table.items()} for name, table in tables.items()
+        }
 
     def coverage(
         self,
@@ -248,6 +289,10 @@ def _count(name: str, value: int, most: int) -> int:
     if not (1 <= value <= most and value == int(value)):
         raise InputError(f"`{name}` must be a whole number from 1 to {most}, not {value}")
     return int(value)
+
+
+def _toys(count: int) -> int:
+    return _count("toys", count, _MOST_EXPERIMENTS)
 
 
 def _table(points: ArrayLike | Mapping[str, ArrayLike], names: list[str]) -> Floats:

@@ -17,7 +17,7 @@ Value: TypeAlias = float | str
 """A number, or a formula of constants."""
 Level: TypeAlias = float | str
 """Such as `0.9`, `"95%"` or `"2 sigma"`."""
-Method: TypeAlias = Literal["wilks", "plugin", "berger_boos", "cls"]
+Method: TypeAlias = Literal["wilks", "plugin", "berger_boos", "cls", "asymptotic_cls"]
 TheoryErrors: TypeAlias = Literal["rfit", "gaussian", "nuisance", "adaptive", "external"]
 Sampling: TypeAlias = Literal["auto", "plain", "importance"]
 
@@ -38,6 +38,10 @@ class Edits(TypedDict, total=False):
     asimov: bool
     asimov_at: Mapping[str, Value]
     luminosity: float
+    luminosity_of: Names
+    scale_factor: Literal["pdg", "none"]
+    approximate_toys: bool
+    events: Mapping[str, Any]
     scale: Mapping[str, Value]
 
 
@@ -80,6 +84,36 @@ class ScanKeys(CoverageKeys, total=False):
     label: str
 
 
+class BandKeys(TypedDict, total=False):
+    """The keys of a config's band."""
+
+    over: str
+    range: ArrayLike
+    points: int
+    levels: Level | Sequence[Level]
+    label: str
+
+
+class StyleKeys(TypedDict, total=False):
+    """The keys of a config's style."""
+
+    style: PathLike | Sequence[PathLike]
+    x_title: str
+    y_title: str
+    x_range: ArrayLike
+    y_range: ArrayLike
+    ordinate: Literal["p_value", "delta_chi2"]
+    series: Mapping[str, Mapping[str, Any]] | Sequence[Mapping[str, Any]]
+    legend: str
+    text: Mapping[str, ArrayLike]
+    stamp: str | bool
+    width: float
+    height: float
+    font_size: float
+    font: PathLike | Sequence[PathLike]
+    editable_text: bool
+
+
 def listed(items: Any) -> list[Any]:
     """One name, path or mapping stands for a list of one."""
     return [items] if isinstance(items, str | os.PathLike | Mapping) else list(items)
@@ -95,9 +129,9 @@ def edits_to_json(edits: Edits) -> str:
     for key, value in changes.items():
         if key not in Edits.__annotations__:
             raise InputError(f"unknown argument `{key}`\n  help: use {', '.join(Edits.__annotations__)}")
-        if key in ("add", "drop", "only"):
+        if key in ("add", "drop", "only", "luminosity_of"):
             changes[key] = listed(value)
-        elif key in ("set", "asimov_at", "scale"):
+        elif key in ("set", "asimov_at", "scale", "events"):
             if not isinstance(value, Mapping):
                 raise InputError(f"`{key}` must map names to values")
             changes[key] = [[name, str(number)] for name, number in value.items()]

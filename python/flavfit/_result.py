@@ -5,11 +5,12 @@ import html
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from . import _native, record
-from ._arguments import PathLike, listed
+from ._arguments import PathLike, StyleKeys, given, listed, to_json
 from ._errors import InputError
+from ._parts import _Part
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,7 +42,7 @@ class Picture:
         self._native.save(path)
 
 
-class Result(record._Part):
+class Result(_Part):
     """Everything that one question found: the record that the command line writes as JSON."""
 
     __module__ = "flavfit"
@@ -65,11 +66,20 @@ class Result(record._Part):
     diagnostics: record.Diagnostics | None
     coverage: list[record.Coverage]
     figures: dict[str, record.Figure]
+    bands: dict[str, record.Band]
+    spectra: dict[str, record.Spectrum]
+    averages: dict[str, record.Average]
+    comparison: record.Comparison | None
+    projections: dict[str, record.Projection]
+    closure: record.Closure | None
+    impacts: dict[str, record.Impacts]
+    style: dict[str, Any]
+    styles: dict[str, Any]
     command: list[str]
 
     def __init__(self, native: _native.Record) -> None:
         self._native = native
-        super().__init__(self.to_dict())
+        super().__init__({**self.to_dict(), "spectra": json.loads(native.spectra())})
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Result, (self._native,)
@@ -107,10 +117,16 @@ class Result(record._Part):
         return self._native.latex()
 
     def pictures(
-        self, *, log: bool = False, zoom: bool = False, experiment: str | None = None
+        self,
+        *,
+        log: bool = False,
+        zoom: bool = False,
+        experiment: str | None = None,
+        **style: Unpack[StyleKeys],
     ) -> dict[str, Picture]:
-        """The figures that the command line would draw, by name."""
-        return {native.name(): Picture(native) for native in self._native.pictures(log, zoom, experiment)}
+        """The figures that the command line would draw, by name. The further keys are those of a style."""
+        options = to_json([log, zoom, experiment, given(style)])
+        return {native.name(): Picture(native) for native in self._native.pictures(options)}
 
     def save(
         self,
@@ -120,12 +136,13 @@ class Result(record._Part):
         log: bool = False,
         zoom: bool = False,
         experiment: str | None = None,
+        **style: Unpack[StyleKeys],
     ) -> list[Path]:
         """Writes the files that the command line would, into `out/scans/NAME` and `out/plots/NAME`.
 
         Gives their paths, that of the JSON file first. With no `formats` there are no figures.
         """
-        return self._native.save(out, listed(formats), log, zoom, experiment)
+        return self._native.save(out, listed(formats), to_json([log, zoom, experiment, given(style)]))
 
     def plot(
         self,
@@ -135,23 +152,48 @@ class Result(record._Part):
         color: Any = None,
         label: str | None = None,
         log: bool = False,
+        pull_ax: "Axes | None" = None,
         **style: Any,
     ) -> "Axes":
-        """Draws a scan's 1−CL curve or its regions on a matplotlib axis, by default the current one.
+        """Draws a scan, a band or a spectrum on a matplotlib axis, by default the current one.
 
-        The scan needs no name if it is the only one. `style` goes to the curve, or to the outlines.
+        It needs no name if it is the only scan, or else the only band, or else the only spectrum. `style` goes
+        to the curve, the outlines or the data. The pulls of a spectrum go on `pull_ax`.
         """
-        if scan is None and len(self.scans) == 1:
-            (scan,) = self.scans
-        if scan is None or scan not in self.scans:
-            known = f"name one of {', '.join(self.scans)}" if self.scans else "it has none"
-            raise InputError(f"cannot tell which scan of this result to draw\n  help: {known}")
+        kinds = (self.scans, self.bands, self.spectra)
+        parts: dict[str, record.Scan | record.Band | record.Spectrum] = {
+            **self.spectra,
+            **self.bands,
+            **self.scans,
+        }
+        first = next((list(kind) for kind in kinds if kind), [])
+        if scan is None and len(first) == 1:
+            (scan,) = first
+        if scan is None or scan not in parts:
+            known = (
+                f"name one of {', '.join(name for kind in kinds for name in kind)}"
+                if parts
+                else "it has none"
+            )
+            raise InputError(
+                f"cannot tell which scan, band or spectrum of this result to draw\n  help: {known}"
+            )
         try:
             from . import _plot
         except ModuleNotFoundError as missing:
             missing.add_note("drawing on an axis needs matplotlib; `pictures()` does not")
             raise
-        return _plot.draw(self._native, scan, self.scans[scan], ax, color, label, log, style)
+        part, (ax, color) = parts[scan], _plot.prepare(ax, color)
+        if isinstance(part, record.Scan):
+            _plot.scan(ax, self._native, scan, part, color, label, log, style)
+            return ax
+        if isinstance(part, record.Band):
+            _plot.band(ax, part, color, label, style)
+        else:
+            _plot.spectrum(ax, pull_ax, part, color, label, style)
+        if log:
+            ax.set_yscale("log")
+        return ax
 
 
 def load_result(path: PathLike) -> Result:

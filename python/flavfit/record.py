@@ -3,51 +3,24 @@
 Lists of numbers are numpy arrays, with NaN for a missing entry. Numbers are in the config's units.
 """
 
-import functools
-import types
-import typing
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-Floats: TypeAlias = NDArray[np.float64]
-Counts: TypeAlias = NDArray[np.int64]
-Flags: TypeAlias = NDArray[np.bool_]
-Words: TypeAlias = NDArray[np.str_]
-
-_DTYPES: dict[Any, Any] = {Floats: np.float64, Counts: np.int64, Flags: np.bool_, Words: np.str_}
-_fields: Callable[[type], dict[str, Any]] = functools.cache(typing.get_type_hints)
-
-
-class _Part:
-    """Takes from JSON the fields that its subclass declares."""
-
-    def __init__(self, fields: dict[str, Any]) -> None:
-        for name, kind in _fields(type(self)).items():
-            setattr(self, name, _convert(kind, fields.get(name)))
-
-    def __repr__(self) -> str:
-        with np.printoptions(threshold=8, edgeitems=2):
-            fields = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
-        return f"{type(self).__name__}({fields})"
-
-
-def _convert(kind: Any, value: Any) -> Any:
-    """The file leaves out what is empty, and has null for what is not finite."""
-    origin, inner = typing.get_origin(kind), typing.get_args(kind)
-    if kind in _DTYPES:
-        return np.array(value or [], dtype=_DTYPES[kind])
-    if origin in (types.UnionType, typing.Union):
-        return None if value is None else _convert(inner[0], value)
-    if origin is list:
-        return [_convert(inner[0], item) for item in value or []]
-    if origin is dict:
-        return {key: _convert(inner[1], item) for key, item in (value or {}).items()}
-    if value is None:
-        return np.nan if kind is float else kind()
-    return kind(value)
+from ._parts import Counts as Counts
+from ._parts import Flags as Flags
+from ._parts import Floats as Floats
+from ._parts import Words as Words
+from ._parts import _Part
+from ._studies import Average as Average
+from ._studies import Band as Band
+from ._studies import BinnedGoodness as BinnedGoodness
+from ._studies import Closure as Closure
+from ._studies import Comparison as Comparison
+from ._studies import Impact as Impact
+from ._studies import Impacts as Impacts
+from ._studies import Projection as Projection
+from ._studies import Recovery as Recovery
+from ._studies import Spectrum as Spectrum
+from ._studies import ToyPValue as ToyPValue
 
 
 class WarningDetail(_Part):
@@ -106,6 +79,17 @@ class Layout(_Part):
     roles: list[list[str]]
 
 
+class Selection(_Part):
+    """Where the events of a measurement came from, and how many were left out."""
+
+    file: str
+    sha256: str
+    read: int
+    failed_cuts: int
+    outside: int
+    fitted: int
+
+
 class Input(_Part):
     """One measurement, as it was understood."""
 
@@ -115,6 +99,7 @@ class Input(_Part):
     correlations: list[InputCorrelation]
     weaker_correlations: int | None
     layouts: list[Layout]
+    events: Selection | None
 
 
 class Range(_Part):
@@ -188,6 +173,8 @@ class Fit(_Part):
     pulls: list[Pull]
     chi2_by_measurement: list[Chi2Share]
     correlation: Correlations | None
+    toys: ToyPValue | None
+    unbinned: bool
 
 
 class Interval(_Part):
@@ -397,119 +384,4 @@ class Figure(_Part):
     outline: Floats
     angles: list[str]
     marks: dict[str, Floats]
-
-
-class Band(_Part):
-    """A function of one variable, with its profile intervals."""
-
-    formula: str
-    over: str
-    label: str | None
-    at: Floats
-    central: Floats
-    levels: Floats
-    low: list[Floats]
-    high: list[Floats]
-
-
-class ToyPValue(_Part):
-    """A p-value from plain toys."""
-
-    p_value: float
-    p_value_error: float
-    p_value_is_bound: bool
-    toys: int
-    failed: int
-
-
-class Comparison(_Part):
-    """How well two sets of measurements agree."""
-
-    first: list[str]
-    second: list[str]
-    chi2: Floats
-    delta_chi2: float
-    dof: int
-    p_value: float | None
-    sigma: float | None
-    toys: ToyPValue | None
-
-
-class Projection(_Part):
-    """The 1σ profile errors of one name against luminosity."""
-
-    of: list[str]
-    luminosity: Floats
-    value: float
-    plus: Floats
-    minus: Floats
-
-
-class Spectrum(_Part):
-    """Data against their fit, along one variable."""
-
-    measurement: str
-    variable: str
-    label: str | None
-    unit: str | None
-    category: str | None
-    at: Floats
-    low: Floats
-    high: Floats
-    counts: bool
-    rows_per_point: int
-    measured: Floats
-    error: Floats
-    predicted: Floats
-    pull: Floats
-    curve_at: Floats
-    curve: Floats
-    components: dict[str, Floats]
-    goodness: BinnedGoodness | None
-
-
-class BinnedGoodness(_Part):
-    """Pearson's test of binned events, with sparse bins joined."""
-
-    chi2: float
-    bins: int
-    p_value: Floats
-
-
-class Closure(_Part):
-    """How well fits of simulated data sets return the truth."""
-
-    experiments: int
-    failed: int
-    names: dict[str, Recovery]
-
-
-class Recovery(_Part):
-    """What a closure test found for one name. Each pair is an estimate and its Monte Carlo error."""
-
-    truth: float
-    bias: Floats
-    pull_mean: Floats
-    pull_width: Floats
-    coverage: Floats
-    pulls: Floats
-
-
-class Impacts(_Part):
-    """How the nuisance parameters bear on one name."""
-
-    value: float
-    error: float
-    statistical: float
-    nuisances: list[Impact]
-    groups: dict[str, float]
-
-
-class Impact(_Part):
-    """The impact of one nuisance parameter."""
-
-    name: str
-    pull: float
-    constraint: float
-    up: float | None
-    down: float | None
+    style: dict[str, Any]

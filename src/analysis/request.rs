@@ -1,6 +1,6 @@
 //! A request: all the work that a command asks for, typed and checked before any of it is done.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use serde_json::Value;
 
 use crate::config::{

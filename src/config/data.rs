@@ -14,7 +14,7 @@ use crate::error::Problem;
 use crate::warning::Code;
 
 pub use super::bundle::*;
-use super::events::{EventFile, Events, Template};
+use super::events::{Events, Template};
 pub use super::place::Formula;
 pub use super::specs::*;
 use super::style::Style;

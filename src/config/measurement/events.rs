@@ -1,7 +1,5 @@
 //! Reads a measurement of unbinned events, and a template.
 
-use std::sync::Arc;
-
 use indexmap::IndexMap;
 
 use super::row::Row;

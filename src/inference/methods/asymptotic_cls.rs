@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::method::{Evaluated, PValue, PValueMethod, TestPoint};
 use crate::fit::FittedModel;
-use crate::formula::{Expr, Kind};
+use crate::formula::Kind;
 use crate::jobs::Context;
 use crate::likelihood::{Generator, Objective};
 use crate::minimize::{Cost, FitOptions, Minimum, rescue};

@@ -11,6 +11,5 @@ mod select;
 mod template;
 
 pub use cells::Cells;
-pub use density::Density;
 pub use sample::{Sample, append, part, samples};
 pub use select::select_events;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::formula::{Columns, Expr, Graph, Id, Isa, LANES, Lanes, Mask, RowProgram, Vector, in_turn};
+use crate::formula::{Columns, Expr, Graph, Id, Isa, LANES, Lanes, Mask, RowProgram, in_turn};
 use crate::likelihood::terms::{Observation, Summand};
 
 #[derive(Debug, Clone)]
