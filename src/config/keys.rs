@@ -251,7 +251,7 @@ tables! {
         Key("scan", Scalar, "Which scan of that result."),
     ], COLUMNS, COLUMN;
     EVENTS "entry of events" = EVENT_FILE, &[
-        Key("simulate", Map(&Scalar), "In place of a file: the true value of each parameter."),
+        Key("simulate", Map(&Scalar), "In place of a file: the true values of parameters and quantities."),
         Key("seed", Whole, "The seed of that simulation; 1 by default."),
     ];
     TEMPLATE "template" = EVENT_FILE, &[

@@ -4,7 +4,9 @@
 mod bad_input;
 mod common;
 mod diagnostics;
+mod events;
 mod faults;
+mod figures;
 #[cfg(unix)]
 mod file_system;
 mod fuzz;
@@ -28,7 +30,9 @@ mod physics;
 mod readers;
 mod reference;
 mod released;
+mod studies;
 mod theory_errors;
 mod toy_faults;
 mod toys;
 mod weighted_toys;
+mod workspaces;

@@ -1,6 +1,7 @@
 //! Every `flavfit` command in the README and the docs, run page by page in an empty folder.
 //!
-//! A block whose first line is `# name.ext` is written to that file first.
+//! A block whose first line is `# name.ext` is written to that file first. JSON has no comments, so its name follows
+//! the language.
 #![cfg(unix)]
 
 use std::path::Path;
@@ -18,7 +19,7 @@ fn run_page(page: &Path) -> usize {
     .unwrap();
     let mut count = 0;
     for (language, block) in text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
-        let name = block.strip_prefix("# ").and_then(|rest| rest.lines().next());
+        let name = language.strip_prefix("json ").or(block.strip_prefix("# ").and_then(|rest| rest.lines().next()));
         if let Some(name) = name.filter(|name| language != "sh" && name.contains('.') && !name.contains(' '))
         {
             let path = folder.path().join(name);
