@@ -46,7 +46,8 @@ def main() -> None:
             print(f"φ3 = {phi3}°: {seconds[0]:.2f} s, Ceres {seconds[1]:.2f} s; {means}")
             totals += seconds
     print(
-        f"{3 * TOYS / totals[0]:.0f} toys a second, Ceres {3 * TOYS / totals[1]:.0f}: {totals[1] / totals[0]:.2f} times"
+        f"{3 * TOYS / totals[0]:.0f} toys a second, Ceres {3 * TOYS / totals[1]:.0f}: "
+        f"{totals[1] / totals[0]:.2f} times"
     )
 
 

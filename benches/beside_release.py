@@ -91,7 +91,8 @@ def long() -> None:
             for rows in [10_000, 100_000, 1_000_000]:
                 done = run("fit", wave(folder, rows, correlated=correlated))
                 print(
-                    f"  {rows} rows{', correlated' * correlated}: {done.seconds:.1f} s, {done.megabytes:.0f} MB"
+                    f"  {rows} rows{', correlated' * correlated}: "
+                    f"{done.seconds:.1f} s, {done.megabytes:.0f} MB"
                 )
 
 

@@ -18,9 +18,11 @@ def study(title: str, config: object, fix: str, truth: float | None, seeds: int 
     test = ["test", config, "--fix", fix, "--method", "plugin", "--toys", 20_000, "--seed"]
     runs = [run(*test, seed) for seed in range(seeds)]
     p, error = (np.array([done.test[key] for done in runs]) for key in ["p_value", "p_value_error"])
-    text = f"  {title}: Δχ² = {runs[0].test['delta_chi2']:.2f}, p = {p.mean():.3g}, error {np.mean(error / p):.1%}"
+    text = f"  {title}: Δχ² = {runs[0].test['delta_chi2']:.2f}, p = {p.mean():.3g}, "
+    text += f"error {np.mean(error / p):.1%}"
     if truth:
-        text += f"; mean/true {p.mean() / truth:.3f}, {np.sum(abs(p - truth) < 2 * error)} of {seeds} within 2 errors"
+        text += f"; mean/true {p.mean() / truth:.3f}, "
+        text += f"{np.sum(abs(p - truth) < 2 * error)} of {seeds} within 2 errors"
     print(f"{text}; {np.mean([done.seconds for done in runs]):.2f} s each", flush=True)
 
 

@@ -53,7 +53,7 @@ def load(
 
     `name` names the result folders of a dict. `threads` and `progress` set those attributes of the analysis.
     The other arguments change the config, as the command line's flags of the same names do.
-    Wherever a file of events goes, in `events` or in a dict, so does an array, a dict of arrays or a data frame.
+    An array, a dict of arrays or a data frame can stand for a file of events, in `events` or in a dict.
     """
     if isinstance(config, Mapping):
         with _events.Held() as held:
@@ -190,7 +190,7 @@ class Analysis:
         return self._ask({"impacts": {"names": names, "groups": patterns}})
 
     def closure(self, *names: str, at: Mapping[str, Value] | None = None, experiments: int = 300) -> Result:
-        """Fits data sets simulated `at` true values, by default the best fit, for bias, pulls and coverage."""
+        """Fits data sets simulated `at` true values, by default the best fit, for bias and coverage."""
         count = _count("experiments", experiments, _MOST_EXPERIMENTS)
         return self._ask({"closure": {"names": names, "at": at or {}, "experiments": count}})
 

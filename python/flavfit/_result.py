@@ -157,8 +157,8 @@ class Result(_Part):
     ) -> "Axes":
         """Draws a scan, a band or a spectrum on a matplotlib axis, by default the current one.
 
-        It needs no name if it is the only scan, or else the only band, or else the only spectrum. `style` goes
-        to the curve, the outlines or the data. The pulls of a spectrum go on `pull_ax`.
+        It needs no name if it is the only scan, or else the only band, or else the only spectrum. `style`
+        goes to the curve, the outlines or the data. The pulls of a spectrum go on `pull_ax`.
         """
         kinds = (self.scans, self.bands, self.spectra)
         parts: dict[str, record.Scan | record.Band | record.Spectrum] = {

@@ -23,7 +23,7 @@ _ROUNDING = 1e-10
 
 @dataclass(frozen=True)
 class _Ratio:
-    """Of two polynomials in variables that run over [−1, 1]. Each term lists the variables that it multiplies."""
+    """Of two polynomials in variables over [−1, 1]. Each term lists the variables that it multiplies."""
 
     terms: list[tuple[int, ...]]
     above: Floats
@@ -64,7 +64,7 @@ class Surrogate:
         return f"<flavfit.Surrogate of {len(self._ratios)} outputs in {', '.join(self._ranges)}>"
 
     def to_yaml(self, *, covariance: ArrayLike | None = None, name: str = "theory") -> str:
-        """A config to include. It has the parameters, bounded as they were sampled, and a quantity for each output.
+        """A config to include, with the parameters bounded as sampled, and a quantity for each output.
 
         `covariance` is that of the theory errors, over the outputs in order, and may be singular. It becomes
         the parameters `NAME_shift`, which move the outputs, and the measurement `NAME`, which holds them.
@@ -112,8 +112,8 @@ def surrogate(
 ) -> Surrogate:
     """Samples `function`, which takes `parameters` by name and gives a dict of numbers, within their ranges.
 
-    Each output becomes the simplest polynomial, or ratio of two, of at most `degree` that is within `tolerance`:
-    a share of the output's spread, or a dict of absolute deviations. Fresh points then verify that.
+    Each output becomes the simplest polynomial, or ratio of two, of at most `degree` that is within
+    `tolerance`: a share of its spread, or a dict of absolute deviations. Fresh points then verify that.
     """
     ranges = {name: np.asarray(ends, dtype=np.float64) for name, ends in parameters.items()}
     _check_names(list(ranges))
@@ -144,7 +144,8 @@ def surrogate(
         misses = np.nan_to_num(np.abs(ratio(fresh) - checks), nan=np.inf, posinf=np.inf)
         if not misses.max() <= allowed:
             raise InputError(
-                f"the surrogate of `{output}` is off by {misses.max():.2g} at {_at(ranges, fresh[misses.argmax()])}, "
+                f"the surrogate of `{output}` is off by {misses.max():.2g} "
+                f"at {_at(ranges, fresh[misses.argmax()])}, "
                 f"where {allowed:.2g} is allowed\n  help: raise `degree` or `tolerance`, or narrow the ranges"
             )
         ratios[output], deviations[output] = ratio, float(misses.max())
@@ -180,7 +181,7 @@ def _check_names(names: list[str]) -> None:
     for name in names:
         if not (isinstance(name, str) and name.isidentifier()) or names.count(name) > 1:
             raise InputError(
-                f"`{name}` cannot be a name in a config\n  help: use letters, digits and _, and each name once"
+                f"`{name}` cannot be a name in a config\n  help: use distinct names of letters and _"
             )
 
 

@@ -159,6 +159,7 @@ class Correlations(_Part):
 
     names: list[str]
     matrix: Floats
+    errors: Floats
 
 
 class Fit(_Part):

@@ -13,7 +13,8 @@ import flavfit
 
 @pytest.mark.filterwarnings("ignore::flavfit.FitWarning")
 def test_the_manual_runs(repository):
-    blocks = re.findall(r"^```python\n(.*?)^```", (repository / "docs/python.md").read_text(), re.M | re.S)
+    text = "".join((repository / f"docs/{page}.md").read_text() for page in ("python", "likelihoods"))
+    blocks = re.findall(r"^```python\n(.*?)^```", text, re.M | re.S)
     names = {}
     for block in blocks:
         exec(block, names)

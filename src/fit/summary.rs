@@ -123,7 +123,17 @@ fn solution(
 }
 
 fn correlations(fitted: &FittedModel, best: &Solution) -> Option<Correlations> {
-    let with_errors = fitted.model().own_parameters().filter(|(_, name)| best.errors.contains_key(*name));
+    // The boundary of a constraint bends the profiles of its parameters, but their covariance along it is still wanted.
+    let is_bent = |name: &str| {
+        !best.active_constraints.is_empty()
+            && best.intervals.contains_key(name)
+            && !best.at_bound.iter().chain(&best.flat).any(|other| other == name)
+    };
+    let varies = |k: usize| fitted.curvature.steps.iter().any(|step| step[k] != 0.0);
+    let with_errors = fitted
+        .model()
+        .own_parameters()
+        .filter(|&(k, name)| best.errors.contains_key(name) || (is_bent(name) && varies(k)));
     let (indices, names): (Vec<usize>, Vec<String>) =
         with_errors.map(|(k, name)| (k, name.to_owned())).unzip();
     let steps = ndarray::Array2::from_shape_fn((indices.len(), fitted.curvature.steps.len()), |(i, step)| {
@@ -136,7 +146,11 @@ fn correlations(fitted: &FittedModel, best: &Solution) -> Option<Correlations> {
             .map(|b| if a == b { 1.0 } else { (covariance[[a, b]] / errors[a] / errors[b]).clamp(-1.0, 1.0) })
             .collect()
     };
-    (indices.len() > 1).then(|| Correlations { names, matrix: (0..indices.len()).map(row).collect() })
+    (indices.len() > 1).then(|| Correlations {
+        names,
+        matrix: (0..indices.len()).map(row).collect(),
+        errors: errors.to_vec(),
+    })
 }
 
 pub fn pulls(fitted: &FittedModel) -> Vec<Pull> {

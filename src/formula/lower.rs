@@ -337,9 +337,7 @@ impl<'c> Lowerer<'c> {
             "sum" | "product" => return self.series(name, &plain, frame),
             "integral" => return self.integral(&plain, frame),
             "size" => return self.size(&plain, frame),
-            _ if config.templates.contains_key(name)
-                || super::shape_calls::names().any(|own| own == name) =>
-            {
+            _ if config.templates.contains_key(name) || super::shapes::names().any(|own| own == name) => {
                 return self.call_shape(name, &plain, frame);
             }
             _ => {}
@@ -347,14 +345,14 @@ impl<'c> Lowerer<'c> {
         let values = self.lower_all(arguments.iter().map(|(_, argument)| argument), frame);
         let (message, help) = if self.scope.defines(config, name) {
             (format!("`{name}` is not a function here"), "write every multiplication with `*`".into())
-        } else if !builtins::NAMES.contains(&name) && super::shape_calls::names().all(|own| own != name) {
+        } else if !builtins::NAMES.contains(&name) && super::shapes::names().all(|own| own != name) {
             let known = config
                 .functions
                 .keys()
                 .chain(config.templates.keys())
                 .map(String::as_str)
                 .chain(builtins::NAMES)
-                .chain(super::shape_calls::names());
+                .chain(super::shapes::names());
             let help = match name {
                 "ln" | "log2" => {
                     "`log` is the natural logarithm; divide by `log(10)` for another base".into()

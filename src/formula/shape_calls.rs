@@ -5,24 +5,12 @@ use super::graph::{Expr, Graph, Unary};
 use super::lower::{Frame, Lowerer, Purpose};
 use super::parse::Syntax;
 use super::scope::Lowered;
-use super::shapes::SHAPES;
+use super::shapes::{OVER_RANGES, SHAPES};
 use super::spline::Spline;
 use crate::config::{Formula, Grid};
 
-/// Those that need the ranges of observables, with their arguments.
-const OVER_RANGES: [(&str, &str); 4] = [
-    ("chebyshev", "x, c1, c2, …"),
-    ("bernstein", "x, c0, c1, …"),
-    ("normalised", "shape"),
-    ("mixture", "shape, fraction, shape, …"),
-];
-
-pub(super) fn names<'n>() -> impl Iterator<Item = &'n str> {
-    SHAPES.iter().map(|(_, name, _)| *name).chain(OVER_RANGES.iter().map(|(name, _)| *name))
-}
-
 impl Lowerer<'_> {
-    /// `name` is one of [`names`], or a template.
+    /// `name` is one of the shapes' names, or a template.
     pub(super) fn call_shape(&mut self, name: &str, arguments: &[&Syntax], frame: Frame) -> Lowered<Value> {
         let (mut values, formula) = (Vec::new(), frame.formula);
         for argument in arguments {

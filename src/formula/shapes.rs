@@ -34,6 +34,18 @@ pub const SHAPES: [(Shape, &str, &str); 9] = [
     (Shape::Novosibirsk, "novosibirsk", "x, peak, width, tail"),
 ];
 
+/// Those that need the ranges of observables, with their arguments.
+pub(super) const OVER_RANGES: [(&str, &str); 4] = [
+    ("chebyshev", "x, c1, c2, …"),
+    ("bernstein", "x, c0, c1, …"),
+    ("normalised", "shape"),
+    ("mixture", "shape, fraction, shape, …"),
+];
+
+pub(super) fn names<'n>() -> impl Iterator<Item = &'n str> {
+    SHAPES.iter().map(|(_, name, _)| *name).chain(OVER_RANGES.iter().map(|(name, _)| *name))
+}
+
 /// The terms of Weideman's series for the Faddeeva function, which leave an error of 1e-10.
 const FADDEEVA_TERMS: usize = 24;
 

@@ -4,7 +4,6 @@ use super::methods::{PValue, PValueMethod, TestPoint};
 use super::{Calculator, calibrate};
 use crate::jobs::{Context, Runner};
 use crate::results::Scan;
-use crate::scan::Profile;
 use crate::stats::p_of_sigma;
 use crate::testing::{assert_close, fitted};
 use crate::toys::ToyCounts;

@@ -43,8 +43,11 @@ fn simulate(config: &mut Config, name: &str, truth: &[(Formula, Formula)]) -> Re
     };
     own.measurements.retain(|other, _| other == name);
     for (parameter, value) in truth {
-// So the events stay the same when another config makes a quantity of a parameter.
-if let Some(quantity) = own.quantities.get_mut(parameter.text.trim()) { quantity.formula = value.clone(); continue; }
+        // So the events stay the same when another config makes a quantity of a parameter.
+        if let Some(quantity) = own.quantities.get_mut(parameter.text.trim()) {
+            quantity.formula = value.clone();
+            continue;
+        }
         let names = Vec::from_iter(config.parameters.keys().map(String::as_str));
         for chosen in crate::config::select(&parameter.text, &parameter.place, "parameter", &names)? {
             own.parameters[chosen].fixed = Some(value.clone());

@@ -26,7 +26,7 @@ fn shade(correlation: f64) -> Colour {
     mix(WHITE, if correlation < 0.0 { RED } else { BLUE }, correlation.abs().min(1.0))
 }
 
-pub fn correlations(record: &Record, Correlations { names, matrix }: &Correlations) -> Option<Sketch> {
+pub fn correlations(record: &Record, Correlations { names, matrix, .. }: &Correlations) -> Option<Sketch> {
     let entry =
         |row: usize, column: usize| matrix.get(row).and_then(|row| row.get(column)).copied().unwrap_or(0.0);
     let strongest =

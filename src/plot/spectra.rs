@@ -34,7 +34,7 @@ impl Record {
 
 impl Spectrum {
     pub(crate) fn symbol(&self) -> Text {
-        self.label.as_deref().map_or_else(|| crate::text::symbol_of_name(&self.variable), Text::label)
+        self.label.as_deref().map_or_else(|| crate::text::symbol_of_variable(&self.variable), Text::label)
     }
 
     /// How far the bar of a point reaches down and up. For counts that is about Garwood's interval.
@@ -158,9 +158,12 @@ fn components(chart: &mut Chart, spectrum: &Spectrum) {
 }
 
 fn pulls(spectrum: &Spectrum, x: Axis) -> Chart {
-    let reach = spectrum.pull.iter().fold(3.4, |most, pull| (1.15 * pull.abs()).max(most));
+    // The panel is so low that only a round step, and a little more, leaves room for a label to each side of zero.
+    let largest = spectrum.pull.iter().fold(0.0, |most, pull| pull.abs().max(most));
+    let mut steps = (0..300).flat_map(|power| [2.0, 5.0, 10.0].map(|step| step * 10_f64.powi(power)));
+    let reach = 1.6 * steps.find(|step| 1.55 * step > largest).unwrap_or(2.0);
     let mut chart =
-        Chart { height: Height::Points(40.0), ..Chart::new(x, Axis::linear("Pull", [-reach, reach], 0.0)) };
+        Chart { height: Height::Points(44.0), ..Chart::new(x, Axis::linear("Pull", [-reach, reach], 0.0)) };
     let [left, right] = chart.x.ends;
     chart.draw(vec![rectangle([left, -2.0], [right, 2.0])], Look::fill(GREY, 0.12));
     let half = 0.3 * (right - left) / spectrum.at.len().max(20) as f64;

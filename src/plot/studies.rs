@@ -9,7 +9,7 @@ use super::rows;
 use super::style::{BLACK, BLUE, DOTTED, GREY, Look, Pen, Shape};
 use crate::config::InputKind;
 use crate::results::{Band, Fit, Projection, Record, VariableKind};
-use crate::text::{Text, number, symbol_of_name};
+use crate::text::{Text, number, symbol_of_variable};
 
 /// A fit of more free parameters is no mere average, and has a forest plot only with a scale factor.
 const FEW_PARAMETERS: usize = 2;
@@ -27,7 +27,8 @@ impl Band {
 /// Several bands of one function each come with their name in the legend.
 pub fn bands(name: &str, bands: &[(Text, &Band)]) -> Sketch {
     let (first, all) = (bands[0].1, || bands.iter().map(|(_, band)| *band));
-    let x = Axis::linear(symbol_of_name(&first.over), all().flat_map(|band| band.at.iter().copied()), 0.0);
+    let x =
+        Axis::linear(symbol_of_variable(&first.over), all().flat_map(|band| band.at.iter().copied()), 0.0);
     let heights =
         all().flat_map(|band| band.low.iter().chain(&band.high).chain([&band.central])).flatten().flatten();
     let mut chart = Chart::new(x, Axis::linear(first.symbol(), heights.copied(), 0.08));
@@ -58,7 +59,7 @@ pub fn bands(name: &str, bands: &[(Text, &Band)]) -> Sketch {
     chart.note = Text::from("profile likelihood, ")
         + Text::join(first.levels.iter().map(|level| number::level(*level)), " and ")
         + " CL at each point";
-    Sketch::of_result(name, first.symbol() + " against " + symbol_of_name(&first.over), chart)
+    Sketch::of_result(name, first.symbol() + " against " + symbol_of_variable(&first.over), chart)
 }
 
 pub fn projection(record: &Record, name: &str, projection: &Projection) -> Sketch {

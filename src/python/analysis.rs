@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use serde::de::DeserializeOwned;
 
+use super::arguments::parse;
 use super::control::Control;
 use super::record::Record;
 use super::threads::detached;
@@ -15,12 +15,6 @@ use crate::config::Query;
 use crate::error::{Problem, Result};
 use crate::fit::Chi2Function;
 use crate::jobs::LongRun;
-
-pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
-    // By way of a value, so that the message has no line and column in text that the user never saw.
-    let parsed = serde_json::from_str(json).and_then(serde_json::from_value);
-    Ok(parsed.map_err(|error| Problem::new(format!("cannot use an argument: {error}")))?)
-}
 
 #[pyclass(frozen, module = "flavfit._native")]
 pub struct Analysis(crate::Analysis);

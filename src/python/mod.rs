@@ -1,6 +1,7 @@
 //! The module `flavfit._native`, on which `python/flavfit` builds. Requests and records cross as JSON.
 
 mod analysis;
+mod arguments;
 mod control;
 mod record;
 mod threads;
@@ -11,9 +12,8 @@ use std::ffi::OsString;
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 
-use crate::error::Error;
-
 use crate::config::event_files::{Found, OTHER_FORMATS, Wanted};
+use crate::error::Error;
 
 mod raised {
     pyo3::import_exception!(flavfit._errors, Error);

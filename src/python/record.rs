@@ -27,7 +27,7 @@ fn format(name: &str) -> Result<Format> {
 impl Record {
     /// From JSON with `log`, `zoom`, `experiment` and the keys of a style.
     fn options(&self, json: &str) -> Result<OutputOptions> {
-        let (log, zoom, experiment, keys) = super::analysis::parse(json)?;
+        let (log, zoom, experiment, keys) = super::arguments::parse(json)?;
         let style = crate::Style::from_keys(&keys, &self.inner.styles)?;
         Ok(OutputOptions { log, zoom, experiment, style, ..OutputOptions::default() })
     }

@@ -26,14 +26,14 @@ fn escape_formula(text: &str) -> String {
 
 /// The covariance of the parameters at the best fit, with their names before its rows and above its columns.
 pub fn covariance(fit: &Fit) -> Option<Vec<u8>> {
-    let (Correlations { names, matrix }, best) = (fit.correlation.as_ref()?, fit.solutions.first()?);
-    let errors = names.iter().map(|name| best.errors.get(name).copied()).collect::<Option<Vec<_>>>()?;
+    let Correlations { names, matrix, errors } =
+        fit.correlation.as_ref().filter(|own| own.errors.len() == own.names.len())?;
     let mut table = csv::Writer::from_writer(Vec::new());
     table
         .write_record(["name".to_owned()].into_iter().chain(names.iter().map(|name| escape_formula(name))))
         .ok()?;
-    for ((name, row), own) in names.iter().zip(matrix).zip(&errors) {
-        let entries = row.iter().zip(&errors).map(|(rho, other)| format!("{:e}", rho * (own * other)));
+    for ((name, row), own) in names.iter().zip(matrix).zip(errors) {
+        let entries = row.iter().zip(errors).map(|(rho, other)| format!("{:e}", rho * (own * other)));
         table.write_record([escape_formula(name)].into_iter().chain(entries)).ok()?;
     }
     table.into_inner().ok()

@@ -272,7 +272,7 @@ pub fn chi2_shares(record: &Record, fit: &Fit) -> Table {
 }
 
 /// The matrix if it is small, or else its strongest entries.
-pub fn correlations(record: &Record, Correlations { names, matrix }: &Correlations) -> Table {
+pub fn correlations(record: &Record, Correlations { names, matrix, .. }: &Correlations) -> Table {
     let rows = names.iter().zip(matrix);
     if names.len() <= MOST_IN_MATRIX {
         let mut table = Table::new("Correlations", &[""]);

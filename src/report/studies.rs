@@ -3,8 +3,8 @@
 use super::significance::{estimate, sigmas};
 use super::table::{Align, Table, cells, optional};
 use crate::results::{Band, Comparison, Record, ToyPValue};
+use crate::text::Text;
 use crate::text::number::{self, Rounding};
-use crate::text::{Text, symbol_of_name};
 
 pub fn averages(record: &Record) -> Table {
     let mut table =
@@ -30,7 +30,10 @@ pub fn averages(record: &Record) -> Table {
 
 pub fn band(band: &Band) -> Table {
     let mut table = Table::new(Text::from("Band of ") + band.symbol(), &[]);
-    table.columns.extend([(symbol_of_name(&band.over), Align::Right), ("best fit".into(), Align::Right)]);
+    table.columns.extend([
+        (crate::text::symbol_of_variable(&band.over), Align::Right),
+        ("best fit".into(), Align::Right),
+    ]);
     table.columns.extend(band.levels.iter().map(|level| (number::level(*level) + " CL", Align::Left)));
     for (k, x) in band.at.iter().enumerate() {
         let at = |values: &Vec<Option<f64>>| values.get(k).copied().flatten();
@@ -59,7 +62,11 @@ pub fn by_toys(toys: &ToyPValue) -> Text {
 
 pub fn comparison(record: &Record, comparison: &Comparison) -> Table {
     let mut table = Table::new("Comparison", &["set", "measurements", ">χ²"]);
-    let names = |set: &[String]| Text::join(set.iter().map(|name| record.measurement_label(name)), ", ");
+    let names = |set: &[String]| {
+        let shown = if set.len() > 4 { 3 } else { set.len() };
+        let rest = if shown < set.len() { format!(" and {} more", set.len() - shown) } else { String::new() };
+        Text::join(set[..shown].iter().map(|name| record.measurement_label(name)), ", ") + rest
+    };
     for ((set, names), chi2) in [
         ("first", names(&comparison.first)),
         ("second", names(&comparison.second)),

@@ -109,6 +109,9 @@ pub struct Correlations {
     pub names: Vec<String>,
     /// The matrix, row by row.
     pub matrix: Vec<Vec<f64>>,
+    /// The curvature error of each, which makes it a covariance.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<f64>,
 }
 
 /// A quantity with its profile intervals.

@@ -13,7 +13,7 @@ mod tex;
 use std::ops::Add;
 
 pub use best::BestFits;
-pub use names::symbol_of_name;
+pub use names::symbol_of_variable;
 
 /// A line of text. Plain strings become one through `From`, and `+` joins them.
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -155,6 +155,11 @@ pub fn symbol_of_name(name: &str) -> Text {
     Text::label(&format!("{}{{{}}}_{{{}}}", if barred { "\\bar" } else { "" }, tex(head), tails.join(",")))
 }
 
+/// That of a spectrum or a band, where `q2` is the squared momentum transfer.
+pub fn symbol_of_variable(name: &str) -> Text {
+    if name == "q2" { Text::either(name, Text::label("q^2")) } else { symbol_of_name(name) }
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

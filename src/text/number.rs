@@ -199,7 +199,7 @@ pub fn short(x: f64, digits: usize) -> Text {
 
 /// To so many decimals, as χ² and significances are given.
 pub fn fixed(x: f64, decimals: i32) -> Text {
-    if x.abs() < 1e6 { Rounding { place: -decimals, exponent: 0 }.digits(x) } else { significant(x, 4) }
+    if x.abs() < 1e10 { Rounding { place: -decimals, exponent: 0 }.digits(x) } else { significant(x, 4) }
 }
 
 /// A value with its errors, by the PDG's rule for the smaller error.

@@ -12,51 +12,70 @@ scans: {x: {over: x}}
 ";
 
 fn stored(more: &str) -> tempfile::TempDir {
-let folder = tempfile::tempdir().unwrap();
-fs::write(folder.path().join("a.yaml"), format!("{CONFIG}{more}")).unwrap();
-let ran = flavfit(folder.path(), &["run", "a.yaml"]);
-assert_eq!(ran.status, 0, "{}", ran.err);
-folder
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.yaml"), format!("{CONFIG}{more}")).unwrap();
+    let ran = flavfit(folder.path(), &["run", "a.yaml"]);
+    assert_eq!(ran.status, 0, "{}", ran.err);
+    folder
 }
 
-fn svg(folder: &Path) -> String { fs::read_to_string(folder.join("plots/a/x.svg")).unwrap() }
+fn svg(folder: &Path) -> String {
+    fs::read_to_string(folder.join("plots/a/x.svg")).unwrap()
+}
 
-fn plot(folder: &Path, flags: &[&str]) -> crate::common::Ran { flavfit(folder, &[&["plot", "scans/a/result.json"], flags].concat()) }
+fn plot(folder: &Path, flags: &[&str]) -> crate::common::Ran {
+    flavfit(folder, &[&["plot", "scans/a/result.json"], flags].concat())
+}
 
 #[test]
 fn a_stored_result_is_restyled_and_text_stays_text() {
-let folder = stored("");
-let flags = ["--colour", "#123456", "--x-title", "<b>&amp;", "--text", "0.2,0.8,A, B", "--editable-text", "--width", "12"];
-assert_eq!(plot(folder.path(), &flags).status, 0);
-let svg = svg(folder.path());
-let document = resvg::usvg::roxmltree::Document::parse(&svg).unwrap();
-let texts = Vec::from_iter(document.descendants().filter(|node| node.is_text()).filter_map(|node| node.text()));
-assert!(texts.contains(&"<b>&amp;") && texts.contains(&"A, B"), "{texts:?}");
-assert!(svg.contains("#123456") && !document.descendants().any(|node| node.has_tag_name("b")));
-let width: f64 = document.root_element().attribute("width").unwrap().trim_end_matches("pt").parse().unwrap();
-assert!((width - 12.0 * 72.0 / 2.54).abs() < 1.0, "{width}");
+    let folder = stored("");
+    let flags = [
+        "--colour",
+        "#123456",
+        "--x-title",
+        "<b>&amp;",
+        "--text",
+        "0.2,0.8,A, B",
+        "--editable-text",
+        "--width",
+        "12",
+    ];
+    assert_eq!(plot(folder.path(), &flags).status, 0);
+    let svg = svg(folder.path());
+    let document = resvg::usvg::roxmltree::Document::parse(&svg).unwrap();
+    let texts =
+        Vec::from_iter(document.descendants().filter(|node| node.is_text()).filter_map(|node| node.text()));
+    assert!(texts.contains(&"<b>&amp;") && texts.contains(&"A, B"), "{texts:?}");
+    assert!(svg.contains("#123456") && !document.descendants().any(|node| node.has_tag_name("b")));
+    let width: f64 =
+        document.root_element().attribute("width").unwrap().trim_end_matches("pt").parse().unwrap();
+    assert!((width - 12.0 * 72.0 / 2.54).abs() < 1.0, "{width}");
 }
 
 #[test]
 fn a_named_style_reaches_its_figure() {
-let folder = stored("styles: {journal: {series: [{colour: teal}], font: serif}}\nfigures: {x: {style: journal}}");
-assert!(svg(folder.path()).contains("#008080"));
+    let folder =
+        stored("styles: {journal: {series: [{colour: teal}], font: serif}}\nfigures: {x: {style: journal}}");
+    assert!(svg(folder.path()).contains("#008080"));
 }
 
 #[test]
 fn a_bad_style_changes_no_file() {
-let folder = stored("");
-let before = svg(folder.path());
-for (flags, words) in [(["--colour", "blu"], "blu"), (["--font", "a.yaml"], "font"), (["--x-range", "3,1"], "range")] {
-let ran = plot(folder.path(), &flags);
-assert!(ran.status == 2 && ran.err.contains(words), "{}", ran.err);
-assert_eq!(svg(folder.path()), before);
-}
-assert!(refusal(&format!("{CONFIG}figures: {{x: {{series: [{{colour: blu}}]}}}}")).contains(":5"));
+    let folder = stored("");
+    let before = svg(folder.path());
+    for (flags, words) in
+        [(["--colour", "blu"], "blu"), (["--font", "a.yaml"], "font"), (["--x-range", "3,1"], "range")]
+    {
+        let ran = plot(folder.path(), &flags);
+        assert!(ran.status == 2 && ran.err.contains(words), "{}", ran.err);
+        assert_eq!(svg(folder.path()), before);
+    }
+    assert!(refusal(&format!("{CONFIG}figures: {{x: {{series: [{{colour: blu}}]}}}}")).contains(":5"));
 }
 
 #[test]
 fn a_scan_prints_its_answer_and_not_the_fit() {
-let out = flavfit(stored("").path(), &["scan", "a.yaml", "x"]).out;
-assert!(out.contains("[0.0") && !out.contains("other"), "{out}");
+    let out = flavfit(stored("").path(), &["scan", "a.yaml", "x"]).out;
+    assert!(out.contains("[0.0") && !out.contains("other"), "{out}");
 }

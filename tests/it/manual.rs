@@ -19,7 +19,8 @@ fn run_page(page: &Path) -> usize {
     .unwrap();
     let mut count = 0;
     for (language, block) in text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
-        let name = language.strip_prefix("json ").or(block.strip_prefix("# ").and_then(|rest| rest.lines().next()));
+        let name =
+            language.strip_prefix("json ").or(block.strip_prefix("# ").and_then(|rest| rest.lines().next()));
         if let Some(name) = name.filter(|name| language != "sh" && name.contains('.') && !name.contains(' '))
         {
             let path = folder.path().join(name);

@@ -251,7 +251,7 @@ fn what_rests_on_more_than_a_curves_table_says_so() {
     let short = config(-30.0, &["values: {x: {curve: {at: [-1.5, 0, 1.5], delta_chi2: [2.25, 0, 2.25]}}}"]);
     let asked = "scans: {wide: {over: x}, narrow: {over: x, levels: 0.68}}\nhypotheses: {h: {fix: {x: 2}}}";
     let record = run(&(short + asked));
-    assert_warns(&record, "scan `wide`: an interval reaches beyond the table of the curve `x`");
+    assert_warns(&record, "scan `wide`: an interval reaches beyond the table of `x`");
     assert_warns(&record, "hypothesis `h`: its fit reaches beyond");
     assert_eq!(record.warnings.len(), 2);
     let coarse = "values: {x: {curve: {at: [-3, -1, 1, 3], delta_chi2: [9, 1, 1, 9]}}}";

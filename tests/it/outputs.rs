@@ -147,7 +147,7 @@ hypotheses:
 fn the_report_puts_warnings_first_and_needs_no_other_file() {
     let html = run(&PLANE.replace("y: {range: [-5, 5]", "y: {range: [2.2, 5]")).to_html();
     let parts =
-        ["at a bound", "<h3>Best fit", "<h3>Intervals", "<svg", "<h3>Pulls", "A paper", "x + y: 2.5 ± 1"];
+        ["at a bound", "<h3>Intervals", "<svg", "<h3>Best fit", "<h3>Pulls", "A paper", "x + y: 2.5 ± 1"];
     assert!(parts.map(|part| html.find(part).unwrap_or_else(|| panic!("no {part}"))).is_sorted());
     assert_eq!(html.matches("href=\"").count(), html.matches("href=\"#").count());
     assert!(["src=", "url(", "@import", "<script", "<link"].iter().all(|mark| !html.contains(mark)));

@@ -21,7 +21,8 @@ fn every_example_loads_without_a_warning() {
 
 #[test]
 fn every_key_of_the_schema_is_described_and_in_the_manual() {
-    let (schema, text) = (schema(), page("config") + &page("measurements"));
+    let (schema, text) =
+        (schema(), ["config", "measurements", "events", "likelihoods", "figures"].map(page).concat());
     let in_code: Vec<_> = text.replace("```", "").split('`').skip(1).step_by(2).map(String::from).collect();
     for record in schema["definitions"].as_object().unwrap().values().chain([&schema]) {
         for (key, property) in record["properties"].as_object().unwrap() {
