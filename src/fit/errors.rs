@@ -1,8 +1,8 @@
 //! The errors of a solution from the Hessian, checked against the profile of χ² itself.
 
-use crate::likelihood::{Convexity, Model};
+use crate::likelihood::{Convexity, Model, Objective, THINNING};
 use crate::minimize::starts::reach;
-use crate::minimize::{Cost, Curvature, End, FitOptions, MODEST, Minimum, Ray, minos};
+use crate::minimize::{Cost, Curvature, End, FitOptions, MODEST, Minimum, Point, Ray, minos};
 use crate::results::Range;
 
 /// The profile agrees with an error if √Δχ² is within this factor of the parabola's.
@@ -72,6 +72,7 @@ impl Verified {
             };
             with_error.retain(meets_bound);
         }
+        drop_parabolic(cost, solution, &mut with_error);
         let suspects = if is_best { disagreeing(cost, solution, with_error, 1.0) } else { with_error };
         let both_ways = |ray: &Ray| {
             let up = ray.step[ray.parameter].signum();
@@ -103,6 +104,27 @@ impl Verified {
         }
         verified
     }
+}
+
+/// Drops the rays along which a small subsample of many events shows χ² to be the Hessian's parabola.
+///
+/// The subsample has another minimum, so it is asked only for its second and third differences. A valley that bends
+/// away from a ray would show in those.
+fn drop_parabolic(cost: Cost, solution: &Minimum, rays: &mut Vec<Ray>) {
+    let smaller = std::iter::successors(cost.objective.subsample(), Objective::subsample).take(3);
+    let is_cheap = |own: &Objective| THINNING * own.expense() < cost.objective.expense();
+    if !cost.objective.has_events || !cost.objective.constraints.is_empty() {
+        return;
+    }
+    let Some(subsample) = smaller.last().filter(is_cheap) else { return };
+    rays.retain(|ray| {
+        let points = [-1.0, -0.5, 0.0, 0.5, 1.0].map(|share| ray.point(cost, &solution.point, share));
+        let is_cut = |point: &Point| subsample.free.iter().any(|&k| subsample.domains[k].on_bound(point[k]));
+        let chi2 = subsample.chi2_at(&points, cost.data, cost.tested);
+        let (even, odd) =
+            (0.5 * (chi2[0] + chi2[4]) - chi2[2], chi2[4] - chi2[0] - 2.0 * (chi2[3] - chi2[1]));
+        !((even - 1.0).abs() < MODEST && odd.abs() < MODEST) || points.iter().any(is_cut)
+    });
 }
 
 /// The rays along which the profile is not the Hessian's parabola, `sigmas` from the solution on either side.

@@ -5,7 +5,7 @@
 
 use indexmap::IndexMap;
 
-use super::numerical::{Chain, Sums, triangular, zeros};
+use super::numerical::{Chain, Sums, pairs_of, triangular, zeros};
 use super::rows::{WIDTH, add_gram};
 use crate::config::{BinnedSample, Formula, Workspace};
 use crate::formula::{Expr, Graph, Id, Isa, Lowered, Lowerer, Unary, math};
@@ -270,13 +270,13 @@ impl BinSums {
             .enumerate()
             .filter_map(|(row, (mean, place))| Some((row, (mean, data[(*place)?]))))
         {
+            totals[0] += deviance(count, mean);
             if count > 0.0 {
-                totals[0] += 2.0 * (mean - count - count * ((mean - count) / count).ln_1p());
                 (slopes[row], roots[row]) = (1.0 - count / mean, count.sqrt() / mean);
                 continue;
             }
             // An empty bin is linear in its mean, and Gauss–Newton steps need some positive weight.
-            totals[0] += if mean < 0.0 { f64::NAN } else { 2.0 * mean };
+
             (slopes[row], roots[row]) = (1.0, (mean + 1.0).sqrt().recip());
             let column = Vec::from_iter((0..size).map(|k| jacobian[k * height + row] * roots[row]));
             for (line, own) in half.chunks_mut(size).zip(&column).filter(|(_, own)| **own != 0.0) {
@@ -301,6 +301,16 @@ impl BinSums {
     }
 }
 
+fn deviance(count: f64, mean: f64) -> f64 {
+    if count > 0.0 {
+        2.0 * (mean - count - count * ((mean - count) / count).ln_1p())
+    } else if mean < 0.0 {
+        f64::NAN
+    } else {
+        2.0 * mean
+    }
+}
+
 impl Sums for BinSums {
     fn parameters(&self) -> &[usize] {
         &self.parameters
@@ -315,6 +325,35 @@ impl Sums for BinSums {
             ),
             self.parameters.len(),
         )
+    }
+
+    fn chi2(&self, point: &[f64], data: &[f64], _: &mut Vec<f64>) -> f64 {
+        let values = self.chain.at(&self.own_point(point)).values;
+        let means =
+            self.linearised(&values, &Vec::from_iter(values.iter().map(|&alpha| rounded(alpha)))).means;
+        means
+            .iter()
+            .zip(&self.places)
+            .filter_map(|(&mean, place)| Some(deviance(data[(*place)?], mean)))
+            .sum()
+    }
+
+    /// Those that meet in a bin. Most parameters act on one bin alone.
+    fn pairs(&self) -> Vec<(usize, usize)> {
+        let mut in_bins = vec![Vec::new(); self.places.len()];
+        for (sample, first, _) in &self.samples {
+            for (all, bin) in in_bins[*first..].iter_mut().zip(&sample.bins) {
+                let own = sample.normsys.iter().chain(&bin.shifts).map(|(k, _)| k).chain(&bin.factors);
+                all.extend(own.flat_map(|&k| self.chain.inputs_of(k)));
+            }
+        }
+        let mut meet = vec![false; triangular(self.parameters.len(), 0)];
+        for all in &mut in_bins {
+            all.sort_unstable();
+            all.dedup();
+            pairs_of(all).for_each(|(a, b)| meet[triangular(a, b)] = true);
+        }
+        pairs_of(&self.parameters).zip(meet).filter_map(|(pair, meets)| meets.then_some(pair)).collect()
     }
 
     fn expense(&self) -> usize {

@@ -30,6 +30,16 @@ pub trait Sums: Debug + Send + Sync {
     /// The totals, in the order of [`slots`]. `scratch` is working memory that is worth keeping between calls.
     fn evaluate(&self, point: &[f64], data: &[f64], scratch: &mut Vec<f64>) -> Vec<f64>;
 
+    /// The first of those totals.
+    fn chi2(&self, point: &[f64], data: &[f64], scratch: &mut Vec<f64>) -> f64 {
+        self.evaluate(point, data, scratch)[0]
+    }
+
+    /// The pairs of the model's parameters whose second derivative can be nonzero, with the later one first.
+    fn pairs(&self) -> Vec<(usize, usize)> {
+        pairs_of(self.parameters()).collect()
+    }
+
     /// An estimate of it from fewer rows, if there are enough.
     fn subsample(&self) -> Option<Arc<dyn Sums>> {
         None
@@ -79,7 +89,7 @@ pub trait Sums: Debug + Send + Sync {
 /// The meaning of each of the totals.
 pub fn slots(sums: &dyn Sums) -> impl Iterator<Item = Slot> {
     let (all, is_curved) = (sums.parameters(), sums.is_curved());
-    let pairs = move || all.iter().enumerate().flat_map(|(i, &a)| all[..=i].iter().map(move |&b| (a, b)));
+    let pairs = move || pairs_of(all);
     let gradient = all.iter().map(|&k| Slot::Gradient(k));
     let second_order = pairs().filter(move |_| is_curved).map(|(a, b)| Slot::SecondOrder(a, b));
     [Slot::Chi2]
@@ -87,6 +97,11 @@ pub fn slots(sums: &dyn Sums) -> impl Iterator<Item = Slot> {
         .chain(gradient)
         .chain(pairs().map(|(a, b)| Slot::GaussNewton(a, b)))
         .chain(second_order)
+}
+
+/// Each of `all` with itself and those before it.
+pub fn pairs_of(all: &[usize]) -> impl Iterator<Item = (usize, usize)> {
+    all.iter().enumerate().flat_map(move |(i, &a)| all[..=i].iter().map(move |&b| (a, b)))
 }
 
 /// The place of an entry in a lower triangle that is stored row by row.
@@ -152,6 +167,11 @@ impl Chain {
             .chain(own.hessians.iter_mut().map(|entry| &mut entry.2));
         own.values.iter_mut().chain(derivatives).for_each(|x| *x = outputs[*x as usize]);
         own
+    }
+
+    /// The inputs that one of the expressions depends on.
+    pub fn inputs_of(&self, expression: usize) -> impl Iterator<Item = usize> {
+        self.pattern.gradient(expression).iter().map(|(input, _)| *input)
     }
 
     pub fn is_constant(&self) -> bool {

@@ -130,11 +130,8 @@ impl Objective {
             Entry::GaussNewton(a, b) | Entry::SecondOrder(a, b) => place(a).zip(place(b)),
             _ => None,
         });
-        let numerical = derivatives.row_sums.iter().flat_map(|(_, sums)| slots(&**sums));
-        let pairs = pairs.chain(numerical.filter_map(|slot| match slot {
-            Slot::GaussNewton(a, b) => place(a).zip(place(b)),
-            _ => None,
-        }));
+        let numerical = derivatives.row_sums.iter().flat_map(|(_, sums)| sums.pairs());
+        let pairs = pairs.chain(numerical.filter_map(|(a, b)| place(a).zip(place(b))));
         let (order, sparsity) = Sparsity::by_minimum_degree(free.len(), pairs);
         let order: Vec<usize> = order.into_iter().map(|index| free[index]).collect();
         let entries = || {
@@ -262,9 +259,10 @@ impl Objective {
         for (sums, places) in &self.row_sums {
             let (totals, outputs) =
                 (sums.evaluate(&point, data, scratch), self.program.outputs_mut(registers));
-            places
-                .iter()
-                .for_each(|&[total, output]| outputs[output as usize][lane] += totals[total as usize]);
+            // Each output has a cache line of its own, so a zero is worth skipping.
+            for &[total, output] in places.iter().filter(|[total, _]| totals[*total as usize] != 0.0) {
+                outputs[output as usize][lane] += totals[total as usize];
+            }
         }
     }
 
@@ -329,8 +327,18 @@ impl Objective {
             }
             self.program.run(Isa::widest(), &mut registers, &Mask::first(batch.len()));
             for lane in 0..batch.len() {
-                self.add_rows(&mut registers, lane, data, &mut scratch);
-                results.push(self.program.outputs(&registers)[..count].iter().map(|x| x[lane]).collect());
+                let mut chi2 = 0.0;
+                if count > 2 {
+                    self.add_rows(&mut registers, lane, data, &mut scratch);
+                } else {
+                    chi2 = self
+                        .row_sums
+                        .iter()
+                        .map(|(sums, _)| sums.chi2(batch[lane].as_ref(), data, &mut scratch))
+                        .sum();
+                }
+                results
+                    .push(self.program.outputs(&registers)[..count].iter().map(|x| x[lane] + chi2).collect());
             }
         }
         results

@@ -18,7 +18,11 @@ const DECADES: i32 = 4;
 /// Lowest first. Of equally good solutions, the nearest to the config's hints leads.
 pub fn polished(cost: Cost, minima: &[Minimum]) -> Vec<Minimum> {
     let objective = cost.objective;
-    let mut minima = improved(cost, &improved(cost, minima, FitOptions::POLISH), FitOptions::LAST_DIGITS);
+    let mut minima = improved(cost, minima, FitOptions::POLISH);
+    // The last digits matter for ill-conditioned least squares, and are not worth a pass over events or a workspace.
+    if objective.expense() == 0 {
+        minima = improved(cost, &minima, FitOptions::LAST_DIGITS);
+    }
     minima.iter_mut().for_each(|minimum| snap_to_bounds(cost, &mut minimum.point));
     discount_rounding(cost, &mut minima);
     minima.order_by(|a, b| a.chi2.total_cmp(&b.chi2));

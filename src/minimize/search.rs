@@ -243,7 +243,8 @@ fn absorb(
 /// A lower point that a small displacement leads to, which shows that `candidate` is a saddle or a stall.
 fn lower_nearby(cost: Cost, options: SearchOptions, candidate: &Minimum) -> Option<Minimum> {
     let (widths, rng) = (cost.widths(&candidate.point), &mut options.key.stream());
-    let starts: Vec<_> = (0..LANES / 2)
+    // With events or a workspace, each lane costs a whole fit.
+    let starts: Vec<_> = (0..if cost.objective.expense() > 0 { 2 } else { LANES / 2 })
         .map(|_| perturbed(cost.objective, &candidate.point, &widths, SAME_POINT, rng))
         .collect();
     let ends = cost.fit_from(starts, FitOptions::WARM).into_iter();

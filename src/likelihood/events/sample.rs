@@ -3,7 +3,8 @@
 //! The observed events stay with their sample, and the observed data set has none. A simulated one has after its
 //! values, for each sample: the length of its part, its number of events, its columns, and for Asimov data the weights.
 
-use std::sync::Arc;
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rand::Rng;
 
@@ -20,6 +21,7 @@ use crate::random::Key;
 const HEADROOM: f64 = 12.0;
 /// A subsample keeps at least about so many events of a measurement, and of each of its samples.
 const FEWEST: [usize; 2] = [500, 100];
+const RECENT: usize = 8;
 
 #[derive(Debug, Clone)]
 pub struct Sample {
@@ -34,6 +36,9 @@ pub struct Sample {
     /// For a subsample, the events that each stands for.
     weight: f64,
     fewest: usize,
+    /// The last points at which the observed events were summed, with their totals. Errors, widths and the next fit all
+    /// ask for the point where a fit ended.
+    recent: Arc<Mutex<VecDeque<[Vec<f64>; 2]>>>,
 }
 
 /// Those of a measurement of events. `places` has the row of each of its values, and its place in a data set.
@@ -95,6 +100,7 @@ pub fn samples(
             layout: [values, before + n],
             weight: 1.0,
             fewest: (FEWEST[0] / places.len()).max(FEWEST[1]),
+            recent: Arc::default(),
         })
     };
     places.iter().enumerate().map(sample).collect()
@@ -127,6 +133,20 @@ impl Sample {
         }
     }
 
+    /// What `sum` gives, times the weight.
+    fn of_observed(&self, point: &[f64], sum: impl Fn() -> Vec<f64>) -> Vec<f64> {
+        let own = Vec::from_iter(self.density.parameters.iter().map(|&k| point[k]));
+        let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some([_, totals]) = recent().iter().find(|[at, _]| *at == own) {
+            return totals.clone();
+        }
+        let totals = Vec::from_iter(sum().into_iter().map(|total| total * self.weight));
+        let mut recent = recent();
+        recent.truncate(RECENT - 1);
+        recent.push_front([own, totals.clone()]);
+        totals
+    }
+
     fn headroom(&self) -> f64 {
         2.0 * HEADROOM * self.density.ranges.len() as f64
     }
@@ -147,10 +167,8 @@ impl Sums for Sample {
     fn evaluate(&self, point: &[f64], data: &[f64], _: &mut Vec<f64>) -> Vec<f64> {
         let columns = self.columns(data);
         let (columns, weights) = columns.split_at(self.density.ranges.len());
-        let mut totals = self.density.totals(point, Points { columns, weights: weights.first().copied() });
-        if part(self, data).is_empty() {
-            totals.iter_mut().for_each(|total| *total *= self.weight);
-        }
+        let sum = || self.density.totals(point, Points { columns, weights: weights.first().copied() });
+        let mut totals = if part(self, data).is_empty() { self.of_observed(point, sum) } else { sum() };
         totals[0] += self.headroom() * data[self.place];
         // Only a peak that has shrunk onto repeated events gets this far.
         if totals[0] < 0.0 {
@@ -176,6 +194,7 @@ impl Sums for Sample {
         Some(Arc::new(Self {
             observed,
             weight: self.weight * count as f64 / rows.len() as f64,
+            recent: Arc::default(),
             ..self.clone()
         }))
     }
