@@ -45,7 +45,7 @@ const LADDER: [f64; 2] = [1.8, 3.0];
 const LIMIT_PLAIN_SHARE: f64 = 2.0 * PLAIN_SHARE;
 
 /// Where an evaluation takes more nanoseconds than this, a pilot is that many times smaller, up to a limit.
-const CHEAP: usize = 50_000;
+const CHEAP: usize = 4000;
 const MOST_THINNING: usize = 16;
 
 /// What one job learns from its pilot toys.

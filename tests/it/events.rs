@@ -124,7 +124,8 @@ fn bad_events_are_refused_by_row_or_component() {
         (GAUSSIAN.replace("e.csv", "e.root"), "", "Python package"),
         (shaped("if(x > 0, 1, 0)"), "x\n1\n-1\n", "line 3"),
         (shaped("1/x^2"), "x\n1\n2\n", "`peak`"),
-        (shaped("0*x"), "x\n1\n2\n", "`peak`"),
+        (shaped("1/abs(x - 3.3)"), "x\n1\n2\n", "`peak`"),
+        (shaped("0*x"), "x\n1\n2\n", "a.yaml:8"),
     ] {
         let message = with_events(&config, csv).map(|record| record.warnings).unwrap_err();
         assert!(message.contains(words), "{message}");

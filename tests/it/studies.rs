@@ -149,8 +149,12 @@ fn a_projection_grows_only_the_chosen_measurements() {
 #[test]
 fn a_linear_fit_closes() {
     let at = Keys::new().set("a", 1).set("b", -2);
-    let closure = analysis(LINE).closure(&["a", "a + b"], &at, 1000).unwrap().closure.unwrap();
-    assert_eq!((closure.failed, closure.names["a + b"].truth), (0, -1.0));
+    let closure = analysis(&format!("{LINE}quantities: {{total: a + b}}"))
+        .closure(&["a", "total"], &at, 1000)
+        .unwrap()
+        .closure
+        .unwrap();
+    assert_eq!((closure.failed, closure.names["total"].truth), (0, -1.0));
     for own in closure.names.values() {
         for ([found, error], expected) in
             [(own.pull_mean, 0.0), (own.pull_width, 1.0), (own.coverage, 0.6827)]

@@ -126,11 +126,7 @@ fn a_map_of_a_gaussian_fits_as_that_gaussian_does_and_has_labelled_toys() {
     assert!(beside(&with_toys, &files).unwrap_err().contains("approximate_toys"));
     let record = beside(&format!("{with_toys}settings: {{approximate_toys: true}}"), &files).unwrap();
     assert_close(record.hypotheses[0].p_value.unwrap(), 0.3173, 0.03);
-    assert!(
-        record.warnings.iter().chain(&record.notes).any(|text| text.contains("`map`")),
-        "{:?}",
-        record.warnings
-    );
+    assert!(record.notes.iter().any(|text| text.contains("Gaussian of its own width")), "{:?}", record.notes);
 }
 
 #[test]
@@ -150,11 +146,18 @@ fn shared_workspaces_give_the_answers_of_pyhf() {
         let profile = pyhf["profile"].as_array().unwrap();
         let at = Vec::from_iter(profile.iter().map(|point| number(&point["poi"])));
         let record = analysis.scan(&[poi], &Keys::new().set("at", at)).unwrap();
+        // For one workspace pyhf's best fit is only the second minimum. Its own likelihood confirms our first, at
+        // −2 ln L = 26.5638 against 28.0331. Its profile holds if counted from there, but its limits do not.
+        let is_second = pyhf["workspace"] == "histfactory_histosys.json";
+        let solutions = &record.fit.as_ref().unwrap().solutions;
+        let theirs = &solutions[usize::from(is_second)];
+        let offset = theirs.chi2 - solutions[0].chi2;
+        assert_close(offset, if is_second { 28.0331 - 26.5638 } else { 0.0 }, 2e-4);
         for (ours, point) in record.scans[0].delta_chi2.iter().zip(profile) {
-            assert_close(ours.unwrap(), number(&point["delta_twice_nll"]), 0.005);
+            assert_close(ours.unwrap() - offset, number(&point["delta_twice_nll"]), 0.005);
         }
-        assert_close(record.fit.unwrap().solutions[0].values[poi], number(&pyhf["poi_best"]), 2e-3);
-        if pyhf["cls"].is_null() {
+        assert_close(theirs.values[poi], number(&pyhf["poi_best"]), 2e-3);
+        if is_second || pyhf["cls"].is_null() {
             continue;
         }
         let keys = Keys::new()

@@ -123,7 +123,7 @@ fn faulty_values_and_roles_are_refused() {
         ("\nvalues: {}", "no values"),
         ("values: {a: 1 ± 1, b: {count: 2}}\ncorrelation: 0.5", "cannot be correlated"),
         ("values: {a: {count: 2}}\nbudget: {sources: {s: 1}}", "cannot have an error"),
-        ("correlation: {error: full}\nshared: error\nvalues: {a: 1 ± 1, b: 1 ± 1}", "two roles"),
+        ("shared: error\ncorrelation: {error: full}\nvalues: {a: 1 ± 1, b: 1 ± 1}", "two roles"),
         ("shared: error\nvalues: {a: 1 ± 1, b: 1 ± 1% rel}", "relative"),
         ("budget: {sources: {s: 1}, correlated: s}\ncorrelation: 0.5\nvalues: {a: 1 ± 1}", "has its own"),
         ("\nvalues: {a: {curve: {at: [0, 1, 1], delta_chi2: [1, 0, 2]}}}", "not a function"),

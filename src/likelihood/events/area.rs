@@ -16,6 +16,8 @@ use crate::likelihood::numerical::Expansion;
 const EFFORT: [(usize, f64, usize); 2] = [(4, 1e-10, 200), (1, 1e-7, 24)];
 /// With a larger error, the area counts as unknown.
 const UNKNOWN: f64 = 1e-3;
+/// In a narrower cell, rounding would blunt a pole, and a divergent area would seem to converge.
+const NARROWEST: f64 = 1e-12;
 
 static RULE: LazyLock<[Lanes; 2]> = LazyLock::new(|| {
     let rule = quadrature::gauss_legendre();
@@ -68,7 +70,11 @@ impl NumericalArea {
             error = cells.iter().map(error_of).sum::<f64>()
                 / cells.iter().flat_map(|cell| &cell.2).map(|part| part.abs()).sum::<f64>();
             let worst = (0..cells.len()).max_by(|&a, &b| error_of(&cells[a]).total_cmp(&error_of(&cells[b])));
-            let Some(worst) = worst.filter(|_| error > aim && splits < most) else { break };
+            let Some(worst) =
+                worst.filter(|&worst| error > aim && splits < most && cells[worst].0.1 > NARROWEST)
+            else {
+                break;
+            };
             let (cell, _, parts) = cells.swap_remove(worst);
             cells.extend(
                 self.parts(cell, 2).into_iter().zip(parts).map(|(part, own)| judged(part, Some(own))),
