@@ -27,6 +27,7 @@ pub struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[expect(clippy::large_enum_variant, reason = "a process has one")]
 pub enum Command {
     #[command(flatten)]
     Analyse(Box<Question>),

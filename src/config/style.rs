@@ -63,20 +63,19 @@ pub struct SeriesStyle {
 }
 
 macro_rules! choices {
-($($kind:ident { $($word:literal => $variant:ident),+ })+) => {$(
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum $kind { $($variant),+ }
+    ($($kind:ident { $($word:literal => $variant:ident),+ })+) => {$(
+        #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+        pub enum $kind { $(#[serde(rename = $word)] $variant),+ }
 
-impl $kind {
-pub const ALL: &[(&str, Self)] = &[$(($word, Self::$variant)),+];
-}
-)+};
+        impl $kind {
+            pub const ALL: &[(&str, Self)] = &[$(($word, Self::$variant)),+];
+        }
+    )+};
 }
 
 choices! {
     Ordinate { "p_value" => PValue, "delta_chi2" => DeltaChi2 }
-    Dash { "solid" => Solid, "dashed" => Dashed, "dotted" => Dotted, "dash_dot" => DashDot, "none" => None }
+    Dash { "solid" => Solid, "dashed" => Dashed, "dotted" => Dotted, "dash_dot" => Alternating, "none" => None }
     Marker {
         "dot" => Dot, "square" => Square, "diamond" => Diamond, "triangle" => Triangle, "star" => Star, "none" => None
     }

@@ -3,6 +3,7 @@
 
 mod bicubic;
 mod builtins;
+mod calls;
 mod columns;
 mod comparison;
 mod complex;

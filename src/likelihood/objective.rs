@@ -14,6 +14,9 @@ use super::terms::Convexity;
 use crate::error::Result;
 use crate::formula::{Deriver, Domain, Expr, Id, Isa, LANES, Lanes, Mask, Program, Variable};
 
+/// The indices of some totals, each with that of its output.
+type Places = Arc<[[u32; 2]]>;
+
 /// Fits that converge to one minimum agree to this in χ², and to a hundredth of it as a share of a large χ².
 const RESOLUTION: f64 = 1e-6;
 /// The share of a sum over events that may be rounding.
@@ -43,7 +46,7 @@ pub struct Objective {
     /// The places in a data set of the program's data.
     graph_data: Vec<usize>,
     /// The long and dense blocks, each with its totals that are wanted, and the output that each adds to.
-    row_sums: Vec<(Arc<dyn Sums>, Arc<[[u32; 2]]>)>,
+    row_sums: Vec<(Arc<dyn Sums>, Places)>,
     pub convexity: Convexity,
     /// The free parameters of each block.
     pub groups: Vec<Vec<usize>>,

@@ -202,7 +202,11 @@ impl<'o> Batch<'o> {
     fn restart(&mut self, lane: usize, options: FitOptions) {
         let stepper = &mut self.stepper;
         stepper.fresh.set(lane, true);
-        stepper.newton.set(lane, options.start == Start::Close);
+        // For events JᵀJ only estimates the Hessian, and near a minimum it would cost a step.
+        stepper.newton.set(
+            lane,
+            options.start == Start::Close || (options.start == Start::Near && self.objective.has_events),
+        );
         stepper.damping[lane] = if options.start == Start::Far { FIRST_DAMPING } else { stepper.undamped };
         stepper.escape_gain[lane] = MODEST;
         stepper.steps_left[lane] = f64::from(options.steps);

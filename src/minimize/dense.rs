@@ -5,16 +5,18 @@
 
 use super::factor::{CONCAVE, Equations, NOISE, Solved, Unknown};
 use crate::formula::{Isa, Lanes, Mask};
-use crate::likelihood::Sparsity;
+use crate::likelihood::Objective;
 use crate::linalg::dot;
 
 /// Below this many unknowns, rows are too short for vectors.
 const LARGE: usize = 96;
 
-/// Whether the matrix is large, and over half of its factor can be nonzero.
+/// Whether the matrix is large, and either over half of its factor can be nonzero or few lanes will be in use.
 #[inline(always)]
-pub fn is_dense(sparsity: &Sparsity) -> bool {
-    sparsity.size() >= LARGE && 4 * sparsity.columns.len() > sparsity.size().pow(2)
+pub fn is_dense(objective: &Objective) -> bool {
+    let sparsity = &objective.sparsity;
+    sparsity.size() >= LARGE
+        && (4 * sparsity.columns.len() > sparsity.size().pow(2) || objective.expense() > 0)
 }
 
 /// Solves as [`Equations::solve`] does, in the `active` lanes.
@@ -55,13 +57,20 @@ fn solve_lane(
     };
     let left = |i: usize| i * i.saturating_sub(1) / 2..i * (i + 1) / 2;
     let [mut row, mut inverse_pivots, mut solution, mut steps] = [(); 4].map(|()| vec![0.0; unknowns.len()]);
+    // The first column of each row of the factor that can be nonzero.
+    let first = Vec::from_iter(
+        (0..unknowns.len()).map(|i| sparsity.left(i).next().map_or(i, |at| sparsity.columns[at])),
+    );
     let (mut decrease, mut escapes) = (0.0, false);
     for (i, this) in unknowns.iter().enumerate() {
         let (row, scale) = (&mut row[..i], this.scale[lane]);
         row.fill(0.0);
         sparsity.left(i).for_each(|at| row[sparsity.columns[at]] = entry(at));
-        for j in 0..i {
-            row[j] -= dot(&row[..j], &lower[left(j)]);
+        for j in sparsity.left(i).map(|at| sparsity.columns[at]) {
+            let from = first[i].max(first[j]).min(j);
+            if from < j {
+                row[j] -= dot(&row[from..j], &lower[left(j)][from..]);
+            }
         }
         let own = &mut lower[left(i)];
         own.iter_mut()

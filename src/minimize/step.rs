@@ -97,7 +97,7 @@ impl<'o> Stepper<'o> {
             unknowns: vec![Unknown::NEW; objective.free.len()],
             gauss_newton: matrix(),
             second_order: matrix(),
-            lower: if is_dense(&objective.sparsity) { Vec::new() } else { matrix() },
+            lower: if is_dense(objective) { Vec::new() } else { matrix() },
             givens: None,
             undamped: UNDAMPED,
             active: none,
@@ -255,7 +255,7 @@ impl<'o> Stepper<'o> {
                 Some(givens) => {
                     Solved { decrease: givens.solve(&mut self.unknowns, &self.damping), escapes: Mask::NONE }
                 }
-                None if is_dense(sparsity) => {
+                None if is_dense(self.objective) => {
                     solve_dense(&equations, &mut self.unknowns, &self.active, &self.damping, &escape_gain)
                 }
                 None => equations.solve(&mut self.unknowns, &mut self.lower, &self.damping, &escape_gain),

@@ -73,7 +73,7 @@ fn restyle_look(look: &mut Look, style: &SeriesStyle, base: Colour) {
             Dash::Solid => Some(&[][..]),
             Dash::Dashed => Some(DASHED),
             Dash::Dotted => Some(DOTTED),
-            Dash::DashDot => Some(DASH_DOT),
+            Dash::Alternating => Some(DASH_DOT),
             Dash::None => None,
         };
         look.pen = look.pen.zip(dashes).map(|(pen, dashes)| pen.dashed(dashes));

@@ -12,7 +12,6 @@ use super::record::Record;
 use super::threads::detached;
 use super::workers::Cluster;
 use crate::config::Query;
-use crate::error::{Problem, Result};
 use crate::fit::Chi2Function;
 use crate::jobs::LongRun;
 

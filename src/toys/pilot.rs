@@ -57,6 +57,9 @@ pub struct Pilot<'p, 'a> {
     pub learnt: Learnt,
 }
 
+/// A data set, its √Δχ² and its two minima.
+type FittedToy<'t> = (&'t [f64], f64, [&'t [f64]; 2]);
+
 /// What pilot toys are wanted for.
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
@@ -199,10 +202,9 @@ impl Pilot<'_, '_> {
         Ok(then(self, block))
     }
 
-    /// From each data set, its √Δχ² and its two minima.
-    fn described(&self, toys: &[(&[f64], f64, [&[f64]; 2])]) -> Vec<PilotToy> {
+    fn described(&self, toys: &[FittedToy]) -> Vec<PilotToy> {
         let means = self.fitter.means(&Vec::from_iter(toys.iter().flat_map(|toy| toy.2)));
-        let described = |(&(data, root, points), means): (&(&[f64], f64, [&[f64]; 2]), &[Vec<f64>])| {
+        let described = |(&(data, root, points), means): (&FittedToy, &[Vec<f64>])| {
             let [from, to] = [CONDITIONAL, FREE].map(|side| self.generator.noise_of(&means[side]));
             let direction = to.iter().zip(from).map(|(to, from)| to - from).collect();
             PilotToy { noise: self.generator.noise_of(data), root, direction, free: points[FREE].into() }

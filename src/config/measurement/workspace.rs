@@ -317,7 +317,7 @@ impl<'b> Builder<'b> {
                         &path,
                         format!("{} needs positive `sigmas` or `factors`", quoted(name)),
                     ));
-                } else if !is_fixed && !(low < high && (low..=high).contains(&start)) {
+                } else if !(is_fixed || (low < high && (low..=high).contains(&start))) {
                     return Err(fault(
                         self.file,
                         &path,
