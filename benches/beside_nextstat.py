@@ -26,15 +26,10 @@ def workspaces() -> list[tuple[Path, str]]:
 
 
 def compare(path: Path, poi: str, fit: float, test: float, cls: float) -> None:
-    """The peer's times leave out reading. So do ours, but for that of the whole command."""
-    scan = ["scan", path, poi, "--at", 1, "--method", "asymptotic_cls"]
-    reading, whole, tested = fastest("check", path), fastest("fit", path), fastest(*scan)
+    """The peer's times leave out reading. Ours are of whole commands, with the search for all minima."""
+    whole, tested = fastest("fit", path), fastest("scan", path, poi, "--at", 1, "--method", "asymptotic_cls")
     print(f"  {path.stem}: CLs = {tested.record['scans'][poi]['p_value'][0]:.4f}; theirs {cls:.4f}")
-    for task, ours, theirs in [
-        ("search, fit and errors", whole.seconds - reading.seconds, fit),
-        ("those and an asymptotic test", tested.seconds - reading.seconds, fit + test),
-        ("the whole fit command", whole.seconds, fit),
-    ]:
+    for task, ours, theirs in [("fit", whole.seconds, fit), ("fit and test", tested.seconds, fit + test)]:
         print(f"    {task}: {ours:.2f} s; theirs {theirs:.2f} s: {theirs / ours:.1f} times", flush=True)
 
 

@@ -55,7 +55,7 @@ def roofit() -> None:
         print(f"  the whole command: {whole.seconds:.2f} s, {theirs['fit'] / whole.seconds:.1f} times")
         test = ["test", config(folder, 1e3, simulated=True), "--fix", "mean=3.686", "--method", "plugin"]
         for fits in ("local", "global"):
-            rate = 10_000 / run(*test, "--toys", 10_000, "--toy-fits", fits).seconds
+            rate = 20_000 / run(*test, "--toys", 20_000, "--toy-fits", fits).seconds
             print(
                 f"  {fits} toys: {rate:.0f} /s; RooFit {theirs['toys']:.0f} /s: "
                 f"{rate / theirs['toys']:.1f} times"

@@ -106,6 +106,7 @@ fn reconciled(record: &Record, fit: &Fit) -> Vec<Solution> {
 }
 
 pub fn solutions(record: &Record, fit: &Fit, detail: Detail) -> Vec<Table> {
+    let nuisances = if detail == Detail::Summary { many_nuisances(record, fit) } else { Vec::new() };
     let fit = &Fit { chi2: fit.chi2, solutions: reconciled(record, fit), ..Fit::default() };
     let kind = |name: &str| record.variables.get(name).map_or(VariableKind::Free, |variable| variable.kind);
     let all: indexmap::IndexSet<_> =
@@ -116,8 +117,10 @@ pub fn solutions(record: &Record, fit: &Fit, detail: Detail) -> Vec<Table> {
     let is_predicted = !record.predictions.is_empty();
     let hide =
         detail == Detail::Summary && (is_predicted || (has_other_results && quantities > FEW_QUANTITIES));
-    let names: Vec<_> =
-        all.into_iter().filter(|name| !(hide && kind(name) == VariableKind::Quantity)).collect();
+    let names: Vec<_> = all
+        .into_iter()
+        .filter(|name| !(nuisances.contains(name) || (hide && kind(name) == VariableKind::Quantity)))
+        .collect();
     let several = fit.solutions.len() > 1;
     let table = |(page, solutions): (usize, &[Solution])| {
         let title = match page {
@@ -154,6 +157,9 @@ pub fn solutions(record: &Record, fit: &Fit, detail: Detail) -> Vec<Table> {
         }
         if solutions.iter().any(|solution| !solution.errors.is_empty()) {
             table.note("Errors come from the curvature at each minimum; scans give the intervals.");
+        }
+        if !nuisances.is_empty() {
+            table.note(format!("The report also lists {} nuisance parameters.", nuisances.len()));
         }
         if solutions
             .iter()
@@ -259,13 +265,33 @@ pub fn pulls(record: &Record, fit: &Fit) -> Table {
     table
 }
 
+/// The constrained parameters of workspaces, if they are so many that they would bury the rest of a table.
+fn many_nuisances<'f>(record: &Record, fit: &'f Fit) -> Vec<&'f String> {
+    const FEW: usize = 20;
+    let names = fit.chi2_by_measurement.iter().map(|share| &share.name);
+    let names = Vec::from_iter(
+        names.filter(|name| !record.measurements.contains_key(*name) && record.variables.contains_key(*name)),
+    );
+    if names.len() > FEW { names } else { Vec::new() }
+}
+
 pub fn chi2_shares(record: &Record, fit: &Fit) -> Table {
     let mut table = Table::new("χ² by measurement", &["measurement", ">values", ">χ²"]);
-    for share in &fit.chi2_by_measurement {
+    let many = many_nuisances(record, fit);
+    let (joined, single): (Vec<_>, Vec<_>) =
+        fit.chi2_by_measurement.iter().partition(|share| many.contains(&&share.name));
+    for share in single {
         table.row(cells![
             record.measurement_label(&share.name),
             share.values.to_string(),
             number::fixed(share.chi2, 2)
+        ]);
+    }
+    if !joined.is_empty() {
+        table.row(cells![
+            "nuisance parameters",
+            joined.len().to_string(),
+            number::fixed(joined.iter().map(|share| share.chi2).sum(), 2)
         ]);
     }
     table
