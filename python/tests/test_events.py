@@ -54,8 +54,8 @@ def test_every_source_gives_the_moments_of_the_events():
     ("events", "words"),
     [
         ({"y": X}, "no column `x`"),
-        ({"x": [1.0, np.nan]}, "row 2"),
-        (np.ma.masked_greater([1.0, 9.0], 5), "row 2"),
+        ({"x": [1.0, np.nan]}, "entry 1"),
+        (np.ma.masked_greater([1.0, 9.0], 5), "entry 1"),
         ({"x": ["a"]}, "real number"),
         ("absent.root", "absent.root"),
     ],

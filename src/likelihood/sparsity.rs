@@ -14,11 +14,12 @@ impl Sparsity {
     /// Orders `size` variables, coupled in `pairs`, so that eliminating them fills in little: always the one
     /// with the fewest neighbours next. Gives that order, and the pattern in it.
     pub fn by_minimum_degree(size: usize, pairs: impl Iterator<Item = (usize, usize)>) -> (Vec<usize>, Self) {
-        let mut neighbours = vec![BTreeSet::new(); size];
+        let mut lists = vec![Vec::new(); size];
         for (a, b) in pairs.filter(|(a, b)| a != b) {
-            neighbours[a].insert(b);
-            neighbours[b].insert(a);
+            lists[a].push(b);
+            lists[b].push(a);
         }
+        let mut neighbours = Vec::from_iter(lists.into_iter().map(BTreeSet::from_iter));
         let (mut order, mut left): (Vec<usize>, BTreeSet<usize>) = (Vec::new(), (0..size).collect());
         let mut rows = vec![Vec::new(); size];
         while let Some(&next) = left.iter().min_by_key(|&&k| neighbours[k].len()) {

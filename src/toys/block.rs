@@ -98,12 +98,14 @@ impl<'b, 'a> Block<'b, 'a> {
         self.chi2[CONDITIONAL][toy] - self.chi2[FREE][toy]
     }
 
-    /// Local fits both start at the truth. A global free fit starts at the conditional minimum, which is nearer.
+    /// Local fits both start at the truth. A global free fit starts at the conditional minimum, which is nearer, and so
+    /// does one whose every step is costly.
     fn fit(&mut self, side: usize) {
+        let is_chained = self.job.toy_fits == ToyFits::Global || self.fitter.objectives[FREE].expense() > 0;
         let (job, [conditional, free]) = (self.job, &mut self.workspace.fits);
         let (fits, earlier) = match side {
             CONDITIONAL => (conditional, None),
-            _ => (free, (job.toy_fits == ToyFits::Global).then_some(&*conditional)),
+            _ => (free, is_chained.then_some(&*conditional)),
         };
         fits.clear();
         for toy in 0..self.toys.len() {

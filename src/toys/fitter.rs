@@ -102,7 +102,11 @@ impl<'a> ToyFitter<'a> {
 /// For the fits of a full search, which are to be as close as those with `options`.
 pub(super) fn search_options(options: FitOptions) -> FitOptions {
     let steps = options.steps.max(FitOptions::TOY_SEARCH.steps);
-    FitOptions { tolerance: options.tolerance, steps, ..FitOptions::TOY_SEARCH }
+    FitOptions {
+        tolerance: options.tolerance.min(FitOptions::TOY.tolerance),
+        steps,
+        ..FitOptions::TOY_SEARCH
+    }
 }
 
 pub(super) fn tested(job: &Job, side: usize) -> &[f64] {

@@ -10,6 +10,9 @@ use crate::minimize::{FitOptions, SIGNIFICANT};
 pub const CAREFUL: FitOptions =
     FitOptions { tolerance: FitOptions::WARM.tolerance, steps: FitOptions::WARM.steps, ..FitOptions::TOY };
 
+/// With events or a workspace χ² is often so near a parabola that the EDM gives its last step, which is a costly one.
+pub const ROUGH: FitOptions = FitOptions { tolerance: 0.02, ..FitOptions::TOY };
+
 /// The tolerances of the refits, in turn: that of the data, and then one that shows whether that was enough.
 pub const REFITS: [f64; 2] = [CAREFUL.tolerance, 1e-3 * CAREFUL.tolerance];
 

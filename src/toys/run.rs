@@ -11,7 +11,7 @@ use super::fitter::{CONDITIONAL, FREE, ToyFitter, tested};
 use super::job::{Job, ToyRange};
 use super::moves::Learnt;
 use super::pilot::{Pilot, ROUND};
-use super::precision::CAREFUL;
+use super::precision::{CAREFUL, ROUGH};
 use crate::config::ToyFits;
 use crate::error::Result;
 use crate::formula::LANES;
@@ -54,7 +54,7 @@ impl ToyFitter<'_> {
         ranges.par_iter().try_for_each(|(index, range)| {
             let job = &jobs[*index];
             let generator = Generator::new(self.model, &job.truth);
-            let options = if self.needs_care(job, &generator) { CAREFUL } else { FitOptions::TOY };
+            let options = self.options_for(job, &generator);
             let mut pilot =
                 Pilot { fitter: self, job, generator: &generator, options, learnt: Learnt::default() };
             let proposal = pilot.choose()?;
@@ -80,28 +80,38 @@ impl ToyFitter<'_> {
         })
     }
 
-    /// Whether a loose fit could end too far from its minimum to be picked for a refit, as on a slow tail. One batch
+    /// The loosest fits that end near enough to their minima to be picked for a refit, even on a slow tail. One batch
     /// of pilot toys, the data among them, tries that out. Counts take no such risk, since their toys tie.
-    fn needs_care(&self, job: &Job, generator: &Generator) -> bool {
+    fn options_for(&self, job: &Job, generator: &Generator) -> FitOptions {
         if self.model.is_discrete()
             && self.model.parameters.iter().all(|own| own.prior.is_none_or(|width| width == 0.0))
         {
-            return true;
+            return CAREFUL;
         }
         let pilot = Source::plain(generator).draw(job.noise.with_text("tolerance"), 1..LANES as u64);
         let data = Vec::from_iter((0..pilot.len()).map(|toy| pilot.data(toy)).chain([&job.data[..]]));
-        [CONDITIONAL, FREE].into_iter().any(|side| {
-            let [mut loose, mut careful] = [(); 2].map(|()| Fits::new(self.objectives[side]));
-            data.iter().for_each(|data| loose.push(&job.truth, data, tested(job, side)));
-            loose.run(FitOptions::TOY);
-            data.iter()
-                .enumerate()
-                .for_each(|(n, data)| careful.push(loose.point(n), data, tested(job, side)));
-            careful.run(FitOptions::LOCAL);
-            (0..data.len()).any(|n| {
-                loose.outcome(n).is_converged() && careful.outcome(n).chi2 < loose.outcome(n).chi2 - TOY_MISS
+        let errs = |options: FitOptions, is_wrong: &dyn Fn(f64) -> bool| {
+            [CONDITIONAL, FREE].into_iter().any(|side| {
+                let [mut loose, mut careful] = [(); 2].map(|()| Fits::new(self.objectives[side]));
+                data.iter().for_each(|data| loose.push(&job.truth, data, tested(job, side)));
+                loose.run(options);
+                data.iter()
+                    .enumerate()
+                    .for_each(|(n, data)| careful.push(loose.point(n), data, tested(job, side)));
+                careful.run(FitOptions::LOCAL);
+                (0..data.len()).any(|n| {
+                    loose.outcome(n).is_converged()
+                        && is_wrong(loose.outcome(n).chi2 - careful.outcome(n).chi2)
+                })
             })
-        })
+        };
+        if self.objectives[FREE].expense() > 0 && !errs(ROUGH, &|error| error.abs() > 0.25 * TOY_MISS) {
+            ROUGH
+        } else if errs(FitOptions::TOY, &|error| error > TOY_MISS) {
+            CAREFUL
+        } else {
+            FitOptions::TOY
+        }
     }
 }
 
