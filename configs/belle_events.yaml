@@ -116,3 +116,6 @@ measurements:
     values:
       N_peaking[0]: 132 ± 17
       N_peaking[1]: 24 ± 4
+
+settings:
+  experiment: Simulation

@@ -58,3 +58,6 @@ scans:
 
 hypotheses:
   no_signal: {fix: {B_KSKS_eta: 0}, sides: 1}
+
+settings:
+  experiment: Simulation

@@ -52,3 +52,12 @@ measurements:
     label: 'h_{A_1}(1)'
     values:
       h_A1_at_1: {formula: h_A1(1), value: 0.906 ± 0.013, label: 'h_{A_1}(1)'}
+
+styles:
+  partial_width: {y_title: '$\Delta\Gamma$ [$10^{-15}$ GeV]'}
+
+figures:
+  belle_spectra_w:     {style: partial_width}
+  belle_spectra_cos_l: {style: partial_width, x_title: '$\cos\theta_\ell$'}
+  belle_spectra_cos_v: {style: partial_width, x_title: '$\cos\theta_V$'}
+  belle_spectra_chi:   {style: partial_width}

@@ -46,6 +46,8 @@ keep belle_glw/phi3_r_B plane
 keep alpha_isospin/isospin alpha
 keep ckm_new_physics/B_d new_physics
 keep vcb_bgl/belle_spectra_w spectrum
+keep vcb_bgl/belle_spectra_cos_v spectrum_cos_v
+keep vcb_bgl/belle_spectra_chi spectrum_chi
 keep vcb_bgl/h_A1 band
 keep lifetime/fit_forest_tau forest
 keep belle_glw/project_r_B projection

@@ -138,10 +138,10 @@ def surrogate(
         known, checks = np.split(values, [len(points)])
         for order, is_ratio in itertools.product(range(1, degree + 1), (False, True)):
             ratio = _fit(points, known, order, is_ratio)
-            # With a margin, since a fit is closer to its own points than to others.
-            if np.abs(ratio(points) - known).max() <= allowed / 4:
+            misses = np.nan_to_num(np.abs(ratio(fresh) - checks), nan=np.inf, posinf=np.inf)
+            # With a margin, so that a form which only just fits these few points is not chosen.
+            if np.abs(ratio(points) - known).max() <= allowed / 4 and misses.max() <= allowed / 2:
                 break
-        misses = np.nan_to_num(np.abs(ratio(fresh) - checks), nan=np.inf, posinf=np.inf)
         if not misses.max() <= allowed:
             raise InputError(
                 f"the surrogate of `{output}` is off by {misses.max():.2g} "

@@ -102,7 +102,10 @@ pub fn answer(
     }
     record.predictions = conditional.predictions;
     warnings.append(conditional.warnings);
-    record.figures = fit::figures::figures(config, &request.figures, fitted, &record.scans, &mut warnings)?;
+    // An entry with no scans restyles a picture, whichever command draws that.
+    let mut figures = request.figures.clone();
+    figures.extend(config.figures.clone().into_iter().filter(|(_, spec)| spec.scans.is_empty()));
+    record.figures = fit::figures::figures(config, &figures, fitted, &record.scans, &mut warnings)?;
     if let Some(spec) = &request.diagnostics {
         record.diagnostics = Some(Diagnostics {
             budgets: diagnostics::budgets(fitted, &spec.budgets, &mut warnings)?,

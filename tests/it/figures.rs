@@ -58,6 +58,8 @@ fn a_named_style_reaches_its_figure() {
     let folder =
         stored("styles: {journal: {series: [{colour: teal}], font: serif}}\nfigures: {x: {style: journal}}");
     assert!(svg(folder.path()).contains("#008080"));
+    assert_eq!(flavfit(folder.path(), &["scan", "a.yaml", "x"]).status, 0);
+    assert!(fs::read_to_string(folder.path().join("plots/a/scan_x.svg")).unwrap().contains("#008080"));
 }
 
 #[test]
