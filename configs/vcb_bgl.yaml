@@ -46,8 +46,5 @@ constraints:
   vector_unitarity: sum(a_g[n]^2, n, 0, 2) <= 1
   axial_unitarity:  sum(a_f[n]^2 + a_F1[n]^2, n, 0, 2) <= 1
 
-bands:
-  h_A1: {formula: h_A1(w), over: w, range: [1, 1.5], points: 11, label: 'h_{A_1}(w)'}
-
 scans:
   Vcb: {over: Vcb, range: [0.035, 0.048], points: 27}

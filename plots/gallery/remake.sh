@@ -33,6 +33,7 @@ measurements:
   Result 5: {values: {tau: 12.272 ± 0.036}}
   Result 6: {values: {tau: 12.443 ± 0.038}}
 CONFIG
+flavfit band vcb_bgl 'h_A1(w)' --over w --range 1:1.5 --points 11 --label 'h_{A_1}(w)'
 flavfit fit lifetime.yaml --scale-factor pdg
 flavfit project belle_glw r_B --asimov-at r_B=0.1,phi3=66,delta_B=128 --factors 5,10,20,50,100,200
 flavfit plot scans/belle_glw --scan phi3 --name journal --font serif --ordinate delta_chi2 --colour firebrick \
@@ -48,7 +49,7 @@ keep ckm_new_physics/B_d new_physics
 keep vcb_bgl/belle_spectra_w spectrum
 keep vcb_bgl/belle_spectra_cos_v spectrum_cos_v
 keep vcb_bgl/belle_spectra_chi spectrum_chi
-keep vcb_bgl/h_A1 band
+keep vcb_bgl/band_h_A1_w band
 keep lifetime/fit_forest_tau forest
 keep belle_glw/project_r_B projection
 keep d_to_eta_events/simulated_M_sig events
