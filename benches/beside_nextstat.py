@@ -57,14 +57,15 @@ def nextstat() -> None:
 def pyhf() -> None:
     import pyhf
 
-    pyhf.set_backend("jax", pyhf.optimize.minuit_optimizer(strategy=0))
+    # Its default minimiser, which gives no errors.
+    pyhf.set_backend("jax")
     for path, poi in workspaces():
         workspace = pyhf.Workspace(json.loads(path.read_text()))
         model = workspace.model()
         data = workspace.data(model)
         # The first fit compiles the model, which is not counted.
         pyhf.infer.mle.fit(data, model)
-        fit, _ = timed(pyhf.infer.mle.fit, data, model, return_uncertainties=True)
+        fit, _ = timed(pyhf.infer.mle.fit, data, model)
         compare(path, poi, fit, *timed(pyhf.infer.hypotest, 1.0, data, model))
 
 

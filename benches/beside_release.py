@@ -97,9 +97,9 @@ def long() -> None:
 
 
 def dense() -> None:
-    """Version 0.1.0 refuses 500 parameters that every row depends on, so the comparison has 200."""
+    """Version 0.1.0 refuses 500 parameters with 600 rows, so the comparison has 500."""
     with tempfile.TemporaryDirectory() as folder:
-        compare("200 parameters", "fit", linear(folder, 200, 300))
+        compare("500 parameters, 500 rows", "fit", linear(folder, 500, 500))
         for size in [500, 1000]:
             done = run("fit", linear(folder, size, 2 * size))
             print(f"  {size} parameters, {2 * size} rows: {done.seconds:.1f} s, {done.megabytes:.0f} MB")

@@ -18,7 +18,7 @@ const DECADES: i32 = 4;
 /// Lowest first. Of equally good solutions, the nearest to the config's hints leads.
 pub fn polished(cost: Cost, minima: &[Minimum]) -> Vec<Minimum> {
     let objective = cost.objective;
-    let mut minima = improved(cost, minima, FitOptions::POLISH);
+    let mut minima = improved(cost, minima, FitOptions::polish(objective));
     // The last digits matter for ill-conditioned least squares, and are not worth a pass over events or a workspace.
     if objective.expense() == 0 {
         minima = improved(cost, &minima, FitOptions::LAST_DIGITS);
