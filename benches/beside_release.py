@@ -97,12 +97,12 @@ def long() -> None:
 
 
 def dense() -> None:
-    """Version 0.1.0 refuses 500 parameters with 600 rows, so the comparison has 500."""
+    """Version 0.1.0 refuses 500 parameters that every row depends on, so the comparison has 200."""
     with tempfile.TemporaryDirectory() as folder:
-        compare("500 parameters, 500 rows", "fit", linear(folder, 500, 500))
-        for size in [500, 1000]:
-            done = run("fit", linear(folder, size, 2 * size))
-            print(f"  {size} parameters, {2 * size} rows: {done.seconds:.1f} s, {done.megabytes:.0f} MB")
+        compare("200 parameters", "fit", linear(folder, 200, 300))
+        for size, rows in [(500, 500), (500, 1000), (1000, 2000)]:
+            done = run("fit", linear(folder, size, rows))
+            print(f"  {size} parameters, {rows} rows: {done.seconds:.1f} s, {done.megabytes:.0f} MB")
 
 
 if __name__ == "__main__":
