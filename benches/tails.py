@@ -76,7 +76,8 @@ def bump() -> None:
 
 
 def lhcb() -> None:
-    study("γ = 87°", shared("examples/lhcb_gamma_2021.yaml"), "gamma=87", None, seeds=2)
+    for gamma in [81.6, 87]:
+        study(f"γ = {gamma}°", shared("examples/lhcb_gamma_2021.yaml"), f"gamma={gamma}", None, seeds=2)
 
 
 if __name__ == "__main__":
