@@ -1,6 +1,6 @@
 //! The errors of a solution from the Hessian, checked against the profile of χ² itself.
 
-use crate::likelihood::{Convexity, Model, Objective, THINNING};
+use crate::likelihood::{Model, Objective, THINNING};
 use crate::minimize::starts::reach;
 use crate::minimize::{Cost, Curvature, End, FitOptions, MODEST, Minimum, Point, Ray, minos};
 use crate::results::Range;
@@ -65,7 +65,7 @@ impl Verified {
             }
         }
         // A quadratic χ² is its own parabola, up to the first bound.
-        if cost.objective.convexity == Convexity::Quadratic && cost.objective.conditioning.is_none() {
+        if cost.objective.is_quadratic() {
             let meets_bound = |ray: &Ray| {
                 let mut moves = cost.objective.domains.iter().zip(&solution.point).zip(&ray.step);
                 moves.any(|((domain, x), step)| domain.on_bound(x - step) || domain.on_bound(x + step))
@@ -111,11 +111,12 @@ impl Verified {
 /// The subsample has another minimum, so it is asked only for its second and third differences. A valley that bends
 /// away from a ray would show in those.
 fn drop_parabolic(cost: Cost, solution: &Minimum, rays: &mut Vec<Ray>) {
-    let smaller = std::iter::successors(cost.objective.subsample(), Objective::subsample).take(3);
-    let is_cheap = |own: &Objective| THINNING * own.expense() < cost.objective.expense();
     if !cost.objective.has_events || !cost.objective.constraints.is_empty() {
         return;
     }
+    let smaller = std::iter::successors(cost.objective.subsample(), Objective::subsample).take(3);
+    let is_cheap = |own: &Objective| THINNING * own.expense() < cost.objective.expense();
+
     let Some(subsample) = smaller.last().filter(is_cheap) else { return };
     rays.retain(|ray| {
         let points = [-1.0, -0.5, 0.0, 0.5, 1.0].map(|share| ray.point(cost, &solution.point, share));

@@ -250,6 +250,11 @@ impl Objective {
         all
     }
 
+    /// Whether χ² is a quadratic that is conditioned well enough for its Hessian to describe it.
+    pub fn is_quadratic(&self) -> bool {
+        self.convexity == Convexity::Quadratic && self.conditioning.is_none()
+    }
+
     /// Whether some of χ² is summed numerically, so that each fit needs its whole data set beside its registers.
     #[inline(always)]
     pub fn has_rows(&self) -> bool {

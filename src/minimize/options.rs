@@ -3,7 +3,7 @@
 //! Nothing here depends on how fast a model evaluates, so a better compiler pass cannot change a result.
 
 use crate::formula::LANES;
-use crate::likelihood::{Convexity, Objective};
+use crate::likelihood::Objective;
 use crate::random::Key;
 
 /// A fit that can lower χ² by less than this is at its minimum, even if rounding stops it short of its tolerance.
@@ -73,11 +73,10 @@ impl FitOptions {
     pub const POLISH: Self = Self { tolerance: 1e-28, steps: 10_000, ..Self::LOCAL };
     /// That, for as long as it is worth it. Where the data fit exactly, rounding can keep a large fit stepping to no end.
     pub fn polish(objective: &Objective) -> Self {
-        let is_exact = objective.convexity == Convexity::Quadratic && objective.conditioning.is_none();
         let affordable = (Self::COLD.steps as usize * SearchOptions::WORK / (LANES * objective.size()))
             .max(Self::CHECK.steps as usize);
         // One Newton step solves a quadratic, and the others only refine it.
-        let steps = if is_exact {
+        let steps = if objective.is_quadratic() {
             Self::LAST_DIGITS.steps
         } else {
             affordable.min(Self::POLISH.steps as usize) as u32
