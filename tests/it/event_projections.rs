@@ -83,6 +83,28 @@ measurements:
     assert_close(record.fit.unwrap().solutions[0].errors["mean"], 0.1, 1e-4);
 }
 
+/// With no amplitude, the area alone gives no reason to resolve the oscillations. Its slope needs them.
+#[test]
+fn an_amplitude_of_zero_is_projected_with_its_fisher_information() {
+    let config = "parameters: {A: {range: [-1, 1]}}
+measurements:
+  decays:
+    events: {simulate: {A: 0}}
+    observables: {t: [0, 30]}
+    components:
+      all: {yield: 2000, shape: 'exp(-t) * (1 + A * sin(18 * t))'}";
+    let edits = Edits { asimov_at: vec![("A".to_owned(), "0".to_owned())], ..Edits::default() };
+    let record = Analysis::from_yaml(config, "mixing", &edits).unwrap().fit().unwrap();
+    let best = &record.fit.unwrap().solutions[0];
+    // The information of an event is the variance of sin ωt, by the Laplace transforms of the sine and its square.
+    let frequency: f64 = 18.0;
+    let mean = frequency / (1.0 + frequency.powi(2));
+    let mean_square = 2.0 * frequency.powi(2) / (1.0 + 4.0 * frequency.powi(2));
+    let error = (2000.0 * (mean_square - mean.powi(2))).powf(-0.5);
+    assert_close(best.values["A"], 0.0, 0.02 * error);
+    assert_close(best.errors["A"] / error, 1.0, 2e-3);
+}
+
 #[test]
 fn data_sets_of_a_projection_are_drawn_at_its_truth_and_not_at_that_of_the_simulation() {
     let edits = Edits { asimov_at: vec![("N".to_owned(), "100".to_owned())], ..Edits::default() };

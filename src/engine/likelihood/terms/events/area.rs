@@ -35,6 +35,11 @@ const UNKNOWN: f64 = 1e-3;
 /// In a narrower patch, rounding would blunt a pole, and a divergent area would seem to converge.
 const NARROWEST: f64 = 1e-12;
 
+/// A coefficient below this may hide its term from the value of an area, although the derivatives by it show that term
+/// in full. The patches then follow those derivatives too, to the second of these relative errors.
+const HIDING_COEFFICIENT: f64 = 1e-4;
+const DERIVATIVE_AIM: f64 = 1e-6;
+
 /// The Gauss–Legendre rule on [0, 1], with a node in each lane.
 struct UnitRule {
     nodes: Lanes,
@@ -79,6 +84,16 @@ impl PatchEstimate {
     }
 }
 
+fn patches_of(estimates: &[PatchEstimate]) -> Vec<Patch> {
+    estimates.iter().map(|estimate| estimate.patch).collect()
+}
+
+/// One of the functions of an evaluator.
+struct Integrand<'e, 'k> {
+    evaluator: &'e mut Evaluator<'k>,
+    function: usize,
+}
+
 impl NumericalArea {
     pub fn new(graph: &Graph, variables: &[Id], area: &Area) -> Self {
         let (observables, ranges): (Vec<_>, _) = area.over.iter().copied().unzip();
@@ -98,9 +113,10 @@ impl NumericalArea {
 
     /// Integrates for these values of the kernel's `shared` numbers, which are functions of so many `variables`.
     fn integrate(&self, shared: &Expansion, variables: usize) -> (Totals, f64) {
-        let (estimates, error) = self.refine(&mut self.kernel.evaluator(&shared.values));
-        let patches: Vec<Patch> = estimates.iter().map(|estimate| estimate.patch).collect();
-        let (columns, weights) = self.nodes(&patches);
+        let patches = self.patches_for_hidden_terms(&shared.values);
+        let mut integrand = Integrand { evaluator: &mut self.kernel.evaluator(&shared.values), function: 0 };
+        let (estimates, error) = self.refine(&mut integrand, patches, self.effort().aim);
+        let (columns, weights) = self.nodes(&patches_of(&estimates));
         let columns: Vec<&[f64]> = columns.iter().map(Vec::as_slice).collect();
         let mut totals =
             self.kernel.totals(&shared.values, Points { columns: &columns, weights: Some(&weights) });
@@ -113,13 +129,34 @@ impl NumericalArea {
         (shared.pull_back(&totals, variables), error)
     }
 
-    /// Splits the patch with the largest error again and again. Gives the final patches, and their relative error.
-    fn refine(&self, evaluator: &mut Evaluator) -> (Vec<PatchEstimate>, f64) {
-        let effort = &EFFORT[self.ranges.len() - 1];
+    fn effort(&self) -> &CubatureEffort {
+        &EFFORT[self.ranges.len() - 1]
+    }
+
+    /// The patches to start from. They resolve each term whose coefficient among the `shared` numbers is about zero, as
+    /// is the amplitude of an oscillation under the hypothesis that there is none.
+    fn patches_for_hidden_terms(&self, shared: &[f64]) -> Vec<Patch> {
+        let whole_range = Patch { lowest_corner: [0.0; 2], side: 1.0 };
+        let mut patches = self.split(whole_range, self.effort().first_patches);
+        for number in (0..shared.len()).filter(|&number| shared[number].abs() < HIDING_COEFFICIENT) {
+            let evaluator = &mut self.kernel.derivative_evaluator(shared);
+            for function in self.kernel.derivatives_by(number) {
+                let (estimates, _) =
+                    self.refine(&mut Integrand { evaluator, function }, patches, DERIVATIVE_AIM);
+                patches = patches_of(&estimates);
+            }
+        }
+        patches
+    }
+
+    /// Splits the patch with the largest error again and again, until the relative error is down to `aim`. Gives the
+    /// final patches, and that error.
+    fn refine(&self, integrand: &mut Integrand, patches: Vec<Patch>, aim: f64) -> (Vec<PatchEstimate>, f64) {
+        let effort = self.effort();
         let mut estimates = Vec::new();
-        for patch in self.split(Patch { lowest_corner: [0.0; 2], side: 1.0 }, effort.first_patches) {
-            let parts = self.integrals(evaluator, &self.split(patch, 2));
-            estimates.push(PatchEstimate { patch, whole: self.integrals(evaluator, &[patch])[0], parts });
+        for patch in patches {
+            let parts = self.integrals(integrand, &self.split(patch, 2));
+            estimates.push(PatchEstimate { patch, whole: self.integrals(integrand, &[patch])[0], parts });
         }
         let mut error = f64::NAN;
         for splits in 0..=effort.most_splits {
@@ -130,7 +167,7 @@ impl NumericalArea {
                 (0..estimates.len()).max_by(|&a, &b| estimates[a].error().total_cmp(&estimates[b].error()));
             let Some(worst) = worst else { break };
             let goes_on =
-                error > effort.aim && splits < effort.most_splits && estimates[worst].patch.side > NARROWEST;
+                error > aim && splits < effort.most_splits && estimates[worst].patch.side > NARROWEST;
             if !goes_on {
                 break;
             }
@@ -139,7 +176,7 @@ impl NumericalArea {
                 estimates.push(PatchEstimate {
                     patch,
                     whole,
-                    parts: self.integrals(evaluator, &self.split(patch, 2)),
+                    parts: self.integrals(integrand, &self.split(patch, 2)),
                 });
             }
         }
@@ -158,9 +195,9 @@ impl NumericalArea {
     }
 
     /// The integral over each of `patches`.
-    fn integrals(&self, evaluator: &mut Evaluator, patches: &[Patch]) -> Vec<f64> {
+    fn integrals(&self, integrand: &mut Integrand, patches: &[Patch]) -> Vec<f64> {
         let (columns, weights) = self.nodes(patches);
-        let values = evaluator.values(0, &columns);
+        let values = integrand.evaluator.values(integrand.function, &columns);
         let per_patch = weights.len() / patches.len();
         values
             .chunks(per_patch)

@@ -94,6 +94,17 @@ impl Kernel {
         Evaluator { program: &self.values, registers: self.values.registers(shared) }
     }
 
+    /// What evaluates the summand and its derivatives, for these values of the shared numbers.
+    pub fn derivative_evaluator(&self, shared: &[f64]) -> Evaluator<'_> {
+        Evaluator { program: &self.derivatives, registers: self.derivatives.registers(shared) }
+    }
+
+    /// The functions of that evaluator that are the first and the second derivative by one shared number.
+    pub fn derivatives_by(&self, number: usize) -> impl Iterator<Item = usize> {
+        let second = self.second_order.iter().position(|&place| place == triangular(number, number));
+        std::iter::once(1 + number).chain(second.map(|entry| 1 + self.shared + entry))
+    }
+
     /// The totals by the shared numbers. JᵀJ of a likelihood is the sum of the products of its scores.
     pub fn totals(&self, shared: &[f64], Points { columns, weights }: Points) -> Totals {
         let isa = Isa::widest();
