@@ -9,6 +9,7 @@ use flavfit::{Analysis, Edits, Error, Record};
 use ndarray::Array2;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
+use tempfile::TempDir;
 
 /// The folder of reference material. Tests that read it are ignored, and named `shared_…` for `.ci/run`.
 pub fn shared() -> PathBuf {
@@ -139,6 +140,23 @@ pub fn flavfit(dir: &Path, arguments: &[&str]) -> Ran {
     let Output { status, stdout, stderr } = command(dir, arguments).output().unwrap();
     let [out, err] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     Ran { status: status.code().unwrap_or_else(|| panic!("{status}: {err}")), out, err }
+}
+
+/// A new folder that holds this config as `my.yaml`.
+pub fn folder_with(config: &str) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("my.yaml"), config).unwrap();
+    folder
+}
+
+/// The arguments of a command line that is to print its record, and to draw nothing.
+pub fn words(line: &str) -> Vec<&str> {
+    line.split_whitespace().chain(["--json", "--no-plots"]).collect()
+}
+
+/// Runs such a command line in `dir`.
+pub fn run_line(dir: &TempDir, line: &str) -> Ran {
+    flavfit(dir.path(), &words(line))
 }
 
 impl Ran {

@@ -3,9 +3,9 @@
 use std::fs;
 
 use serde_json::Value;
-use tempfile::{TempDir, tempdir};
+use tempfile::tempdir;
 
-use crate::common::{Ran, assert_says, flavfit, numbers, rewrite, saved};
+use crate::common::{assert_says, folder_with, numbers, rewrite, run_line, saved};
 
 const CONFIG: &str = "
 parameters:
@@ -24,26 +24,15 @@ const STUDIES: [&str; 3] =
 const TEST: &str = "test my.yaml --fix mu=1 --method plugin --toys 100";
 const TEST_CHECKPOINT: &str = "scans/my/test_checkpoint.json";
 
-fn folder() -> TempDir {
-    let folder = tempdir().unwrap();
-    fs::write(folder.path().join("my.yaml"), CONFIG).unwrap();
-    folder
-}
-
-fn run(dir: &TempDir, line: &str) -> Ran {
-    let words: Vec<&str> = line.split(' ').chain(["--json", "--no-plots"]).collect();
-    flavfit(dir.path(), &words)
-}
-
 #[test]
 fn the_shards_of_a_study_merge_to_the_numbers_of_one_process() {
     for study in STUDIES {
-        let dir = folder();
-        let whole = numbers(&run(&dir, &format!("{study} 90 --out whole")));
+        let dir = folder_with(CONFIG);
+        let whole = numbers(&run_line(&dir, &format!("{study} 90 --out whole")));
         for index in 1..=3 {
-            run(&dir, &format!("{study} 90 --shard {index}/3 --out jobs")).json();
+            run_line(&dir, &format!("{study} 90 --shard {index}/3 --out jobs")).json();
         }
-        let merged = run(&dir, "merge jobs");
+        let merged = run_line(&dir, "merge jobs");
         assert_says(&merged, 0, "Merged 90 toys from 3 shards.");
         assert_eq!(numbers(&merged), whole, "{study}");
     }
@@ -52,56 +41,60 @@ fn the_shards_of_a_study_merge_to_the_numbers_of_one_process() {
 #[test]
 fn a_resumed_study_adds_data_sets_and_gives_the_numbers_of_an_unbroken_one() {
     for study in STUDIES {
-        let dir = folder();
-        run(&dir, &format!("{study} 50")).json();
-        let resumed = run(&dir, &format!("{study} 90 --resume"));
+        let dir = folder_with(CONFIG);
+        run_line(&dir, &format!("{study} 50")).json();
+        let resumed = run_line(&dir, &format!("{study} 90 --resume"));
         assert_says(&resumed, 0, "Resumed 50 toys");
-        assert_eq!(numbers(&resumed), numbers(&run(&dir, &format!("{study} 90 --out whole"))), "{study}");
-        assert_says(&run(&dir, &format!("{study} 60 --resume")), 2, "more than the 60 asked for");
-        assert_says(&run(&dir, &format!("{study} 90 --resume --drop control")), 2, "another config");
+        assert_eq!(
+            numbers(&resumed),
+            numbers(&run_line(&dir, &format!("{study} 90 --out whole"))),
+            "{study}"
+        );
+        assert_says(&run_line(&dir, &format!("{study} 60 --resume")), 2, "more than the 60 asked for");
+        assert_says(&run_line(&dir, &format!("{study} 90 --resume --drop control")), 2, "another config");
     }
 }
 
 #[test]
 fn a_shard_of_work_without_toys_says_so() {
-    assert_says(&run(&folder(), "fit my.yaml --shard 1/2"), 0, "nothing here uses toys");
+    assert_says(&run_line(&folder_with(CONFIG), "fit my.yaml --shard 1/2"), 0, "nothing here uses toys");
 }
 
 #[test]
 fn a_config_in_other_words_resumes_and_one_with_another_number_does_not() {
-    let dir = folder();
-    run(&dir, TEST).json();
+    let dir = folder_with(CONFIG);
+    run_line(&dir, TEST).json();
     let reworded = format!("# A remark.\n{}settings: {{theory_errors: rfit}}", CONFIG.replace('±', "+-"));
     fs::write(dir.path().join("my.yaml"), reworded).unwrap();
-    assert_says(&run(&dir, &format!("{TEST} --resume")), 0, "Resumed 100 toys");
+    assert_says(&run_line(&dir, &format!("{TEST} --resume")), 0, "Resumed 100 toys");
     fs::write(dir.path().join("my.yaml"), CONFIG.replace("2 ± 0.5", "2 ± 0.51")).unwrap();
-    assert_says(&run(&dir, &format!("{TEST} --resume")), 2, "comes from another config");
+    assert_says(&run_line(&dir, &format!("{TEST} --resume")), 2, "comes from another config");
 }
 
 #[test]
 fn toys_of_a_version_that_read_other_numbers_are_refused() {
-    let dir = folder();
+    let dir = folder_with(CONFIG);
     let misread = |checkpoint: &mut Value| checkpoint["fingerprint"]["digest"] = "of other numbers".into();
-    run(&dir, TEST).json();
+    run_line(&dir, TEST).json();
     rewrite(&dir.path().join(TEST_CHECKPOINT), misread);
-    assert_says(&run(&dir, &format!("{TEST} --resume")), 2, "this flavfit reads the config of");
+    assert_says(&run_line(&dir, &format!("{TEST} --resume")), 2, "this flavfit reads the config of");
 
     // The digest of another recipe says nothing.
     rewrite(&dir.path().join(TEST_CHECKPOINT), |checkpoint| checkpoint["fingerprint"]["recipe"] = 0.into());
-    assert_says(&run(&dir, &format!("{TEST} --resume")), 0, "Resumed 100 toys");
+    assert_says(&run_line(&dir, &format!("{TEST} --resume")), 0, "Resumed 100 toys");
 
     for index in 1..=2 {
-        run(&dir, &format!("{TEST} --shard {index}/2")).json();
+        run_line(&dir, &format!("{TEST} --shard {index}/2")).json();
     }
     rewrite(&dir.path().join("scans/my/test_shard_2_of_2.json"), misread);
-    assert_says(&run(&dir, "merge ."), 2, "test_shard_2_of_2.json otherwise than flavfit");
+    assert_says(&run_line(&dir, "merge ."), 2, "test_shard_2_of_2.json otherwise than flavfit");
 }
 
 /// A change to the recipe without a new version would refuse every stored run.
 #[test]
 fn the_fingerprint_of_a_config_changes_only_with_its_recipe() {
-    let dir = folder();
-    run(&dir, TEST).json();
+    let dir = folder_with(CONFIG);
+    run_line(&dir, TEST).json();
     let expected = serde_json::json!({"recipe": 1, "digest": "6882ea6467050316ea6331929ea4bf284839ef9a0e2cd79ba4ccf7a360f10acc"});
     assert_eq!(saved(&dir.path().join(TEST_CHECKPOINT))["fingerprint"], expected);
 }
@@ -118,11 +111,11 @@ measurements:
     let line = "test my.yaml --fix tau=1 --method plugin --toys 20 --resume";
     write("my.yaml", config);
     write("old.csv", "t\n0.3\n1.2\n0.7\n2.9\n1.6\n0.1\n");
-    run(&dir, line).json();
+    run_line(&dir, line).json();
 
     fs::rename(dir.path().join("old.csv"), dir.path().join("new.csv")).unwrap();
     write("my.yaml", &config.replace("old.csv", "new.csv"));
-    assert_says(&run(&dir, line), 0, "Resumed 20 toys");
+    assert_says(&run_line(&dir, line), 0, "Resumed 20 toys");
     write("new.csv", "t\n0.3\n1.2\n0.7\n2.9\n1.6\n0.2\n");
-    assert_says(&run(&dir, line), 2, "comes from another config");
+    assert_says(&run_line(&dir, line), 2, "comes from another config");
 }

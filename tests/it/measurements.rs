@@ -295,3 +295,15 @@ fn an_error_that_is_only_named_rfit_gets_a_warning() {
     assert!(warnings("errors: [stat, Rfit]")[0].contains("add `rfit: [Rfit]`"));
     assert_eq!(warnings("errors: [stat, Rfit], rfit: [Rfit]"), [""; 0]);
 }
+
+#[test]
+fn shared_errors_that_differ_only_in_case_get_a_warning_whether_or_not_they_are_theory_errors() {
+    for theory in [false, true] {
+        let measurement = |name: &str| {
+            let ranges = if theory { name } else { "" };
+            format!("errors: [stat, {name}], shared: [{name}], rfit: [{ranges}], values: {{x: 1 ± 1 ± 0.5}}")
+        };
+        let record = analysis_of(&[&measurement("model"), &measurement("Model")]).fit().unwrap();
+        assert_warns(&record, "the shared errors `Model` and `model` are independent");
+    }
+}

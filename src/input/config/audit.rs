@@ -107,7 +107,7 @@ fn refuse_hiding_variables(reader: &ConfigReader, config: &Config, measurement: 
 fn warn_of_near_namesakes(reader: &ConfigReader, config: &Config) {
     let mut first_spellings = FxHashMap::default();
     for (source, place) in sources(config) {
-        let Role::Shared { nuisance, .. } = &source.role else { continue };
+        let Some(nuisance) = shared_name(source) else { continue };
         let first_spelling = *first_spellings.entry(nuisance.to_lowercase()).or_insert(nuisance);
         if first_spelling != nuisance {
             let message = format!(

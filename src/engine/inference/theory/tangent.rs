@@ -171,7 +171,7 @@ impl Tangent<'_> {
 
 /// The length of each row of a matrix, or 1 for a row of zeros, so that it can be divided by.
 fn row_lengths(matrix: &Array2<f64>) -> Array1<f64> {
-    let lengths = matrix.rows().into_iter().map(|row| row.dot(&row).sqrt());
+    let lengths = matrix.rows().into_iter().map(|row| length(&row.to_owned()));
     lengths.map(|length| if length > 0.0 { length } else { 1.0 }).collect()
 }
 
