@@ -5,6 +5,7 @@ mod bad_input;
 mod common;
 mod diagnostics;
 mod engine;
+mod event_limits;
 mod event_projections;
 mod events;
 mod every_pair;

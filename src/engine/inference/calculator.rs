@@ -173,7 +173,7 @@ impl<'c> Calculator<'c> {
     ) -> TestPoint {
         let has_more_signal = background.is_some_and(|background| {
             let fits = [&background.point, &conditional[0].point, &free[0].point].map(|point| &point[..]);
-            tested[0] == background.value || self.fitter.has_more_signal(&[fits])[0]
+            tested[0] == background.value || self.fitter.has_more_signal(&[fits], &conditional[0].point)[0]
         });
         let chi2 = conditional[0].chi2;
         TestPoint {

@@ -36,6 +36,8 @@ pub struct ToyFitter<'a> {
     pub objectives: [&'a Objective; 2],
     /// The first parameter of interest as a function of a point.
     pub estimator: Program,
+    /// The parameters that it depends on.
+    pub(super) estimator_parameters: Vec<usize>,
     /// The mean of each observation as a function of a point, compiled if a limit or a pilot needs it.
     pub(super) means: OnceLock<Predictor>,
     pub control: &'a Control,
@@ -49,11 +51,12 @@ impl<'a> ToyFitter<'a> {
         control: &'a Control,
     ) -> Self {
         let model = &compiled.model;
-        let estimator = model.evaluator(&[model.variables()[&interest[0].name].expr]);
+        let first_of_interest = model.variables()[&interest[0].name].expr;
         Self {
             model,
             objectives: [conditional, &compiled.objective],
-            estimator,
+            estimator: model.evaluator(&[first_of_interest]),
+            estimator_parameters: model.parameters_of([first_of_interest]),
             means: OnceLock::new(),
             control,
         }

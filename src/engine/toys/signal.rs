@@ -14,7 +14,7 @@ const TESTED: usize = 1;
 const FREE: usize = 2;
 
 /// Compares the signal of a free fit with that of the tested hypothesis, one entry of their vectors at a time.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct SignalComparison {
     /// The scalar product of the two vectors.
     overlap: f64,
@@ -36,39 +36,62 @@ impl ToyFitter<'_> {
     }
 
     /// Says of each data set whether its free fit has at least the tested signal. `fits` has three points for each: the
-    /// fit with no signal, the one at the tested value, and the free one.
-    pub fn has_more_signal(&self, fits: &[[&[f64]; 3]]) -> Vec<bool> {
-        let observations = &self.model.observations;
-        // A count that is a sum of yields hardly changes with the signal, but those yields do.
+    /// fit with no signal, the one at the tested value, and the free one. `reference` is any fit at the tested value.
+    pub fn has_more_signal(&self, fits: &[[&[f64]; 3]], reference: &[f64]) -> Vec<bool> {
+        let mut comparisons = vec![SignalComparison::default(); fits.len()];
+        let means = self.means(fits.as_flattened());
+        self.compare_yields(fits, &means, &mut comparisons);
+        self.compare_shapes(fits, reference, &mut comparisons);
+        for (means, comparison) in means.chunks(3).zip(&mut comparisons) {
+            self.compare_values(means, comparison);
+        }
+        comparisons.iter().map(|comparison| comparison.overlap >= 0.0 && comparison.growth >= 0.0).collect()
+    }
+
+    /// Adds the observed values, from their `means` in the three fits to one data set.
+    fn compare_values(&self, means: &[Vec<f64>], comparison: &mut SignalComparison) {
+        for (place, observation) in self.model.observations.iter().enumerate() {
+            let [tested, free] = [TESTED, FREE].map(|fit| {
+                let step = means[fit][place] - means[NO_SIGNAL][place];
+                observation.period.map_or(step, |period| step - period * (step / period).round())
+            });
+            // A free fit above the tested prediction means that the datum's lower error applies.
+            let [lower, upper] = observation.errors(means[TESTED][place]);
+            let error = if free < tested { upper } else { lower };
+            if error > 0.0 {
+                comparison.add(tested / error, free / error);
+            }
+        }
+    }
+
+    /// Adds the yields of components. A count that is their sum hardly changes with the signal, but they do.
+    fn compare_yields(&self, fits: &[[&[f64]; 3]], means: &[Vec<f64>], comparisons: &mut [SignalComparison]) {
         let parts = self.model.terms.iter().flat_map(|term| term.yields());
         let (count_places, yields): (Vec<_>, Vec<_>) =
             parts.map(|part| (part.count_place, part.expr)).unzip();
-        let yields = if yields.is_empty() {
-            vec![Vec::new(); 3 * fits.len()]
-        } else {
-            self.model.evaluator(&yields).evaluate_all(fits.as_flattened())
-        };
-        let has_more = |(means, yields): (&[Vec<f64>], &[Vec<f64>])| {
-            let mut comparison = SignalComparison::default();
+        if yields.is_empty() {
+            return;
+        }
+        let yields = self.model.evaluator(&yields).evaluate_all(fits.as_flattened());
+        for ((means, yields), comparison) in means.chunks(3).zip(yields.chunks(3)).zip(comparisons) {
             for (component, &place) in count_places.iter().enumerate() {
                 let error = means[TESTED][place].max(1.0).sqrt();
                 let signal = |fit: usize| (yields[fit][component] - yields[NO_SIGNAL][component]) / error;
                 comparison.add(signal(TESTED), signal(FREE));
             }
-            for (place, observation) in observations.iter().enumerate() {
-                let [tested, free] = [TESTED, FREE].map(|fit| {
-                    let step = means[fit][place] - means[NO_SIGNAL][place];
-                    observation.period.map_or(step, |period| step - period * (step / period).round())
-                });
-                // A free fit above the tested prediction means that the datum's lower error applies.
-                let [lower, upper] = observation.errors(means[TESTED][place]);
-                let error = if free < tested { upper } else { lower };
-                if error > 0.0 {
-                    comparison.add(tested / error, free / error);
+        }
+    }
+
+    /// Adds the shapes of events that the tested name enters, since it may change no yield at all.
+    fn compare_shapes(&self, fits: &[[&[f64]; 3]], reference: &[f64], comparisons: &mut [SignalComparison]) {
+        let terms = self.model.terms.iter();
+        for probe in terms.flat_map(|term| term.shape_probes(&self.estimator_parameters, reference)) {
+            for (points, comparison) in fits.iter().zip(&mut *comparisons) {
+                let [tested, free] = probe.changes(points[NO_SIGNAL], [points[TESTED], points[FREE]]);
+                for (tested, free) in tested.into_iter().zip(free) {
+                    comparison.add(tested, free);
                 }
             }
-            comparison.overlap >= 0.0 && comparison.growth >= 0.0
-        };
-        self.means(fits.as_flattened()).chunks(3).zip(yields.chunks(3)).map(has_more).collect()
+        }
     }
 }

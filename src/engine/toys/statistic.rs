@@ -27,7 +27,8 @@ impl ToyBlock<'_, '_> {
             [no_signal, self.point(CONDITIONAL, toy), self.point(FREE, toy)]
         };
         let triples: Vec<_> = chosen.iter().enumerate().map(triple).collect();
-        let mut has_more = self.fitter.has_more_signal(&triples).into_iter();
+        let reference = &self.job.known[CONDITIONAL][0];
+        let mut has_more = self.fitter.has_more_signal(&triples, reference).into_iter();
         chosen.retain(|_| has_more.next() == Some(true));
         chosen
     }

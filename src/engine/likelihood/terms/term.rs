@@ -77,6 +77,12 @@ pub trait Term: Debug + Send + Sync {
         Vec::new()
     }
 
+    /// What compares its shapes between fits, for those shapes that depend on one of `parameters`. The fits lie near
+    /// the point `reference`. A shape that its values follow, as those of a histogram do, needs none.
+    fn shape_probes(&self, _parameters: &[usize], _reference: &[f64]) -> Vec<Box<dyn ShapeProbe>> {
+        Vec::new()
+    }
+
     /// The term's data against the fit at `point`, by the names of their figures. The spectra of plain values come from
     /// their pulls instead.
     fn spectra(&self, _point: &[f64], _data: &DataSet) -> Vec<(String, Spectrum)> {
@@ -173,6 +179,13 @@ pub trait EventSampler: Send + Sync {
 pub trait RowEvaluator: Send + Sync {
     /// Writes each row's result into `by_place`, at the row's place in a data set.
     fn fill(&self, point: &[f64], by_place: &mut [f64]);
+}
+
+/// Compares a shape of events between points.
+pub trait ShapeProbe {
+    /// The change of the shape from `origin` to each of two `points`, as two vectors of equal length, in units of
+    /// errors.
+    fn changes(&self, origin: &[f64], points: [&[f64]; 2]) -> [Vec<f64>; 2];
 }
 
 /// The number of events of one component.

@@ -38,6 +38,8 @@ pub struct Sample {
     pub density: Arc<Density>,
     /// The number of events of each component.
     pub yields: Vec<Expr>,
+    /// The model's parameters that the shape of each component depends on.
+    pub shape_parameters: Vec<Vec<usize>>,
     /// The events of the observed data set, or of the subsample that this is.
     pub observed: Arc<EventList>,
     /// How many events each one stands for. It is above 1 only in a subsample.
@@ -68,6 +70,11 @@ impl Sample {
         let (yields, shapes) = components(builder.lowerer, events, observables, count)?;
         let inputs = parameter::inputs_of(&builder.parameters);
         let density = Density::new(&mut builder.lowerer.scope, &inputs, observables, &yields, &shapes);
+        let parameters_of = |&shape: &Expr| -> Vec<usize> {
+            let needed = builder.lowerer.scope.graph.inputs_of([shape]);
+            (0..inputs.len()).filter(|&parameter| needed.contains(&inputs[parameter])).collect()
+        };
+        let shape_parameters = shapes.iter().map(parameters_of).collect();
         let no_events = || Arc::new(EventList::new(vec![Vec::new(); observables.len()]));
         let observed = events.selected.get(&count.name).cloned().unwrap_or_else(no_events);
         Ok(Self {
@@ -76,6 +83,7 @@ impl Sample {
             list: builder.add_events(count_place, observed.clone()),
             density: Arc::new(density),
             yields,
+            shape_parameters,
             observed,
             thinning: 1.0,
             fewest: (FEWEST_OF_MEASUREMENT / samples).max(FEWEST_OF_SAMPLE),

@@ -12,6 +12,7 @@ use serde_json::Value as Json;
 use super::asimov::asimov_events;
 use super::cells::Foam;
 use super::sample::Sample;
+use super::shape_change::ComponentProbe;
 use super::{checks, spectra};
 use crate::formula::Lowered;
 use crate::likelihood::block::Block;
@@ -21,7 +22,9 @@ use crate::likelihood::distributions::Convexity;
 use crate::likelihood::need::{Need, Refusal};
 use crate::likelihood::sums::Sums;
 use crate::likelihood::terms::observe::block_in_graph;
-use crate::likelihood::terms::term::{DataTable, EventSampler, Projecting, Properties, Term, Yield};
+use crate::likelihood::terms::term::{
+    DataTable, EventSampler, Projecting, Properties, ShapeProbe, Term, Yield,
+};
 use crate::random::Stream;
 
 /// A generous size for −2 ln f of one event in one observable: that of a peak some 10⁵ times narrower than its range.
@@ -159,6 +162,20 @@ impl Term for EventsTerm {
             yields.extend(sample.yields.iter().map(|&expr| Yield { expr, count_place: sample.count_place }));
         }
         yields
+    }
+
+    fn shape_probes(&self, parameters: &[usize], reference: &[f64]) -> Vec<Box<dyn ShapeProbe>> {
+        let mut probes: Vec<Box<dyn ShapeProbe>> = Vec::new();
+        for sample in &self.samples {
+            let is_changed = |&component: &usize| {
+                sample.shape_parameters[component].iter().any(|parameter| parameters.contains(parameter))
+            };
+            let components: Vec<usize> = (0..sample.yields.len()).filter(is_changed).collect();
+            if !components.is_empty() {
+                probes.push(Box::new(ComponentProbe::new(&sample.density, components, reference)));
+            }
+        }
+        probes
     }
 
     fn spectra(&self, point: &[f64], data: &DataSet) -> Vec<(String, Spectrum)> {

@@ -1,0 +1,68 @@
+//! Limits on what enters only the shape of unbinned events, against closed forms.
+
+use flavfit::{Analysis, Keys};
+use statrs::distribution::{ContinuousCDF, Normal};
+
+use crate::common::{analysis, assert_close};
+
+fn cls_at(analysis: &Analysis, name: &str, value: f64, keys: Keys) -> f64 {
+    let record = analysis.scan(&[name], &keys.set("at", value)).unwrap();
+    record.scans[name].p_value[0].unwrap()
+}
+
+#[test]
+fn a_lifetime_has_the_limit_of_its_closed_form_on_either_side_of_the_background() {
+    let times = [0.2, 0.4, 0.5, 0.9, 1.0, 1.3, 1.6, 2.1, 2.4, 3.6];
+    let folder = tempfile::tempdir().unwrap();
+    let events = folder.path().join("events.csv");
+    std::fs::write(&events, format!("t\n{}\n", times.map(|time: f64| time.to_string()).join("\n"))).unwrap();
+    let decays = analysis(&format!(
+        "parameters: {{N: {{range: [0, 100]}}, tau: {{range: [0.05, 8]}}}}
+measurements:
+  decays:
+    events: {events:?}
+    observables: {{t: [0, 200]}}
+    components:
+      all: {{yield: N, shape: 'exp(-t / tau)'}}"
+    ));
+    let count = times.len() as f64;
+    let mean = times.iter().sum::<f64>() / count;
+    let root_of_delta_chi2 =
+        |mean: f64, tau: f64| (2.0 * count * ((tau / mean).ln() + mean / tau - 1.0)).sqrt();
+    for (background, tested) in [(1.0, 2.5), (1.0, 6.0), (0.3, 2.5), (2.0, 0.9), (1.0, 1.2), (5.0, 2.0)] {
+        // The statistic is zero if the data lie beyond the tested value, as seen from the background.
+        let is_beyond = (mean - tested) * (tested - background) > 0.0;
+        let observed = if is_beyond { 0.0 } else { root_of_delta_chi2(mean, tested) };
+        // Equations (57) and (59) of arXiv:1007.1727.
+        let asimov = root_of_delta_chi2(background, tested);
+        let expected = Normal::standard().sf(observed) / Normal::standard().cdf(asimov - observed);
+        let keys = Keys::new().set("method", "asymptotic_cls").set("background", background);
+        assert_close(cls_at(&decays, "tau", tested, keys) / expected, 1.0, 1e-3);
+    }
+}
+
+#[test]
+fn a_fraction_has_the_same_limit_in_a_mixture_as_in_two_yields() {
+    let peak = "gaussian(x, mass, 0.02)";
+    let search = |components: &str| {
+        analysis(&format!(
+            "parameters: {{N: {{range: [0, 1000]}}, f: {{range: [0, 1]}}, mass: {{range: [0.45, 0.55]}}}}
+measurements:
+  search:
+    events: {{simulate: {{N: 150, f: 0.02, mass: 0.5}}}}
+    observables: {{x: [0, 1]}}
+    components: {components}"
+        ))
+    };
+    let mixture = search(&format!("{{all: {{yield: N, shape: 'mixture({peak}, f, exp(-2 * x))'}}}}"));
+    let yields = search(&format!(
+        "{{peak: {{yield: N * f, shape: '{peak}'}}, rest: {{yield: N * (1 - f), shape: 'exp(-2 * x)'}}}}"
+    ));
+    for keys in
+        [Keys::new().set("method", "asymptotic_cls"), Keys::new().set("method", "cls").set("toys", 200)]
+    {
+        let [ours, expected] = [&mixture, &yields].map(|analysis| cls_at(analysis, "f", 0.06, keys.clone()));
+        assert!(0.01 < expected && expected < 0.45, "{expected}");
+        assert_close(ours, expected, 1e-6);
+    }
+}
