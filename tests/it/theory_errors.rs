@@ -227,6 +227,10 @@ fn what_cannot_be_treated_is_refused_with_its_line() {
             average("1 ± 1 ± 1", "") + &settings("nuisance") + "\nscans: {x: {over: x, method: plugin}}",
             "no toys",
         ),
+        (
+            average("1 ± 1 ± 1", "") + &settings("nuisance") + "\nhypotheses: {h: {fix: {x: 0}, dof: 2}}",
+            "one degree of freedom for each name",
+        ),
     ] {
         assert!(refusal(&config).contains(words), "{}", refusal(&config));
     }

@@ -29,7 +29,7 @@ impl Demand {
     pub fn of_scan(compiled: &CompiledModel, spec: &ScanSpec) -> Self {
         let used = compiled.config.measurements.keys().filter(|name| spec.uses(name));
         Self {
-            needs: needs_of(&spec.calibration),
+            needs: needs_of(&spec.calibration, spec.axes.len()),
             place: spec.place.clone(),
             measurements: Some(used.cloned().collect()),
             theory_errors: spec.theory_errors,
@@ -37,7 +37,7 @@ impl Demand {
     }
 
     pub fn of_hypothesis(spec: &HypothesisSpec) -> Self {
-        Self { place: spec.place.clone(), ..Self::new(&needs_of(&spec.calibration)) }
+        Self { place: spec.place.clone(), ..Self::new(&needs_of(&spec.calibration, spec.fix.len())) }
     }
 
     /// Whether it runs toys, and so has work for a checkpoint or a shard.
@@ -76,6 +76,15 @@ impl Demand {
                     "use `theory_errors: gaussian` or `rfit`, or a scan or test with `method: wilks`",
                 ))
             }
+            Need::ExtraDegreesOfFreedom if treatment.has_own_p_value() && has_theory_errors => {
+                Some(Refusal::new(
+                    format!(
+                        "`theory_errors: {}` has at most one degree of freedom for each name",
+                        treatment.word()
+                    ),
+                    "lower `dof`, or scan or test all the names that it counts",
+                ))
+            }
             Need::Covariance if compiled.model.has_theory_ranges() => Some(Refusal::new(
                 "theory ranges leave a result no error to share out",
                 "use `--theory-errors gaussian`",
@@ -90,10 +99,14 @@ impl Demand {
     }
 }
 
-fn needs_of(calibration: &Calibration) -> Vec<Need> {
+/// What a scan or a test of so many `names` needs.
+fn needs_of(calibration: &Calibration, names: usize) -> Vec<Need> {
     let mut needs = methods::needs(calibration.method.unwrap_or_default()).to_vec();
     if calibration.sampling == Some(Sampling::Importance) {
         needs.push(Need::WeightedToys);
+    }
+    if calibration.dof.is_some_and(|dof| dof as usize > names) {
+        needs.push(Need::ExtraDegreesOfFreedom);
     }
     needs
 }

@@ -12,6 +12,8 @@ pub enum Need {
     GoodnessOfFit,
     /// A χ² whose distribution follows from the model alone, with no fixed bias of a theory to allow for.
     UnbiasedStatistic,
+    /// A p-value that follows from Δχ² alone, so that it can have more degrees of freedom than there are names.
+    ExtraDegreesOfFreedom,
     /// A minimum that is a point and not a plateau, so that its curvature gives errors.
     Covariance,
 }
