@@ -1,6 +1,6 @@
 //! The correlations between the values of a measurement, cut down to as many as a record can show.
 
-use flavfit_input::config::{Measurement, Role, SourceCorrelation, Value, shared_shifts};
+use flavfit_input::config::{Measurement, Role, Value, shared_shifts};
 use flavfit_input::results::InputCorrelation;
 use ndarray::Array2;
 
@@ -29,7 +29,7 @@ pub struct ListedCorrelations {
 
 /// Picks the pairs of values with the largest total correlation.
 pub fn strongest_correlations(measurement: &Measurement) -> ListedCorrelations {
-    let mut sources = correlated_sources(measurement);
+    let mut sources = measurement.correlated_sources();
     if sources.is_empty() && measurement.total_correlation.is_none() {
         return ListedCorrelations::default();
     }
@@ -62,17 +62,6 @@ pub fn strongest_correlations(measurement: &Measurement) -> ListedCorrelations {
             .collect(),
     };
     ListedCorrelations { pairs: pairs.into_iter().map(record).collect(), left_out }
-}
-
-/// The name and the correlation of each Gaussian source that has one.
-fn correlated_sources(measurement: &Measurement) -> Vec<(&str, &SourceCorrelation)> {
-    let mut sources = Vec::new();
-    for source in &measurement.errors {
-        if let Role::Gaussian(Some(correlation)) = &source.role {
-            sources.push((source.name.as_str(), correlation));
-        }
-    }
-    sources
 }
 
 /// The number of pairs among `count` values, of which there is at least one.

@@ -109,14 +109,26 @@ impl<'b, 'c> Builder<'b, 'c> {
 
     /// Adds the auxiliary measurement of the nuisance parameter `name`.
     pub fn add_auxiliary(&mut self, name: &str, distribution: Arc<dyn Distribution>, mean: Expr, value: f64) {
-        let graph = self.lowerer.graph();
-        let observation = Observation::plain(graph, distribution.clone(), None, mean, value);
-        let summands = distribution.summands(graph, std::slice::from_ref(&observation));
-        let groups = vec![self.add_group(distribution, vec![observation])];
-        self.auxiliaries.push(Block { name: name.to_owned(), measurement: None, groups, summands });
+        let mut block =
+            Block { name: name.to_owned(), measurement: None, groups: Vec::new(), summands: Vec::new() };
+        let observation = Observation::plain(self.lowerer.graph(), distribution.clone(), None, mean, value);
+        self.add_values(&mut block, distribution, vec![observation]);
+        self.auxiliaries.push(block);
     }
 
-    /// Gives the values of one distribution the next places of a data set.
+    /// Adds the values of one distribution to a block, with their χ² in the graph.
+    pub fn add_values(
+        &mut self,
+        block: &mut Block,
+        distribution: Arc<dyn Distribution>,
+        observations: Vec<Observation>,
+    ) {
+        block.summands.extend(distribution.summands(self.lowerer.graph(), &observations));
+        block.groups.push(self.add_group(distribution, observations));
+    }
+
+    /// Gives the values of one distribution the next places of a data set, but adds nothing to χ². That suits a term
+    /// which has its own `sums`.
     pub fn add_group(
         &mut self,
         distribution: Arc<dyn Distribution>,

@@ -159,6 +159,17 @@ impl Measurement {
         let data: Arc<dyn Any + Send + Sync> = self.kind_data.clone()?;
         data.downcast().ok()
     }
+
+    /// The name and the correlation of each Gaussian source that has one.
+    pub fn correlated_sources(&self) -> Vec<(&str, &SourceCorrelation)> {
+        let mut correlated = Vec::new();
+        for source in &self.errors {
+            if let Role::Gaussian(Some(correlation)) = &source.role {
+                correlated.push((source.name.as_str(), correlation));
+            }
+        }
+        correlated
+    }
 }
 
 /// How a table or a matrix was read.

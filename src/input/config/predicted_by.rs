@@ -18,8 +18,8 @@ pub fn apply(entry: &SectionEntry, known: &[&str], config: &mut Config) -> Read<
         for value in measurement.values.iter_mut().filter(|value| is_meant(&value.name)) {
             if measurement.events.is_some() || measurement.kind_data.is_some() {
                 let problem =
-                    entry.pair.place.problem("events and workspaces have no one prediction to replace");
-                return Err(problem.help("define a parameter of theirs anew, as a quantity"));
+                    entry.pair.place.problem("a whole likelihood, such as that of events or of a workspace, has no one prediction to replace");
+                return Err(problem.help("define one of its parameters anew, as a quantity"));
             }
             let former = std::mem::replace(&mut value.prediction, formula.clone());
             value.replaced.get_or_insert(former);

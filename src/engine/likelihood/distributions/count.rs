@@ -3,14 +3,9 @@
 //! Its χ² is the deviance 2(μ − n + n ln(n/μ)) (Baker and Cousins, Nucl. Instrum. Meth. 221, 437). The graph that is
 //! built here is the differentiable form of `stats::poisson_deviance`, and the two must agree.
 //!
-//! This file is the example to copy for a new distribution, which needs four things:
-//!
-//! 1. a function `read`, listed in `KINDS` in `mod.rs`, that claims its values of a measurement;
-//! 2. [`Distribution::summands`], which gives its χ² with two derivatives;
-//! 3. [`Distribution::sampler`] and [`Distribution::errors`], for toys and for pulls;
-//! 4. a case in `tests/it/engine/distributions.rs`, which compares it with its closed form.
-//!
-//! The other methods have defaults, and are overridden here only where a count differs from those.
+//! This file is the example to copy for a new distribution, and docs/architecture.md has the steps. Besides `read`,
+//! only `summands`, `sampler`, `errors` and `project` are required. The other methods have defaults, and are
+//! overridden here only where a count differs from those.
 
 use flavfit_input::config::{Datum, Measurement, Role};
 use rand_distr::{Distribution as _, Poisson};

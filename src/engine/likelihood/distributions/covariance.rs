@@ -54,7 +54,7 @@ pub fn factorise(
     rows: &[usize],
     warnings: &mut Vec<(Code, Problem)>,
 ) -> Result<Factor, Problem> {
-    let correlated = correlated_sources(measurement);
+    let correlated = measurement.correlated_sources();
     let stated = measurement.total_correlation.as_ref().map(|total| &total.place);
     let Some(first_place) = stated.or(correlated.first().map(|(_, correlation)| correlation.place())) else {
         return Ok(Factor::Cholesky((0..rows.len()).map(|row| vec![(row, 1.0)]).collect()));
@@ -99,17 +99,6 @@ pub fn factorise(
     let nonzero =
         |row: ArrayView1<f64>| row.iter().copied().enumerate().filter(|(_, entry)| *entry != 0.0).collect();
     Ok(Factor::Cholesky(factor.rows().into_iter().map(nonzero).collect()))
-}
-
-/// The name and the correlation of each Gaussian source that has one.
-fn correlated_sources(measurement: &Measurement) -> Vec<(&str, &SourceCorrelation)> {
-    let mut correlated = Vec::new();
-    for source in &measurement.errors {
-        if let Role::Gaussian(Some(correlation)) = &source.role {
-            correlated.push((source.name.as_str(), correlation));
-        }
-    }
-    correlated
 }
 
 fn indefinite_sources<'m>(correlated: &[(&'m str, &'m SourceCorrelation)]) -> Vec<IndefiniteSource<'m>> {

@@ -11,7 +11,7 @@ use crate::random::Stream;
 
 /// The distribution of some values of one measurement. Its `row` counts among those values alone.
 ///
-/// The model applies units, shared systematics and theory ranges, so a distribution sees only each value's mean.
+/// It sees only each value's mean, to which the model has applied units and any shared systematics or theory ranges.
 pub trait Distribution: Debug + Send + Sync {
     /// The distribution's part of χ²: −2 ln L, less its value where the means equal the data.
     fn summands(&self, graph: &mut Graph, values: &[Observation]) -> Vec<Summand>;
@@ -52,9 +52,7 @@ pub trait Distribution: Debug + Send + Sync {
 
     /// Makes value `index` of its measurement the Asimov datum for a prediction. Errors that are listed as sources
     /// have been scaled already; any other must change by `factor`.
-    fn project(&self, measurement: &mut Measurement, index: usize, predicted: f64, _factor: f64) {
-        measurement.values[index].datum = Datum::Central(predicted);
-    }
+    fn project(&self, measurement: &mut Measurement, index: usize, predicted: f64, factor: f64);
 
     /// How many combinations of its values it leaves out, which are therefore no degrees of freedom.
     fn null_directions(&self) -> usize {
@@ -273,7 +271,12 @@ pub fn one_for_each<T: Distribution + 'static>(
         } else {
             let message =
                 format!("`{}` is a {}, which takes no Gaussian error", value.name, value.datum.kind().noun());
-            Err(lowerer.report(value.place.problem(message).help("make that source `shared`")))
+            Err(lowerer.report(
+                value
+                    .place
+                    .problem(message)
+                    .help("make the uncertain input a measured parameter of its prediction"),
+            ))
         });
     }
     claims.into_iter().collect()

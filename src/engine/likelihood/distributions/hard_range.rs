@@ -62,6 +62,10 @@ impl Distribution for HardRange {
         [0.0; 2]
     }
 
+    fn project(&self, measurement: &mut Measurement, index: usize, predicted: f64, _factor: f64) {
+        measurement.values[index].datum = Datum::Central(predicted);
+    }
+
     fn convexity(&self) -> Convexity {
         Convexity::Convex
     }

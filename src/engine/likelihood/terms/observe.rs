@@ -133,8 +133,7 @@ pub fn block_in_graph(builder: &mut Builder, named: NamedMeasurement) -> Lowered
             let member = Member { row, distribution: &claim.distribution, position };
             observations.push(observe(builder, named, &member, predicted[row]));
         }
-        block.summands.extend(claim.distribution.summands(builder.lowerer.graph(), &observations));
-        block.groups.push(builder.add_group(claim.distribution, observations));
+        builder.add_values(&mut block, claim.distribution, observations);
     }
     Ok(block)
 }

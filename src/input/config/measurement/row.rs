@@ -163,7 +163,9 @@ impl ValueRow {
         if let Some(node) = fields.get("period") {
             self.value.period = Some(node.positive()?);
             if !matches!(self.value.datum, Datum::Central(_) | Datum::Curve { .. }) {
-                return Err(node.problem("a limit or a count cannot have a period"));
+                return Err(
+                    node.problem(format!("a {} cannot have a period", self.value.datum.kind().noun()))
+                );
             }
         }
         Ok(())

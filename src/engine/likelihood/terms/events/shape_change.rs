@@ -38,8 +38,9 @@ impl ShapeProbe for ComponentProbe {
                 let shape = density.shape_of(component, nodes);
                 for node in (0..volumes.len()).filter(|&node| events[node] > 0.0 && events[node].is_finite())
                 {
-                    // A shape that has vanished at a node has changed by the most that a number can hold.
-                    let ratio = (shape[node] / shape_at_origin[node]).max(f64::MIN_POSITIVE).min(f64::MAX);
+                    // A shape that has vanished at a node has fallen by the most that a number can hold.
+                    let ratio = shape[node] / shape_at_origin[node];
+                    let ratio = if ratio > 0.0 { ratio.min(f64::MAX) } else { f64::MIN_POSITIVE };
                     change.push((events[node] * volumes[node]).sqrt() * ratio.ln());
                 }
             }

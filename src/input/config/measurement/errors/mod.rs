@@ -157,7 +157,8 @@ fn check_only_central_values(correlation: &Correlation, rows: &ValueRows) -> Rea
         let is_correlated = || correlation.matrix.row(index).iter().filter(|&&rho| rho != 0.0).count() > 1;
         if !row.is_central() && is_correlated() {
             let name = rows.quoted_name(index);
-            let message = format!("{name} is a limit, a count or a curve, so it cannot be correlated");
+            let message =
+                format!("{name} is a {}, so it cannot be correlated", row.value.datum.kind().noun());
             return Err(correlation.place.problem(message));
         }
     }
@@ -177,7 +178,7 @@ fn check_rows_have_errors(reader: &ConfigReader, drafts: &SourceDrafts, rows: &V
             report("has no error", help);
         } else if !row.is_central() && has_error {
             let help = "make the uncertain input a measured parameter of its prediction";
-            report("is a limit, a count or a curve, so it cannot have an error", help);
+            report(&format!("is a {}, so it cannot have an error", row.value.datum.kind().noun()), help);
         }
     }
 }

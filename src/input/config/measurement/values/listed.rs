@@ -3,6 +3,8 @@
 //! An entry is a printed value, such as `1.16 ± 0.08`, or a map with the key of one of the [`VALUE_KINDS`]. A
 //! new kind needs one function here, and one line in that list.
 
+use indexmap::IndexSet;
+
 use super::curve;
 use super::defaults::RowDefaults;
 use crate::config::measurement::row::{ValueRow, ValueRows};
@@ -14,8 +16,7 @@ use crate::config::{Datum, Formula, Place, keys, names};
 /// A kind of listed value, which an entry chooses by having its key.
 struct ValueKind {
     key: &'static str,
-    /// The keys of the [`COMPANIONS`] that this kind takes.
-    companions: &'static [&'static str],
+    companions: &'static [Companion],
     /// The reader of the kind. It is given the keys of the entry, what stands under `key`, and the row to
     /// fill.
     read: fn(&Fields<'_>, &ConfigNode, &mut ValueRow) -> Read<()>,
@@ -23,18 +24,26 @@ struct ValueKind {
 
 /// All kinds of listed value.
 const VALUE_KINDS: &[ValueKind] = &[
-    ValueKind { key: "value", companions: &["errors"], read: read_value },
-    ValueKind { key: "limit", companions: &["level"], read: read_upper_limit },
-    ValueKind { key: "lower_limit", companions: &["level"], read: read_lower_limit },
+    ValueKind { key: "value", companions: &[ERRORS], read: read_value },
+    ValueKind { key: "limit", companions: &[LEVEL], read: read_upper_limit },
+    ValueKind { key: "lower_limit", companions: &[LEVEL], read: read_lower_limit },
     ValueKind { key: "count", companions: &[], read: read_count },
     ValueKind { key: "curve", companions: &[], read: read_curve },
 ];
 
-/// The keys that only some kinds take, each with what the other kinds say of it.
-const COMPANIONS: &[(&str, &str)] = &[
-    ("errors", "goes with `value`; here, put an uncertain input into the prediction"),
-    ("level", "goes with `limit`"),
-];
+/// A further key that only some kinds take.
+#[derive(PartialEq, Eq, Hash)]
+struct Companion {
+    key: &'static str,
+    /// What the other kinds say of it.
+    refusal: &'static str,
+}
+
+const ERRORS: Companion = Companion {
+    key: "errors",
+    refusal: "goes with `value`; here, put an uncertain input into the prediction",
+};
+const LEVEL: Companion = Companion { key: "level", refusal: "goes with `limit`" };
 
 /// One entry under `values`, which may be a list or a map.
 struct ListedEntry<'a> {
@@ -121,10 +130,12 @@ fn read_by_kind(fields: &Fields<'_>, row: &mut ValueRow) -> Read<()> {
     let given = fields.one_of(&kind_keys)?;
     if let Some(kind) = VALUE_KINDS.iter().find(|kind| kind.key == given.key) {
         (kind.read)(fields, &given.value, row)?;
-        for (key, reason) in COMPANIONS {
-            if !kind.companions.contains(key) {
-                fields.refuse(&[key], reason);
-            }
+        let all_companions = VALUE_KINDS.iter().flat_map(|other| other.companions);
+        let foreign: IndexSet<_> = all_companions
+            .filter(|companion| fields.get(companion.key).is_some() && !kind.companions.contains(companion))
+            .collect();
+        for companion in foreign {
+            fields.refuse(&[companion.key], companion.refusal);
         }
     }
     row.apply_unit_and_period(fields)
