@@ -66,3 +66,60 @@ measurements:
         assert_close(ours, expected, 1e-6);
     }
 }
+
+/// Far from the data a peak widens or fades, and so comes back towards no signal. It is excluded all the same.
+#[test]
+fn a_peak_position_is_excluded_far_beyond_its_best_fit_in_events_and_in_bins() {
+    let parameters =
+        "parameters: {S: {range: [0, 500]}, mass: {range: [0.9, 1.1]}, width: {range: [0.005, 0.1]}}";
+    let events = format!(
+        "{parameters}
+measurements:
+  search:
+    events: {{simulate: {{S: 150, mass: 1.015, width: 0.012}}}}
+    observables: {{x: [0.8, 1.2]}}
+    components: {{peak: {{yield: S, shape: 'gaussian(x, mass, width)'}}, rest: {{yield: 400, shape: '1'}}}}"
+    );
+    let bin = |index: u32| {
+        let x = 0.805 + 0.01 * f64::from(index);
+        let count = (10.0 + 50.0 * (-0.5 * ((x - 1.015) / 0.012).powi(2)).exp()).round();
+        format!("      - {{count: {count}, formula: '10 + 0.01 * S * gaussian({x}, mass, width)'}}\n")
+    };
+    let bins = format!(
+        "{parameters}\nmeasurements:\n  search:\n    values:\n{}",
+        (0..40).map(bin).collect::<String>()
+    );
+    for config in [events, bins] {
+        let keys = Keys::new()
+            .set("method", "asymptotic_cls")
+            .set("background", 1)
+            .set("at", [0.91, 0.95, 1.005, 1.05, 1.09]);
+        let record = analysis(&config).scan(&["mass"], &keys).unwrap();
+        let p_values: Vec<f64> = record.scans["mass"].p_value.iter().flatten().copied().collect();
+        assert!(p_values[2] >= 0.5, "{p_values:?}");
+        assert!(p_values[3..].iter().all(|&p| p < 1e-6), "{p_values:?}");
+        assert!(p_values[..2].iter().all(|&p| p < 1e-2), "{p_values:?}");
+    }
+}
+
+#[test]
+fn a_coupling_that_enters_a_shape_squared_has_the_limit_of_its_square_on_both_sides() {
+    let search = |parameter: &str, fraction: &str, truth: f64| {
+        analysis(&format!(
+            "parameters: {{g: {{range: {parameter}}}}}
+measurements:
+  search:
+    events: {{simulate: {{g: {truth}}}}}
+    observables: {{x: [0, 1]}}
+    components: {{all: {{yield: 300, shape: 'mixture(gaussian(x, 0.5, 0.03), {fraction}, 1)'}}}}"
+        ))
+    };
+    let linear = search("[0, 1]", "g", 0.0625);
+    let squared = search("[-1, 1]", "g^2", 0.25);
+    let keys = Keys::new().set("method", "asymptotic_cls");
+    for coupling in [-0.35, -0.1, 0.1, 0.35_f64] {
+        let expected = cls_at(&linear, "g", coupling.powi(2), keys.clone());
+        // Only a deficit would tell the bounded fraction from the unbounded coupling.
+        assert_close(cls_at(&squared, "g", coupling, keys.clone()), expected, 1e-5);
+    }
+}

@@ -128,6 +128,29 @@ measurements:
     assert!(error.contains("cannot be replaced by their expectation"), "{error}");
 }
 
+#[test]
+fn an_edge_that_a_parameter_moves_is_refused_and_a_fixed_one_is_projected() {
+    let search = |shape: &str| {
+        analysis(&format!(
+            "parameters: {{N: {{range: [0, 1000]}}, end: {{range: [0.6, 0.9]}}}}
+measurements:
+  mass:
+    events: {{simulate: {{N: 100, end: 0.8}}}}
+    observables: {{M: [0, 1]}}
+    components: {{edge: {{yield: N, shape: '{shape}'}}, rest: {{yield: 100, shape: 'exp(-M / end)'}}}}"
+        ))
+    };
+    for shape in ["if(M < end, M, 0)", "max(0, end - M)", "exp(-abs(M - end))", "argus(M, end, -2)"] {
+        let limit = search(shape).scan(&["N"], &Keys::new().set("method", "asymptotic_cls"));
+        for refused in [search(shape).project(&["N"], &[10.0], &[]), limit] {
+            let error = refused.unwrap_err().to_string();
+            assert!(error.contains("moves an edge") && error.contains(shape), "{error}");
+        }
+    }
+    let record = search("if(M < 0.8, M^(end / 0.8), 0)").project(&["N"], &[10.0], &[]).unwrap();
+    assert!(record.projections["N"].plus[0].is_some());
+}
+
 /// A change of unit by u adds 2 n ln u to −2 ln L, and so gives it either sign, or none.
 #[test]
 fn results_do_not_depend_on_the_sign_of_chi2() {

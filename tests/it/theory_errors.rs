@@ -235,3 +235,41 @@ fn what_cannot_be_treated_is_refused_with_its_line() {
         assert!(refusal(&config).contains(words), "{}", refusal(&config));
     }
 }
+
+/// The events of a peak with a known width say of its mean just what their average with its error does.
+#[test]
+fn events_count_as_the_gaussian_value_that_they_amount_to() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("events.csv");
+    std::fs::write(&file, "M\n1.2\n2.1\n2.9\n3.8\n").unwrap();
+    let events = format!(
+        "{{events: {file:?}, observables: {{M: [-30, 30]}}, components: {{peak: {{yield: 4, shape: 'gaussian(M, x, 1)'}}}}}}"
+    );
+    for treatment in ["gaussian", "nuisance", "adaptive", "external"] {
+        let [ours, expected] = [events.as_str(), "{values: {x: 2.5 ± 0.5}}"].map(|measurement| {
+            let analysis = analysis(&format!(
+                "parameters: {{x: {{range: [-5, 9]}}, k: {{range: [0, 5]}}}}
+quantities: {{product: k * x}}
+measurements:
+  mass: {measurement}
+  other: {{errors: [stat, theory], rfit: [theory], values: {{x: 1 ± 0.3 ± 0.6, k: 2 ± 0.1 ± 0.2}}}}
+hypotheses: {{far: {{fix: {{product: 8}}}}}}
+settings: {{theory_errors: {treatment}}}"
+            ));
+            let record = analysis.ask("run", &Keys::new().set("diagnose", true)).unwrap();
+            let split = &record.fit.as_ref().unwrap().solutions[0].split_errors["product"];
+            let pulls = &record.diagnostics.as_ref().unwrap().leave_one_out;
+            let pull =
+                pulls.iter().find(|pull| pull.measurement == "other" && pull.name.as_deref() == Some("x"));
+            [
+                split.statistical,
+                split.theory,
+                record.hypotheses["far"].sigma.unwrap(),
+                pull.unwrap().sigma.unwrap(),
+            ]
+        });
+        for (ours, expected) in ours.into_iter().zip(expected) {
+            assert_close(ours, expected, 1e-4);
+        }
+    }
+}

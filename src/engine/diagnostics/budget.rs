@@ -88,7 +88,9 @@ fn budget(fitted: &FittedModel, name: &str, mixed_derivatives: &[MixedDerivative
     }
     variances.add_auxiliaries(model, &response);
     for term in &model.terms {
-        if let Some(variance) = term.score_variance(best, fitted.data(), &covariances) {
+        if let Some(events) = term.event_derivatives(best, fitted.data()) {
+            // By the information identity, the variance of the score is the curvature of −ln L.
+            let variance = events.information.dot(&aview1(&covariances)).dot(&aview1(&covariances));
             variances.add("events", &term.block().name, variance);
         }
     }

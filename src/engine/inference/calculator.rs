@@ -17,7 +17,7 @@ use crate::likelihood::{DataSet, Need};
 use crate::minimize::{Minimum, Point};
 use crate::random::Key;
 use crate::runner::Context;
-use crate::toys::{Background, Job, ToyCounts, ToyFitter};
+use crate::toys::{Background, Job, SignalFits, ToyCounts, ToyFitter};
 
 /// The most minima of the data that toys are given as possible starts.
 pub const KNOWN_MINIMA: usize = 6;
@@ -125,7 +125,7 @@ impl<'c> Calculator<'c> {
         };
         let fit = ConditionalFit::new(fitted, &[(name.clone(), value)])?;
         if let Some(minimum) = fit.minima.first() {
-            return Ok(Some(Background { value, point: minimum.point.clone() }));
+            return Ok(Some(Background { value, point: minimum.point.clone(), chi2: Some(minimum.chi2) }));
         }
         // A count with no background rules out no signal, but toys can still be drawn there.
         if let Some(parameter) = fit.objective.fixed[0]
@@ -134,7 +134,7 @@ impl<'c> Calculator<'c> {
         {
             let mut point = fitted.best().point.clone();
             point[parameter] = value;
-            return Ok(Some(Background { value, point }));
+            return Ok(Some(Background { value, point, chi2: None }));
         }
         let message = format!("`{method}` needs a fit with no signal, but `{name}` cannot be {value}");
         Err(spec.place.problem(message).help("give the value that means no signal as `background`").into())
@@ -171,11 +171,9 @@ impl<'c> Calculator<'c> {
         free: &[&Minimum],
         background: Option<&Background>,
     ) -> TestPoint {
-        let has_more_signal = background.is_some_and(|background| {
-            let fits = [&background.point, &conditional[0].point, &free[0].point].map(|point| &point[..]);
-            tested[0] == background.value || self.fitter.has_more_signal(&[fits], &conditional[0].point)[0]
-        });
         let chi2 = conditional[0].chi2;
+        let has_more_signal = background
+            .is_some_and(|background| self.has_more_signal(tested[0], background, conditional[0], free));
         TestPoint {
             key,
             data,
@@ -185,6 +183,28 @@ impl<'c> Calculator<'c> {
             statistic: if has_more_signal { 0.0 } else { (chi2 - free[0].chi2).max(0.0) },
             background: background.cloned(),
         }
+    }
+
+    /// Whether the best of the `free` minima, and each that is as good, has at least the `tested` signal.
+    fn has_more_signal(
+        &self,
+        tested: f64,
+        background: &Background,
+        conditional: &Minimum,
+        free: &[&Minimum],
+    ) -> bool {
+        if tested == background.value {
+            return true;
+        }
+        let objective = &self.context.fitted.compiled.objective;
+        let best_fits = free.iter().filter(|minimum| objective.same_chi2(minimum.chi2, free[0].chi2));
+        let fits: Vec<SignalFits> = best_fits
+            .map(|best| SignalFits {
+                points: [&background.point, &conditional.point, &best.point],
+                rise_from_no_signal: conditional.chi2 - background.chi2.unwrap_or(f64::INFINITY),
+            })
+            .collect();
+        !self.fitter.has_more_signal(&fits, tested, background.value).contains(&false)
     }
 
     /// The p-value at each point. The toys of all points go to the runner together.

@@ -145,7 +145,7 @@ struct TrueDataSets {
 
 impl TrueDataSets {
     fn new(at_truth: Job, background: Option<Background>) -> Self {
-        let at_no_signal = background.map(|Background { value, point }| Job {
+        let at_no_signal = background.map(|Background { value, point, .. }| Job {
             tested: vec![value],
             known: [vec![point], Vec::new()],
             ..at_truth.clone()
@@ -186,8 +186,9 @@ impl TrueDataSets {
         let mut backgrounds = Vec::new();
         for FittedExperiment { conditional: fit, .. } in calculator.fitter.experiments(job, numbers) {
             // A count rules out a background of zero, which then has no fit.
-            let point = if fit.chi2.is_finite() { fit.point } else { job.known[CONDITIONAL][0].clone() };
-            backgrounds.push(Background { value: job.tested[0], point });
+            let chi2 = fit.chi2.is_finite().then_some(fit.chi2);
+            let point = if chi2.is_some() { fit.point } else { job.known[CONDITIONAL][0].clone() };
+            backgrounds.push(Background { value: job.tested[0], point, chi2 });
         }
         backgrounds
     }

@@ -73,17 +73,10 @@ impl Totals {
         }
     }
 
-    /// dᵀHd for the whole Hessian H and a `direction` d.
-    pub fn curvature_along(&self, direction: &[f64]) -> f64 {
-        let mut curvature = 0.0;
-        for matrix in [self.gauss_newton(), self.second_order()] {
-            let indices = (0..self.variables).flat_map(|row| (0..=row).map(move |column| (row, column)));
-            for (entry, (row, column)) in matrix.iter().zip(indices) {
-                let copies = if row == column { 1.0 } else { 2.0 };
-                curvature += entry * direction[row] * direction[column] * copies;
-            }
-        }
-        curvature
+    /// The entry of the whole Hessian for two variables, in either order.
+    pub fn hessian(&self, first: usize, second: usize) -> f64 {
+        let place = triangular(first.max(second), first.min(second));
+        self.gauss_newton()[place] + self.second_order().get(place).unwrap_or(&0.0)
     }
 
     /// The least-squares problem with this gradient and this JᵀJ, in as many rows as it has variables: the upper

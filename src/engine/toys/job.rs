@@ -48,6 +48,8 @@ pub struct Background {
     pub value: f64,
     /// The conditional fit of the data at that value.
     pub point: Point,
+    /// The χ² of that fit; none if the data rule that value out.
+    pub chi2: Option<f64>,
 }
 
 impl Series for Job {

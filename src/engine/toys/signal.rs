@@ -1,9 +1,14 @@
-//! Which of two fits has more signal, judged by their predictions and not by their parameters.
+//! Whether the free fit to a data set has more signal than a tested value, which makes a limit's statistic zero.
 //!
-//! A fit's signal is what it predicts beyond the background: a vector, with each value in units of its error. A free
-//! fit has more than the tested hypothesis if its vector is at least as long, and does not point the other way. For a
-//! signal strength μ that is the μ̂ > μ of Cowan et al. It also holds for a coupling that enters squared, whose mirror
-//! fit predicts the same, and for a signal that is a deficit.
+//! Cowan et al. (arXiv:1007.1727, equation 14) ask whether the estimate lies beyond the tested value. That depends on
+//! how the signal is parametrised, since a mirror fit may predict the same from elsewhere. So the predictions are
+//! asked too. A fit's signal is what it predicts beyond the background: a vector, with each value in units of its error.
+//!
+//! | the two fits' signals | the free fit has more if |
+//! |---|---|
+//! | are one signal, scaled | its vector is at least as long, and does not point the other way |
+//! | differ in form, as peaks at two masses do | that holds, and its estimate lies beyond the tested value |
+//! | are unknown, since the name enters a shape of events | its estimate lies beyond the tested value |
 
 use super::fitter::ToyFitter;
 use crate::likelihood::Predictor;
@@ -13,11 +18,25 @@ const NO_SIGNAL: usize = 0;
 const TESTED: usize = 1;
 const FREE: usize = 2;
 
-/// Compares the signal of a free fit with that of the tested hypothesis, one entry of their vectors at a time.
-#[derive(Clone, Default)]
+/// Two vectors are one signal, scaled, if the cosine of their angle is above this. It leaves room for nuisance
+/// parameters that do not act quite linearly.
+const ALIGNED: f64 = 0.99;
+
+/// The three fits to one data set that a limit compares.
+pub struct SignalFits<'p> {
+    /// The points of the fit with no signal, of the one at the tested value, and of the free one.
+    pub points: [&'p [f64]; 3],
+    /// The χ² at the tested value, less that with no signal.
+    pub rise_from_no_signal: f64,
+}
+
+/// The scalar products of the signals of a free fit and of the tested hypothesis, summed one entry at a time.
+#[derive(Default)]
 struct SignalComparison {
     /// The scalar product of the two vectors.
     overlap: f64,
+    /// The squared length of the tested vector.
+    tested_square: f64,
     /// The squared length of the free fit's vector, less that of the tested one.
     growth: f64,
 }
@@ -25,7 +44,16 @@ struct SignalComparison {
 impl SignalComparison {
     fn add(&mut self, tested: f64, free: f64) {
         self.overlap += tested * free;
+        self.tested_square += tested * tested;
         self.growth += (free - tested) * (free + tested);
+    }
+
+    fn is_longer_same_way(&self) -> bool {
+        self.overlap >= 0.0 && self.growth >= 0.0
+    }
+
+    fn is_aligned(&self) -> bool {
+        self.overlap >= ALIGNED * (self.tested_square * (self.tested_square + self.growth)).sqrt()
     }
 }
 
@@ -35,17 +63,31 @@ impl ToyFitter<'_> {
         self.means.get_or_init(|| Predictor::of_means(self.model)).evaluate_all(points)
     }
 
-    /// Says of each data set whether its free fit has at least the tested signal. `fits` has three points for each: the
-    /// fit with no signal, the one at the tested value, and the free one. `reference` is any fit at the tested value.
-    pub fn has_more_signal(&self, fits: &[[&[f64]; 3]], reference: &[f64]) -> Vec<bool> {
-        let mut comparisons = vec![SignalComparison::default(); fits.len()];
-        let means = self.means(fits.as_flattened());
-        self.compare_yields(fits, &means, &mut comparisons);
-        self.compare_shapes(fits, reference, &mut comparisons);
+    /// Says of each data set whether its free fit has at least the `tested` signal. The value `no_signal` means none.
+    pub fn has_more_signal(&self, fits: &[SignalFits], tested: f64, no_signal: f64) -> Vec<bool> {
+        let free_points: Vec<&[f64]> = fits.iter().map(|fits| fits.points[FREE]).collect();
+        let estimates = self.estimator.evaluate_all(&free_points);
+        let are_beyond = fits.iter().zip(estimates).map(|(fits, estimate)| {
+            lies_beyond(estimate[0] - no_signal, tested - no_signal, fits.rise_from_no_signal)
+        });
+        if self.is_in_shape {
+            return are_beyond.collect();
+        }
+        let has_more = |(signals, is_beyond): (SignalComparison, bool)| {
+            signals.is_longer_same_way() && (is_beyond || signals.is_aligned())
+        };
+        self.compare_signals(fits).into_iter().zip(are_beyond).map(has_more).collect()
+    }
+
+    fn compare_signals(&self, fits: &[SignalFits]) -> Vec<SignalComparison> {
+        let points: Vec<&[f64]> = fits.iter().flat_map(|fits| fits.points).collect();
+        let mut comparisons: Vec<_> = fits.iter().map(|_| SignalComparison::default()).collect();
+        let means = self.means(&points);
+        self.compare_yields(&points, &means, &mut comparisons);
         for (means, comparison) in means.chunks(3).zip(&mut comparisons) {
             self.compare_values(means, comparison);
         }
-        comparisons.iter().map(|comparison| comparison.overlap >= 0.0 && comparison.growth >= 0.0).collect()
+        comparisons
     }
 
     /// Adds the observed values, from their `means` in the three fits to one data set.
@@ -65,14 +107,14 @@ impl ToyFitter<'_> {
     }
 
     /// Adds the yields of components. A count that is their sum hardly changes with the signal, but they do.
-    fn compare_yields(&self, fits: &[[&[f64]; 3]], means: &[Vec<f64>], comparisons: &mut [SignalComparison]) {
+    fn compare_yields(&self, points: &[&[f64]], means: &[Vec<f64>], comparisons: &mut [SignalComparison]) {
         let parts = self.model.terms.iter().flat_map(|term| term.yields());
         let (count_places, yields): (Vec<_>, Vec<_>) =
             parts.map(|part| (part.count_place, part.expr)).unzip();
         if yields.is_empty() {
             return;
         }
-        let yields = self.model.evaluator(&yields).evaluate_all(fits.as_flattened());
+        let yields = self.model.evaluator(&yields).evaluate_all(points);
         for ((means, yields), comparison) in means.chunks(3).zip(yields.chunks(3)).zip(comparisons) {
             for (component, &place) in count_places.iter().enumerate() {
                 let error = means[TESTED][place].max(1.0).sqrt();
@@ -81,17 +123,13 @@ impl ToyFitter<'_> {
             }
         }
     }
+}
 
-    /// Adds the shapes of events that the tested name enters, since it may change no yield at all.
-    fn compare_shapes(&self, fits: &[[&[f64]; 3]], reference: &[f64], comparisons: &mut [SignalComparison]) {
-        let terms = self.model.terms.iter();
-        for probe in terms.flat_map(|term| term.shape_probes(&self.estimator_parameters, reference)) {
-            for (points, comparison) in fits.iter().zip(&mut *comparisons) {
-                let [tested, free] = probe.changes(points[NO_SIGNAL], [points[TESTED], points[FREE]]);
-                for (tested, free) in tested.into_iter().zip(free) {
-                    comparison.add(tested, free);
-                }
-            }
-        }
-    }
+/// Whether an `estimate` lies beyond a `tested` value, both counted from the value that means no signal.
+///
+/// An estimate on the other side counts by its size if it has a mirror image on this one, as that of a coupling which
+/// enters squared has. The sign of that is a tested value which fits no worse than no signal does.
+fn lies_beyond(estimate: f64, tested: f64, rise_from_no_signal: f64) -> bool {
+    let is_on_same_side = estimate * tested > 0.0;
+    estimate.abs() >= tested.abs() && (is_on_same_side || rise_from_no_signal < 0.0)
 }

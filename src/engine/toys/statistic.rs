@@ -4,6 +4,7 @@ use super::block::ToyBlock;
 use super::counts::{ToyCounts, bin};
 use super::fitter::{CONDITIONAL, FREE};
 use super::job::Background;
+use super::signal::SignalFits;
 use super::weights::{WeightSums, Weights};
 use crate::minimize::{FitOptions, Fits};
 
@@ -20,15 +21,20 @@ impl ToyBlock<'_, '_> {
             fits.push(&background.point, self.toys.data(toy), &[background.value]);
         }
         fits.run_in(&mut self.memory.batches[CONDITIONAL], FitOptions::TOY);
-        let triple = |(fit, &toy): (usize, &usize)| {
+        let three_fits = |(fit, &toy): (usize, &usize)| {
             // A count rules out a background of zero, which then has no fit.
-            let no_signal =
-                if fits.outcome(fit).chi2.is_finite() { fits.point(fit) } else { &background.point };
-            [no_signal, self.point(CONDITIONAL, toy), self.point(FREE, toy)]
+            let (no_signal, chi2) = match fits.outcome(fit).chi2 {
+                chi2 if chi2.is_finite() => (fits.point(fit), chi2),
+                _ => (&background.point[..], f64::INFINITY),
+            };
+            SignalFits {
+                points: [no_signal, self.point(CONDITIONAL, toy), self.point(FREE, toy)],
+                rise_from_no_signal: self.chi2[CONDITIONAL][toy] - chi2,
+            }
         };
-        let triples: Vec<_> = chosen.iter().enumerate().map(triple).collect();
-        let reference = &self.job.known[CONDITIONAL][0];
-        let mut has_more = self.fitter.has_more_signal(&triples, reference).into_iter();
+        let all_fits: Vec<_> = chosen.iter().enumerate().map(three_fits).collect();
+        let mut has_more =
+            self.fitter.has_more_signal(&all_fits, self.job.tested[0], background.value).into_iter();
         chosen.retain(|_| has_more.next() == Some(true));
         chosen
     }

@@ -14,6 +14,9 @@ pub const NAMES: [&str; 33] = [
     "min", "max", "if", "sum", "product", "integral", "size",
 ];
 
+/// The functions that have a kink or a jump, for real arguments.
+pub const KINKED: [&str; 4] = ["abs", "sign", "min", "max"];
+
 /// Why a call of a built-in function has no value.
 pub enum Misuse {
     /// The number of arguments is wrong. The text says how many the function takes.

@@ -20,6 +20,8 @@ pub struct NamedShape {
     /// The shape at x, for these parameters.
     pub value: fn(&mut Graph, Expr, &[Expr]) -> ShapeValue,
     pub area: Option<ClosedFormArea>,
+    /// The index of the parameter at which the shape ends abruptly, if it does.
+    pub end_point: Option<usize>,
 }
 
 /// The integral of a shape's [`ShapeValue::kernel`] between two values of x, for these parameters.
@@ -35,40 +37,57 @@ pub struct ShapeValue {
 
 /// Every named shape that does not depend on the range of its observable.
 pub static SHAPES: [NamedShape; 9] = [
-    NamedShape { name: "gaussian", usage: "x, mean, sigma", value: gaussian, area: Some(gaussian_area) },
+    NamedShape {
+        name: "gaussian",
+        usage: "x, mean, sigma",
+        value: gaussian,
+        area: Some(gaussian_area),
+        end_point: None,
+    },
     NamedShape {
         name: "split_gaussian",
         usage: "x, mean, sigma_low, sigma_high",
         value: split_gaussian,
         area: Some(split_gaussian_area),
+        end_point: None,
     },
     NamedShape {
         name: "crystal_ball",
         usage: "x, mean, sigma, alpha, n",
         value: crystal_ball,
         area: Some(crystal_ball_area),
+        end_point: None,
     },
     NamedShape {
         name: "double_crystal_ball",
         usage: "x, mean, sigma, alpha_low, n_low, alpha_high, n_high",
         value: crystal_ball,
         area: Some(crystal_ball_area),
+        end_point: None,
     },
     NamedShape {
         name: "johnson",
         usage: "x, mu, lambda, gamma, delta",
         value: johnson,
         area: Some(johnson_area),
+        end_point: None,
     },
     NamedShape {
         name: "breit_wigner",
         usage: "x, mean, width",
         value: breit_wigner,
         area: Some(breit_wigner_area),
+        end_point: None,
     },
-    NamedShape { name: "voigt", usage: "x, mean, sigma, width", value: voigt, area: None },
-    NamedShape { name: "argus", usage: "x, end, xi", value: argus, area: None },
-    NamedShape { name: "novosibirsk", usage: "x, peak, width, tail", value: novosibirsk, area: None },
+    NamedShape { name: "voigt", usage: "x, mean, sigma, width", value: voigt, area: None, end_point: None },
+    NamedShape { name: "argus", usage: "x, end, xi", value: argus, area: None, end_point: Some(0) },
+    NamedShape {
+        name: "novosibirsk",
+        usage: "x, peak, width, tail",
+        value: novosibirsk,
+        area: None,
+        end_point: None,
+    },
 ];
 
 impl NamedShape {

@@ -57,7 +57,11 @@ impl Lowerer<'_> {
                 "give them in order",
             ));
         }
-        builtins::call(self.graph(), name, &values?)
+        let values = values?;
+        if builtins::KINKED.contains(&name) {
+            self.note_edge(values.iter().filter_map(|value| value.as_real()), frame.formula);
+        }
+        builtins::call(self.graph(), name, &values)
             .map_err(|misuse| self.fail_on_misuse(name, misuse, frame.formula))
     }
 

@@ -94,6 +94,9 @@ impl Lowerer<'_> {
         if tests.is_empty() {
             return self.lower(yes, frame);
         }
+        for test in &tests {
+            self.note_edge([test.expr], frame.formula);
+        }
         let yes = self.lower(yes, frame);
         let no = self.lower(no, frame);
         Ok(choose(self.graph(), &tests, yes?, no?))

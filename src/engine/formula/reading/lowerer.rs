@@ -61,6 +61,8 @@ pub struct Lowerer<'c> {
     pub(super) nesting: IntegralNesting,
     /// The observables of the shape that is being read, if one is.
     pub(super) observables: Vec<Observable>,
+    /// The first formula of a shape in which a parameter moves an edge or a kink, until a caller takes it.
+    pub moving_edge: Option<Formula>,
 }
 
 impl<'c> Lowerer<'c> {
@@ -79,6 +81,7 @@ impl<'c> Lowerer<'c> {
             steps: 0,
             nesting: IntegralNesting::default(),
             observables: Vec::new(),
+            moving_edge: None,
         }
     }
 

@@ -43,6 +43,19 @@ impl Lowerer<'_> {
         self.normalised(shape?.expr, observables, formula)
     }
 
+    /// Takes note of a `formula` that changes abruptly at a place which these `operands` set, if it is part of a shape
+    /// and a parameter moves that place along an observable.
+    pub(super) fn note_edge(&mut self, operands: impl IntoIterator<Item = Expr>, formula: &Formula) {
+        if self.observables.is_empty() || self.moving_edge.is_some() {
+            return;
+        }
+        let inputs = self.scope.graph.inputs_of(operands);
+        let is_observable = |input: &Id| self.observables.iter().any(|(observable, _)| observable == input);
+        if inputs.iter().any(is_observable) && !inputs.iter().all(is_observable) {
+            self.moving_edge = Some(formula.clone());
+        }
+    }
+
     /// A `shape` divided by its area over the ranges of the `observables`.
     pub(super) fn normalised(
         &mut self,

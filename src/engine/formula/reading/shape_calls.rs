@@ -121,6 +121,9 @@ impl Lowerer<'_> {
         }
         let x = arguments[0];
         let parameters = arguments[1..].to_vec();
+        if let Some(end) = shape.end_point {
+            self.note_edge([x, parameters[end]], formula);
+        }
         let value = (shape.value)(self.graph(), x, &parameters);
         let call = ShapeCall { shape, x, parameters, kernel_factor: value.kernel.factor };
         self.scope.shape_calls.insert(value.kernel.node, call);

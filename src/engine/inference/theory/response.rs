@@ -91,7 +91,7 @@ impl<'f> BiasedFit<'f> {
         if axes.is_empty() {
             return None;
         }
-        let residuals = Array1::from(tangent.whitening.between(&tangent.means, &self.fitted.data().values));
+        let residuals = self.lineariser.residuals(&tangent);
         let observed = axes.iter().map(|axis| axis.dot(&residuals)).collect();
         Some(self.treatment.ln_p(&self.deviation(&tangent, &axes, observed), delta_chi2))
     }
@@ -131,7 +131,9 @@ impl<'f> BiasedFit<'f> {
         let mut shifted = zeros.clone();
         shifted[place] =
             self.fitted.model().observations[place].period.map_or(1.0, |period| SHIFT_OF_PERIOD * period);
-        unit(tangent.whitening.between(&zeros, &shifted).into())
+        let mut direction = tangent.whitening.between(&zeros, &shifted);
+        direction.resize(tangent.dimensions, 0.0);
+        unit(direction.into())
     }
 
     /// The deviation of the best fit from the values that the `names` have at `point`, where a conditional fit ended.
@@ -167,8 +169,9 @@ impl<'f> BiasedFit<'f> {
 
     /// The deviation of data that have the `observed` components along these orthonormal `axes` of the whitened data.
     fn deviation(&self, tangent: &Tangent, axes: &[Array1<f64>], observed: Array1<f64>) -> Deviation {
-        // The derivatives of each component by the data.
-        let weights: Vec<_> = axes.iter().map(|axis| tangent.whitening.weights(axis.to_vec())).collect();
+        // The derivatives of each component by the values. No bias moves any events.
+        let of_values = |axis: &Array1<f64>| axis.iter().take(tangent.means.len()).copied().collect();
+        let weights: Vec<_> = axes.iter().map(|axis| tangent.whitening.weights(of_values(axis))).collect();
         let shifts = Array2::from_shape_fn((axes.len(), self.biases.len()), |(axis, bias)| {
             let parts = self.biases[bias].iter().map(|shift| {
                 let scale = if shift.is_relative { tangent.means[shift.place] } else { 1.0 };

@@ -5,6 +5,7 @@
 
 use ndarray::{Array1, Array2, Axis};
 
+use super::events::WhitenedEvents;
 use crate::fit::FittedModel;
 use crate::formula::{Program, Variable};
 use crate::likelihood::{Predictor, Whitening};
@@ -55,6 +56,7 @@ pub struct Lineariser<'f> {
     predictor: Predictor,
     /// Independent changes of a point, one for each direction in which it can move.
     steps: Vec<Vec<f64>>,
+    events: WhitenedEvents,
 }
 
 /// The model near one point.
@@ -62,6 +64,8 @@ pub struct Tangent<'f> {
     /// The mean of each datum at the point.
     pub means: Vec<f64>,
     pub whitening: Whitening<'f>,
+    /// The length of the whitened data, which are the values and then what stands for any events.
+    pub dimensions: usize,
     /// Orthonormal directions in the whitened data, or zeros for a flat direction.
     pub basis: Vec<Array1<f64>>,
     /// How far a unit step along each direction, a column, moves each name, a row.
@@ -81,7 +85,8 @@ impl<'f> Lineariser<'f> {
             step[unused] = MODEST * reach(objective.domains[unused], best[unused]);
             steps.push(step);
         }
-        Self { fitted, predictor: Predictor::of_means(fitted.model()), steps }
+        let events = WhitenedEvents::new(fitted, &steps);
+        Self { fitted, predictor: Predictor::of_means(fitted.model()), steps, events }
     }
 
     /// The model near `point`, with the slopes of these `names`.
@@ -95,15 +100,28 @@ impl<'f> Lineariser<'f> {
 
         let mut tangent = Tangent {
             whitening: Whitening::new(self.fitted.model(), &means),
+            dimensions: means.len() + self.events.residuals.len(),
             means,
             basis: Vec::new(),
             slopes: Array2::zeros((names.variables.len(), self.steps.len())),
         };
-        for (means, values) in neighbour_means.chunks(2).zip(neighbour_values.chunks(2)) {
-            let direction = Array1::from(tangent.whitening.between(&means[0], &means[1]));
-            tangent.add_direction(direction, names.differences(&values[0], &values[1]));
+        for low in (0..neighbours.len()).step_by(2) {
+            let high = low + 1;
+            let mut direction = tangent.whitening.between(&neighbour_means[low], &neighbour_means[high]);
+            direction.extend(self.events.between(&neighbours[low], &neighbours[high]));
+            tangent.add_direction(
+                direction.into(),
+                names.differences(&neighbour_values[low], &neighbour_values[high]),
+            );
         }
         tangent
+    }
+
+    /// The whitened data less their predictions, given the tangent at the best fit.
+    pub fn residuals(&self, at_best: &Tangent) -> Array1<f64> {
+        let mut residuals = at_best.whitening.between(&at_best.means, &self.fitted.data().values);
+        residuals.extend(&self.events.residuals);
+        residuals.into()
     }
 
     /// The point that lies `size` times a `step` from `point`, kept within the bounds.
@@ -161,7 +179,7 @@ impl Tangent<'_> {
 
     /// The direction in the whitened data that has these `shares` of the basis.
     pub fn combined(&self, shares: &Array1<f64>) -> Array1<f64> {
-        let mut sum = Array1::zeros(self.means.len());
+        let mut sum = Array1::zeros(self.dimensions);
         for (direction, &share) in self.basis.iter().zip(shares) {
             sum.scaled_add(share, direction);
         }

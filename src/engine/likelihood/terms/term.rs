@@ -8,6 +8,7 @@ use flavfit_input::error::Problem;
 use flavfit_input::results::Spectrum;
 use flavfit_input::warning::Warnings;
 use indexmap::IndexMap;
+use ndarray::{Array1, Array2};
 
 use crate::formula::{Expr, Graph, Id};
 use crate::likelihood::block::Block;
@@ -66,9 +67,9 @@ pub trait Term: Debug + Send + Sync {
         Vec::new()
     }
 
-    /// The variance of the score along a `direction` of the parameters, as far as that comes from its events and not
-    /// from its values. Error budgets need it. None if it has no events.
-    fn score_variance(&self, _point: &[f64], _data: &DataSet, _direction: &[f64]) -> Option<f64> {
+    /// The derivatives of the part of its −ln L that its values do not hold, which is the density of any events.
+    /// Whatever linearises a fit in its values must add these.
+    fn event_derivatives(&self, _point: &[f64], _data: &DataSet) -> Option<EventDerivatives> {
         None
     }
 
@@ -77,9 +78,8 @@ pub trait Term: Debug + Send + Sync {
         Vec::new()
     }
 
-    /// What compares its shapes between fits, for those shapes that depend on one of `parameters`. The fits lie near
-    /// the point `reference`. A shape that its values follow, as those of a histogram do, needs none.
-    fn shape_probes(&self, _parameters: &[usize], _reference: &[f64]) -> Vec<Box<dyn ShapeProbe>> {
+    /// The parameters that change its likelihood in ways that neither its values nor its yields show.
+    fn shape_parameters(&self) -> Vec<usize> {
         Vec::new()
     }
 
@@ -181,11 +181,11 @@ pub trait RowEvaluator: Send + Sync {
     fn fill(&self, point: &[f64], by_place: &mut [f64]);
 }
 
-/// Compares a shape of events between points.
-pub trait ShapeProbe {
-    /// The change of the shape from `origin` to each of two `points`, as two vectors of equal length, in units of
-    /// errors.
-    fn changes(&self, origin: &[f64], points: [&[f64]; 2]) -> [Vec<f64>; 2];
+/// The first two derivatives of −ln L of some events, by all parameters of the model.
+pub struct EventDerivatives {
+    pub gradient: Array1<f64>,
+    /// The Hessian, which at a best fit is the observed Fisher information.
+    pub information: Array2<f64>,
 }
 
 /// The number of events of one component.

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use flavfit_input::config::limits::EVENTS;
-use flavfit_input::config::{EventList, Events, Measurement, Place, Selection, quoted};
+use flavfit_input::config::{EventList, Events, Formula, Measurement, Place, Selection, quoted};
 use flavfit_input::error::Problem;
 use flavfit_input::results::Spectrum;
 use flavfit_input::warning::Warnings;
+use ndarray::{Array1, Array2};
 use serde_json::Value as Json;
 
 use super::asimov::asimov_events;
 use super::cells::Foam;
 use super::sample::Sample;
-use super::shape_change::ComponentProbe;
 use super::{checks, spectra};
 use crate::formula::Lowered;
 use crate::likelihood::block::Block;
@@ -23,7 +23,7 @@ use crate::likelihood::need::{Need, Refusal};
 use crate::likelihood::sums::Sums;
 use crate::likelihood::terms::observe::block_in_graph;
 use crate::likelihood::terms::term::{
-    DataTable, EventSampler, Projecting, Properties, ShapeProbe, Term, Yield,
+    DataTable, EventDerivatives, EventSampler, Projecting, Properties, Term, Yield,
 };
 use crate::random::Stream;
 
@@ -38,6 +38,8 @@ struct EventsTerm {
     /// The measurement as the config describes it.
     events: Events,
     place: Place,
+    /// A formula of its shapes in which a parameter moves an edge or a kink.
+    moving_edge: Option<Formula>,
 }
 
 pub fn read(builder: &mut Builder, named: NamedMeasurement) -> Lowered<Option<Arc<dyn Term>>> {
@@ -54,7 +56,8 @@ pub fn read(builder: &mut Builder, named: NamedMeasurement) -> Lowered<Option<Ar
         samples.push(Arc::new(Sample::new(builder, events, &observables, count, place, counts.len())?));
     }
     let place = named.measurement.place.clone();
-    Ok(Some(Arc::new(EventsTerm { block, samples, events: events.clone(), place })))
+    let moving_edge = builder.lowerer.moving_edge.take();
+    Ok(Some(Arc::new(EventsTerm { block, samples, events: events.clone(), place, moving_edge })))
 }
 
 impl EventsTerm {
@@ -95,6 +98,13 @@ impl Term for EventsTerm {
                 "toys of unbinned events are plain, and cannot be drawn by importance",
                 "remove `sampling`",
             )),
+            // With enough data, such an edge is known to less than the distance between any fixed nodes.
+            Need::AsimovData => self.moving_edge.as_ref().map(|formula| {
+                Refusal::new(
+                    format!("events have no Asimov data where a parameter moves an edge or a kink, as in {}", quoted(&formula.text)),
+                    "fix that parameter, smooth the edge, or use toys: `method: cls` for a limit, and `closure` for errors",
+                )
+            }),
             Need::Toys if self.count() > EVENTS as f64 => Some(Refusal::new(
                 format!("a toy of {} would pass the limit on events, {EVENTS}", quoted(&self.block.name)),
                 "use `method: wilks`, or less luminosity",
@@ -146,14 +156,19 @@ impl Term for EventsTerm {
         Ok(())
     }
 
-    /// By the information identity, the variance of the score is the curvature of −ln L.
-    fn score_variance(&self, point: &[f64], data: &DataSet, direction: &[f64]) -> Option<f64> {
-        let curvature = |sample: &Arc<Sample>| {
-            let direction: Vec<f64> =
-                sample.parameters().iter().map(|&parameter| direction[parameter]).collect();
-            sample.evaluate(point, data, &mut Vec::new()).curvature_along(&direction)
-        };
-        Some(self.samples.iter().map(curvature).sum())
+    fn event_derivatives(&self, point: &[f64], data: &DataSet) -> Option<EventDerivatives> {
+        let mut gradient = Array1::zeros(point.len());
+        let mut information = Array2::zeros((point.len(), point.len()));
+        for sample in &self.samples {
+            let totals = sample.evaluate(point, data, &mut Vec::new());
+            for (row, &first) in sample.parameters().iter().enumerate() {
+                gradient[first] += totals.gradient()[row];
+                for (column, &second) in sample.parameters().iter().enumerate() {
+                    information[[first, second]] += totals.hessian(row, column);
+                }
+            }
+        }
+        Some(EventDerivatives { gradient, information })
     }
 
     fn yields(&self) -> Vec<Yield> {
@@ -164,18 +179,8 @@ impl Term for EventsTerm {
         yields
     }
 
-    fn shape_probes(&self, parameters: &[usize], reference: &[f64]) -> Vec<Box<dyn ShapeProbe>> {
-        let mut probes: Vec<Box<dyn ShapeProbe>> = Vec::new();
-        for sample in &self.samples {
-            let is_changed = |&component: &usize| {
-                sample.shape_parameters[component].iter().any(|parameter| parameters.contains(parameter))
-            };
-            let components: Vec<usize> = (0..sample.yields.len()).filter(is_changed).collect();
-            if !components.is_empty() {
-                probes.push(Box::new(ComponentProbe::new(&sample.density, components, reference)));
-            }
-        }
-        probes
+    fn shape_parameters(&self) -> Vec<usize> {
+        self.samples.iter().flat_map(|sample| &sample.shape_parameters).copied().collect()
     }
 
     fn spectra(&self, point: &[f64], data: &DataSet) -> Vec<(String, Spectrum)> {
