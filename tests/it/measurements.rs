@@ -307,3 +307,40 @@ fn shared_errors_that_differ_only_in_case_get_a_warning_whether_or_not_they_are_
         assert_warns(&record, "the shared errors `Model` and `model` are independent");
     }
 }
+
+#[test]
+fn an_error_in_brackets_counts_the_digits_and_not_their_separators() {
+    let record = analysis_of(&["values: {x: 1.000_1(2)}"]).fit().unwrap();
+    assert_close(record.fit.unwrap().solutions[0].errors["x"], 2e-4, 1e-12);
+}
+
+#[test]
+fn a_total_correlation_of_zero_is_the_same_in_percent() {
+    let chi2 = |zero: &str| {
+        let values = "values: [{formula: x, value: 1 ± 1 ± 0.8}, {formula: x, value: 3 ± 1 ± 0.8}]";
+        let keys = format!("errors: [stat, lumi], shared: [lumi], correlation: {zero}, {values}");
+        analysis_of(&[&keys]).fit().unwrap().fit.unwrap().chi2
+    };
+    // The two values are then independent, each with the variance 1.64.
+    for zero in ["0", "0%"] {
+        assert_close(chi2(zero), 2.0 / 1.64, 1e-6);
+    }
+}
+
+#[test]
+fn the_height_of_a_map_is_never_taken_for_an_axis() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("map.csv");
+    let row = |index: i32| {
+        let [u, v] = [index / 7, index % 7];
+        format!("{u},{v},{}\n", (u - 2).pow(2) + (v - 4).pow(2))
+    };
+    std::fs::write(&file, format!("u,v,chi2\n{}", (0..49).map(row).collect::<String>())).unwrap();
+    let record = run(&format!(
+        "parameters: {{chi2: {{range: [0, 6]}}, b: {{range: [0, 6]}}}}
+measurements: {{map: {{surface: {{file: {file:?}, of: [chi2, b]}}}}}}"
+    ));
+    let best = &record.fit.unwrap().solutions[0].values;
+    assert_close(best["chi2"], 2.0, 1e-6);
+    assert_close(best["b"], 4.0, 1e-6);
+}

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use flavfit_input::config::{ErrorSource, Measurement, Role, quoted};
+use flavfit_input::config::{ErrorSource, Measurement, Repair, Role, quoted};
 use flavfit_input::error::Problem;
 use flavfit_input::warning::four_digits;
 use ndarray::{Array1, aview1};
@@ -91,7 +91,11 @@ fn average_outside_values(entries: &[Measured]) -> Option<String> {
     let is_correlated = measurement.total_correlation.is_some() || measurement.errors.iter().any(has_matrix);
     let is_periodic = entries[0].observation.period.is_some();
     let is_alike = |entry: &Measured| entry.has_prediction_of(&entries[0]) && entry.has_listed_errors();
-    if !is_correlated || is_periodic || measurement.drop_null || !entries.iter().all(is_alike) {
+    if !is_correlated
+        || is_periodic
+        || measurement.repair == Repair::DropNull
+        || !entries.iter().all(is_alike)
+    {
         return None;
     }
     let average = weighted_average(entries)?;

@@ -207,7 +207,7 @@ impl<'o> Batch<'o> {
         if let Some(data) = self.data.get(fit) {
             self.stepper.data[lane] = data.clone();
         }
-        let tested = &row[row.len() - objective.fixed.len()..];
+        let tested = &row[objective.tested_inputs()];
         for (fixed, &value) in objective.fixed.iter().zip(tested) {
             if let Some(parameter) = *fixed {
                 let domain = objective.domains[parameter];

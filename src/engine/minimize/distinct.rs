@@ -52,13 +52,17 @@ pub struct Degenerate {
     widths: Vec<f64>,
     /// The first member of each solution. The list is empty while it is out of date.
     leaders: Vec<usize>,
+    /// How far rounding may have lowered the χ² of the first fit.
+    rounding_error: f64,
     /// Whether points were turned away for lack of room.
     is_full: bool,
 }
 
 impl Degenerate {
     pub fn new(cost: Cost, first: Minimum) -> Self {
-        Self { widths: cost.widths(&first.point), members: vec![first], leaders: vec![0], is_full: false }
+        let widths = cost.widths(&first.point);
+        let rounding_error = first.rounding_error(cost.objective, &widths).min(1.0);
+        Self { widths, rounding_error, members: vec![first], leaders: vec![0], is_full: false }
     }
 
     /// The fit that opened this level.
@@ -72,7 +76,7 @@ impl Degenerate {
 
     /// The χ², raised by as much as rounding may have lowered it.
     pub fn chi2_with_rounding(&self) -> f64 {
-        self.chi2() + self.first().rounding_error(&self.widths).min(1.0)
+        self.chi2() + self.rounding_error
     }
 
     /// Takes in another fit of this χ², if it is at a new point and there is room.

@@ -99,7 +99,7 @@ impl Lagrangian {
         start: Start,
         attempt: Attempt,
     ) -> Self {
-        let tested = &row[row.len() - objective.fixed.len()..];
+        let tested = &row[objective.tested_inputs()];
         for (index, constraint) in objective.constraints.iter().enumerate() {
             // A weak penalty lets a fit leave minima that exist only on the constraint, and a wide barrier hides
             // those where a modulus vanishes. So random starts vary both.
@@ -130,7 +130,7 @@ impl Lagrangian {
             return;
         }
         let outputs = objective.outputs(registers);
-        let tested = &registers[objective.row_len() - objective.fixed.len()..];
+        let tested = &registers[objective.tested_inputs()];
         let mut violation = 0.0_f64;
         for (constraint, residual) in objective.constraints.iter().zip(outputs.violations) {
             if constraint.kind != ConstraintKind::Barrier {
@@ -157,7 +157,7 @@ impl Lagrangian {
     ) -> Option<Minimum<()>> {
         let objective = stepper.objective;
         let (row, controls) = registers.split_at_mut(objective.row_len());
-        let tested = &row[row.len() - objective.fixed.len()..];
+        let tested = &row[objective.tested_inputs()];
         let end = assess_and_lower_barriers(stepper, tested, controls, lane);
         self.multiplier = end.multiplier;
 

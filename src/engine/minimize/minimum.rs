@@ -6,6 +6,8 @@ use smallvec::SmallVec;
 
 use super::options::{NEGLIGIBLE, SIGNIFICANT};
 
+use crate::likelihood::Objective;
+
 /// A value for each parameter of the model. Those of a small model need no memory of their own.
 pub type Point = SmallVec<[f64; 4]>;
 
@@ -54,10 +56,10 @@ impl Minimum<()> {
 impl Minimum {
     /// A generous bound on how far rounding has lowered χ² here. That matters where a parameter's last digits do, as
     /// at a distant alias of a period, and such a minimum must not come first by chance.
-    pub fn rounding_error(&self, widths: &[f64]) -> f64 {
+    pub fn rounding_error(&self, objective: &Objective, widths: &[f64]) -> f64 {
         let last_digits = self.point.iter().zip(widths).map(|(value, width)| f64::EPSILON * value / width);
         let rounding = last_digits.fold(0.0, f64::hypot);
-        let error = 10.0 * rounding * (rounding + 2.0 * self.chi2.abs().sqrt());
+        let error = 10.0 * rounding * (rounding + 2.0 * objective.magnitude(self.chi2).sqrt());
         if error.is_finite() { error } else { 0.0 }
     }
 }
@@ -73,21 +75,26 @@ pub fn lowest_chi2<'m>(minima: impl IntoIterator<Item = &'m Minimum>) -> f64 {
 }
 
 /// A test for fits that lie so far out along a flat direction that rounding decides their χ².
-#[derive(Debug, Clone)]
-pub struct RoundingFilter {
+#[derive(Clone)]
+pub struct RoundingFilter<'o> {
+    objective: &'o Objective,
     widths: Vec<f64>,
     allowed_error: f64,
 }
 
-impl RoundingFilter {
+impl<'o> RoundingFilter<'o> {
     /// A filter that compares with `reference`, a fit that rounding does not decide. The `widths` are those there.
-    pub fn new(reference: &Minimum, widths: Vec<f64>) -> Self {
-        Self { allowed_error: (100.0 * reference.rounding_error(&widths)).max(NEGLIGIBLE), widths }
+    pub fn new(objective: &'o Objective, reference: &Minimum, widths: Vec<f64>) -> Self {
+        Self {
+            objective,
+            allowed_error: (100.0 * reference.rounding_error(objective, &widths)).max(NEGLIGIBLE),
+            widths,
+        }
     }
 
     /// Whether a fit is far less precise than the reference, and yet not clearly below the χ² `lowest`.
     pub fn rejects(&self, minimum: &Minimum, lowest: f64) -> bool {
-        let error = minimum.rounding_error(&self.widths);
+        let error = minimum.rounding_error(self.objective, &self.widths);
         error > self.allowed_error && minimum.chi2 + error > lowest - SIGNIFICANT
     }
 }

@@ -1,6 +1,6 @@
 //! The tolerances of fits and the options of searches, with the reason for each number.
 //!
-//! Nothing here depends on how fast a model evaluates, so a better compiler pass cannot change a result.
+//! No clock is read, and no compiled program is measured, so a better compiler pass cannot change a result.
 
 use crate::formula::LANES;
 use crate::likelihood::Objective;

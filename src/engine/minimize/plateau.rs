@@ -1,7 +1,7 @@
 //! Starts that lead off a plateau, where a parameter has next to no effect and so no gradient shows the way.
 //!
-//! Its scale may be far from that of any random start, as that of a rate in exp(−kx) is for x of 10¹⁵. Or it may
-//! act only within a narrow step, as the position of a sharp turn-on does.
+//! The parameter's scale may be far from that of any random start, as that of a rate in exp(−kx) is for x of 10¹⁵. Or
+//! it may act only within a narrow step, as the position of a sharp turn-on does.
 
 use std::iter::once;
 

@@ -129,7 +129,7 @@ fn discount_rounding(cost: Cost, minima: &mut [Minimum]) {
     }
     let with_error = |minimum: &Minimum| RoundedChi2 {
         chi2: minimum.chi2,
-        error: minimum.rounding_error(&cost.widths(&minimum.point)).min(1.0),
+        error: minimum.rounding_error(cost.objective, &cost.widths(&minimum.point)).min(1.0),
     };
     let values: Vec<RoundedChi2> = minima.iter().map(with_error).collect();
     for (minimum, &RoundedChi2 { chi2, error }) in minima.iter_mut().zip(&values) {

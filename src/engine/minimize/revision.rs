@@ -1,6 +1,6 @@
 //! The search of a large problem that differs from a solved one only in the data on a few parameters.
 //!
-//! Its new minima differ from the old solutions in those parameters and their neighbours. Starts that redraw only
+//! The new minima differ from the old solutions in those parameters and their neighbours. Starts that redraw only
 //! these need about ten steps, where wholly random ones need sixty and seldom end low.
 
 use super::fits::Cost;

@@ -199,9 +199,9 @@ fn drop_rounding_limited(cost: Cost, ends: &mut Vec<Minimum>, best: Option<&Mini
     let Some(lowest) = candidates().min_by(|a, b| by_chi2(a, b)) else { return 0 };
     let widths = cost.widths(&lowest.point);
     // The others are compared with the fit that is lowest even at the top of its rounding error.
-    let at_worst = |end: &Minimum| end.chi2 + end.rounding_error(&widths);
+    let at_worst = |end: &Minimum| end.chi2 + end.rounding_error(cost.objective, &widths);
     let reference = candidates().min_by(|a, b| at_worst(a).total_cmp(&at_worst(b))).unwrap_or(lowest).clone();
-    let filter = RoundingFilter::new(&reference, widths);
+    let filter = RoundingFilter::new(cost.objective, &reference, widths);
     let given_left = ends.iter().take(given).filter(|end| !filter.rejects(end, reference.chi2)).count();
     ends.retain(|end| !filter.rejects(end, reference.chi2));
     given_left

@@ -199,7 +199,7 @@ impl<'o> Stepper<'o> {
         let objective = self.objective;
         let trial = objective.outputs(registers);
         // This sum is finite only if the merit and its derivatives are. Otherwise the point counts as infinitely high.
-        let mut total = *trial.merit;
+        let mut total = trial.merit.abs();
         for (i, gradient) in trial.gradient.iter().enumerate() {
             total += gradient.abs() + trial.gauss_newton[objective.sparsity.diagonal(i)];
         }

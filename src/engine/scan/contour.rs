@@ -73,7 +73,7 @@ impl Field {
     }
 
     /// The outlines of the region where the field is at most `level`.
-    fn region(&self, level: f64) -> Contour {
+    pub(super) fn region(&self, level: f64) -> Contour {
         let columns = self.axes[1].len();
         let rows = (0..=self.axes[0].len()).into_par_iter().flat_map_iter(|i| {
             // For each column, a bit for each of the two rows that is inside there.

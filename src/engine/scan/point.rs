@@ -7,7 +7,7 @@ use crate::fit::{Seed, status};
 use crate::likelihood::Objective;
 use crate::minimize::{Minimum, SIGNIFICANT};
 
-/// A fit that did not converge is kept only if it is the lowest by this share of 1 + χ², or of 1 where χ² is negative.
+/// A fit that did not converge is kept only if it is the lowest by this share of 1 plus its misfit.
 const UNCONVERGED_LEAD: f64 = 0.1 * SIGNIFICANT;
 
 /// The most local minima that one point keeps.

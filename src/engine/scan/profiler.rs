@@ -32,7 +32,7 @@ pub struct Profiler<'a> {
     /// The solutions to start from, of which there is at least one.
     pub seeds: &'a [Seed],
     options: SearchOptions,
-    pub(super) filter: RoundingFilter,
+    pub(super) filter: RoundingFilter<'a>,
     pub fitted: &'a FittedModel,
     /// What a line scans, if that is a derived quantity.
     pub quantity: Option<Variable>,
@@ -43,7 +43,11 @@ pub struct Profiler<'a> {
 impl<'a> Profiler<'a> {
     pub fn new(fitted: &'a FittedModel, objective: &'a Objective, seeds: &'a [Seed]) -> Self {
         let options = SearchOptions { key: fitted.options().key.with_text("profile"), ..fitted.options() };
-        let filter = RoundingFilter::new(fitted.best(), fitted.free_cost().widths(&fitted.best().point));
+        let filter = RoundingFilter::new(
+            &fitted.compiled.objective,
+            fitted.best(),
+            fitted.free_cost().widths(&fitted.best().point),
+        );
         Self { objective, seeds, options, filter, fitted, quantity: None, low_enough: f64::NEG_INFINITY }
     }
 

@@ -1,8 +1,8 @@
 //! The window of a scan whose range is open.
 //!
-//! Its ends are the least and the greatest value that the name has within a level of Δχ² (Neale and Miller). At each,
-//! the profile crosses that level. So conditional fits go outwards from the extreme allowed points that are known,
-//! in steps that double, and then close in on the crossing.
+//! The window ends at the least and the greatest value that the name has within a level of Δχ² (Neale and Miller).
+//! At each, the profile crosses that level. So conditional fits go outwards from the extreme allowed points that are
+//! known, in steps that double, and then close in on the crossing.
 
 use flavfit_input::error::Result;
 

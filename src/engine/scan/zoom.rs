@@ -52,11 +52,12 @@ pub struct Zoom<'z> {
 impl Zoom<'_> {
     /// The contour of the confidence `level`, at which √Δχ² is `root`.
     pub fn contour(&mut self, plane: &Plane, field: &Field, level: f64, root: f64) -> Result<Contour> {
-        let mut contour = field.contours(&[level], |_| root).remove(0);
+        let mut contour = Contour { level, ..field.region(root) };
         if field.axes.iter().all(|axis| axis.len() > 1) {
             let polygons = std::mem::take(&mut contour.polygons);
+            let mut looks_left = LOOKS;
             contour.polygons =
-                self.checked(plane, field, polygons, root, window_of(field), &mut { LOOKS })?;
+                self.checked(plane, field, polygons, root, window_of(field), &mut looks_left)?;
             contour.at_limit &= contour.polygons.iter().flatten().any(|at| !is_free(field, at));
         }
         Ok(contour)
@@ -81,7 +82,7 @@ impl Zoom<'_> {
         while let Some(outline) = pending.pop() {
             let OutlineMiss { upper_quartile: miss, worst } = self.miss(plane, field, &outline, root);
             let is_thin = thickness(&outline, cell) < THIN;
-            let (mut closer, has_solution) = self.closer(&outline, cell, root, whole);
+            let CloserLook { window: mut closer, has_solution } = self.closer(&outline, cell, root, whole);
             // The tip of a wide region's tail breaks into specks, each of which is within a cell of the truth.
             if is_thin && has_wide && !has_solution {
                 done.push(outline);
@@ -107,7 +108,7 @@ impl Zoom<'_> {
                     self.errors,
                 )?;
                 let field = plane.refine(&self.profiler, self.chi2_min, &[root])?;
-                let outlines = field.contours(&[0.0], |_| root).remove(0).polygons;
+                let outlines = field.region(root).polygons;
                 match widened(closer, &outlines, whole) {
                     Some(wider) => closer = wider,
                     None => replacement = Some(self.checked(&plane, &field, outlines, root, whole, looks)?),
@@ -148,8 +149,7 @@ impl Zoom<'_> {
     }
 
     /// A window around an outline. Along an axis on which the field shows nothing of it, its solutions' errors serve.
-    /// Also says whether it has any solution.
-    fn closer(&self, outline: &Outline, cell: [f64; 2], root: f64, whole: Rectangle) -> (Rectangle, bool) {
+    fn closer(&self, outline: &Outline, cell: [f64; 2], root: f64, whole: Rectangle) -> CloserLook {
         let around = |places: &mut dyn Iterator<Item = [f64; 2]>, margin: [f64; 2]| {
             places.fold([Domain::between(f64::INFINITY, f64::NEG_INFINITY); 2], |window, at| {
                 including(window, at, margin, whole)
@@ -160,13 +160,18 @@ impl Zoom<'_> {
         let mut inside = good.map(|seed| [seed.at[0], seed.at[1]]).filter(|at| holds(drawn, at));
         let expected = around(&mut inside, [0, 1].map(|k| 1.5 * root * self.errors[k]));
         let has_solution = expected[0].width() > 0.0;
-        (
-            [0, 1].map(
-                |k| if has_solution && drawn[k].width() < 7.0 * cell[k] { expected[k] } else { drawn[k] },
-            ),
-            has_solution,
-        )
+        let side = |axis: usize| {
+            if has_solution && drawn[axis].width() < 7.0 * cell[axis] { expected[axis] } else { drawn[axis] }
+        };
+        CloserLook { window: [0, 1].map(side), has_solution }
     }
+}
+
+/// Where to look again at one outline.
+struct CloserLook {
+    window: Rectangle,
+    /// Whether a solution of the fit lies there.
+    has_solution: bool,
 }
 
 /// A larger window, if a border of `window` that is not one of the `whole` scan cuts one of its `outlines`.

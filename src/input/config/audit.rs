@@ -71,18 +71,11 @@ fn sources(config: &Config) -> impl Iterator<Item = (&ErrorSource, &Place)> {
     measurements.flat_map(|measurement| measurement.errors.iter().map(|source| (source, &measurement.place)))
 }
 
-/// Whether a name is that of a parameter, a constant or a quantity.
-fn is_defined(config: &Config, name: &str) -> bool {
-    config.parameters.contains_key(name)
-        || config.constants.contains_key(name)
-        || config.quantities.contains_key(name)
-}
-
 /// Refuses a column or an observable that has a name of the config, whose place it would silently take.
 fn refuse_hiding_columns(reader: &ConfigReader, config: &Config, events: &Events) {
     let observables = events.observables.iter().map(|observable| &observable.name);
     let columns = events.source.table.iter().flat_map(|table| table.columns.keys());
-    for name in observables.chain(columns).filter(|name| is_defined(config, name)) {
+    for name in observables.chain(columns).filter(|name| config.defines(name)) {
         let name = quoted(name);
         let message =
             format!("{name} is both a column or an observable of these events and a name of the config");
@@ -93,7 +86,7 @@ fn refuse_hiding_columns(reader: &ConfigReader, config: &Config, events: &Events
 /// Refuses the first variable of a table's rows that has a name of the config, whose place it would silently take.
 fn refuse_hiding_variables(reader: &ConfigReader, config: &Config, measurement: &Measurement) {
     for value in &measurement.values {
-        if let Some((name, _)) = value.variables.iter().find(|(name, _)| is_defined(config, name)) {
+        if let Some((name, _)) = value.variables.iter().find(|(name, _)| config.defines(name)) {
             let message =
                 format!("{} is both a variable of these rows and a name of the config", quoted(name));
             let help = "rename one; a table's variables are named by `variables`, `columns` and `index`";

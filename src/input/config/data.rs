@@ -69,15 +69,17 @@ impl Config {
             .any(|source| source.theory.is_some())
     }
 
+    /// Whether a name is that of a parameter, a constant or a quantity.
+    pub fn defines(&self, name: &str) -> bool {
+        self.parameters.contains_key(name)
+            || self.constants.contains_key(name)
+            || self.quantities.contains_key(name)
+    }
+
     /// The length of each vector. Its elements are defined one by one, as `a[0]`, `a[1]` and so on.
     pub fn vectors(&self) -> IndexMap<&str, usize> {
-        let is_defined = |name: &str| {
-            self.constants.contains_key(name)
-                || self.parameters.contains_key(name)
-                || self.quantities.contains_key(name)
-        };
         let length =
-            |vector: &str| (0..).take_while(|index| is_defined(&format!("{vector}[{index}]"))).count();
+            |vector: &str| (0..).take_while(|index| self.defines(&format!("{vector}[{index}]"))).count();
         let names = self.constants.keys().chain(self.parameters.keys()).chain(self.quantities.keys());
         let vectors = names.filter_map(|name| name.strip_suffix("[0]"));
         vectors.map(|vector| (vector, length(vector))).collect()
@@ -139,10 +141,7 @@ pub struct Measurement {
     /// The correlation of the summed Gaussian errors. If given, no source has its own.
     pub total_correlation: Option<Correlation>,
     pub asymmetry: Asymmetry,
-    /// Replace a covariance that is not positive definite by the nearest one that is.
-    pub repair: bool,
-    /// Leave out of χ² the directions in which the covariance vanishes.
-    pub drop_null: bool,
+    pub repair: Repair,
     /// The unbinned events, if it has any. The values are then the sizes of their samples.
     pub events: Option<Box<Events>>,
     /// What its kind of term needs beside the values. For a workspace that is the model of its bins.
@@ -170,6 +169,17 @@ impl Measurement {
         }
         correlated
     }
+}
+
+/// What is done with a covariance that is not positive definite.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+pub enum Repair {
+    #[default]
+    None,
+    /// It is replaced by the nearest one that is.
+    Nearest,
+    /// The directions in which it vanishes are left out of χ².
+    DropNull,
 }
 
 /// How a table or a matrix was read.
@@ -206,6 +216,13 @@ pub struct Value {
     pub abscissa: Option<Box<(String, [f64; 3])>>,
     #[serde(skip)]
     pub place: Place,
+}
+
+impl Value {
+    /// The number that its row gives the variable `name`, if it gives one.
+    pub fn variable(&self, name: &str) -> Option<f64> {
+        self.variables.iter().find(|(variable, _)| variable == name).map(|&(_, number)| number)
+    }
 }
 
 /// The unit in which a measured angle was written.

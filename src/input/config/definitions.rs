@@ -61,11 +61,7 @@ pub fn parameters(reader: &ConfigReader, pair: &Pair) -> Read<Vec<(String, Param
 
 /// Reads the `size` of a vector of parameters.
 fn vector_size(node: &ConfigNode) -> Read<usize> {
-    let size = node.whole(1)?;
-    if size > limits::PARAMETERS as u64 {
-        return Err(node.problem(exceeded("parameters", limits::PARAMETERS)));
-    }
-    Ok(size as usize)
+    Ok(node.count("parameters", 1, limits::PARAMETERS as u64)? as usize)
 }
 
 /// Reads the `start` or `fixed` value of a parameter.
@@ -99,8 +95,7 @@ pub fn quantity(reader: &ConfigReader, node: &ConfigNode) -> Read<Quantity> {
 /// Reads the keys that parameters and quantities have in common.
 fn display(fields: &Fields<'_>) -> Display {
     let range = fields.read("range", ConfigNode::two_formulas);
-    let is_finite = |end: &Formula| !matches!(end.text.as_str(), "inf" | "-inf");
-    let has_finite_range = range.as_ref().is_some_and(|ends| ends.iter().all(is_finite));
+    let has_finite_range = range.as_ref().is_some_and(|ends| !ends.iter().any(Formula::is_infinite));
     // A range that could not be read has been reported already.
     let has_faulty_range = range.is_none() && fields.get("range").is_some();
     let periodic = fields.read("periodic", |node| {

@@ -18,7 +18,7 @@ pub const ITEMS: usize = 4_000_000;
 pub const CELLS: usize = 8_000_000;
 /// Entries of all sections of one config.
 pub const ENTRIES: usize = 100_000;
-/// Parameters of one config, with one for each shared error and each value that has a theory range.
+/// Parameters of one config, with one for each shared error, value with a theory range, and variable with an error.
 pub const PARAMETERS: usize = 2_000;
 /// Arguments of one function.
 pub const ARGUMENTS: usize = 200;

@@ -4,7 +4,7 @@ use super::Place;
 use super::syntax::node::{Read, quoted, unknown};
 
 /// The names to which formulas give a meaning of their own.
-const RESERVED: [&str; 4] = ["i", "pi", "deg", "inf"];
+pub const RESERVED: [&str; 4] = ["i", "pi", "deg", "inf"];
 
 /// Whether a name may hold this character.
 fn in_name(character: char) -> bool {

@@ -144,6 +144,11 @@ pub struct Formula {
 }
 
 impl Formula {
+    /// Whether it is written as an infinity, as the open end of a range is.
+    pub fn is_infinite(&self) -> bool {
+        matches!(self.text.as_str(), "inf" | "-inf")
+    }
+
     /// A formula that comes from no file.
     pub fn new(text: impl ToString) -> Self {
         Self { text: text.to_string(), place: Place::default() }

@@ -75,7 +75,7 @@ impl TheoryVolume {
     pub const ALL: &[(&str, Self)] = &[("ball", Self::Ball), ("cube", Self::Cube)];
 }
 
-/// The settings for theory errors. One that was not given is absent, so that the audit can tell.
+/// The settings for theory errors. One that was not given is absent.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct TheorySettings {
     pub theory_errors: Option<TheoryErrors>,

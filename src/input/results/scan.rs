@@ -372,6 +372,12 @@ pub struct SplitError {
 }
 
 impl Scan {
+    /// Whether the p-value at a point of the grid is only an upper bound.
+    #[doc(hidden)]
+    pub fn is_bound_at(&self, point: usize) -> bool {
+        self.p_value_is_bound.get(point) == Some(&true)
+    }
+
     /// The confidence levels of the scan's intervals or contours.
     #[doc(hidden)]
     pub fn levels(&self) -> Vec<f64> {

@@ -220,23 +220,17 @@ fn axis_along(name: &str, values: &[&Value]) -> Option<SpectrumAxis> {
         let low_name = format!("{stem}{low_ending}");
         let high_name = format!("{stem}{high_ending}");
         let bin = |value: &Value| {
-            let low = variable_of(value, &low_name)?;
-            let high = variable_of(value, &high_name)?;
+            let low = value.variable(&low_name)?;
+            let high = value.variable(&high_name)?;
             Some(AxisPosition { centre: 0.5 * (low + high), low, high })
         };
         if bin(values[0]).is_some() {
             return axis_if_varying(if stem.is_empty() { "x" } else { stem }, values, bin);
         }
     }
-    let point = |value: &Value| {
-        Some(AxisPosition { centre: variable_of(value, name)?, low: f64::NAN, high: f64::NAN })
-    };
+    let point =
+        |value: &Value| Some(AxisPosition { centre: value.variable(name)?, low: f64::NAN, high: f64::NAN });
     axis_if_varying(name, values, point)
-}
-
-/// The number that the variable `name` has for this value.
-fn variable_of(value: &Value, name: &str) -> Option<f64> {
-    value.variables.iter().find(|(variable, _)| variable == name).map(|(_, number)| *number)
 }
 
 /// An axis, if every value has a position on it and they are not all the same.

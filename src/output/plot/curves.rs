@@ -232,11 +232,6 @@ fn draw_best_fits(chart: &mut Chart, scan: &Scan, colour: Colour) {
     chart.draw_as(MarkRole::Detail, vec![stars], Look::marker(MarkerShape::Star, colour, 2.8));
 }
 
-/// Whether the p-value at a point of the grid is only an upper bound.
-fn is_bound(scan: &Scan, point: usize) -> bool {
-    scan.p_value_is_bound.get(point) == Some(&true)
-}
-
 /// Draws the toys' p-values with their errors and a line through them, and upper bounds as triangles.
 fn draw_toys(chart: &mut Chart, scan: &Scan, shape: MarkerShape, pen: Pen) -> DrawnScan {
     let colour = pen.colour;
@@ -251,7 +246,7 @@ fn draw_toys(chart: &mut Chart, scan: &Scan, shape: MarkerShape, pen: Pen) -> Dr
     let mut error_bars = Vec::new();
     for (index, (&x, &p_value)) in grid(scan).iter().zip(&scan.p_value).enumerate() {
         let Some(p_value) = p_value else { continue };
-        if is_bound(scan, index) && chart.y.share(p_value) > LOWEST_BOUND {
+        if scan.is_bound_at(index) && chart.y.share(p_value) > LOWEST_BOUND {
             bounds.push([x, p_value]);
             continue;
         }
@@ -276,7 +271,7 @@ fn draw_toys(chart: &mut Chart, scan: &Scan, shape: MarkerShape, pen: Pen) -> Dr
 /// A smooth line through the toys' p-values, with a gap at each upper bound.
 fn curve_through_toys(scan: &Scan) -> Vec<Path> {
     let measured =
-        scan.p_value.iter().enumerate().map(|(index, p)| if is_bound(scan, index) { None } else { *p });
+        scan.p_value.iter().enumerate().map(|(index, p)| if scan.is_bound_at(index) { None } else { *p });
     // At a best fit every toy is as extreme as the data, so the line passes through 1 there.
     let peaks = peaks(scan);
     let at_peaks = peaks.iter().map(|_| Some(1.0));

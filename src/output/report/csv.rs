@@ -71,7 +71,7 @@ pub fn of_scan(scan: &Scan) -> Vec<u8> {
             bytes.push(b',');
         }
         if has_bounds {
-            let is_bound = scan.p_value_is_bound.get(point) == Some(&true);
+            let is_bound = scan.is_bound_at(point);
             bytes.extend_from_slice(if is_bound { b"true," } else { b"false," });
         }
         bytes.extend_from_slice(match scan.status.get(point).copied().unwrap_or_default() {
@@ -114,7 +114,9 @@ fn number_columns<'s>(
 fn of_band(band: &Band) -> Vec<u8> {
     let points = band.at.len();
     let mut columns = IndexMap::new();
-    columns.insert(band.over.clone(), band.at.iter().map(|&at| Value::from(at)).collect());
+    // The variable must not take the heading of another column.
+    let heading = if band.over == "central" { "at" } else { &band.over };
+    columns.insert(heading.to_owned(), band.at.iter().map(|&at| Value::from(at)).collect());
     columns.insert("central".into(), padded_cells(&band.central, points));
     for ((level, low), high) in band.levels.iter().zip(&band.low).zip(&band.high) {
         columns.insert(format!("low_{level:.4}"), padded_cells(low, points));

@@ -119,7 +119,11 @@ pub fn many_nuisances<'f>(record: &Record, fit: &'f Fit) -> Vec<&'f String> {
 
 /// The share of χ² from each measurement. Many nuisance parameters get one row for them all.
 pub fn chi2_shares(record: &Record, fit: &Fit) -> Table {
-    let mut table = Table::new("χ² by measurement", &["measurement", ">values", ">χ²"]);
+    let mut table = if fit.unbinned {
+        Table::new("−2 ln L by measurement", &["measurement", ">values", ">−2 ln L"])
+    } else {
+        Table::new("χ² by measurement", &["measurement", ">values", ">χ²"])
+    };
     let nuisances = many_nuisances(record, fit);
     let (joined, single): (Vec<_>, Vec<_>) =
         fit.chi2_by_measurement.iter().partition(|share| nuisances.contains(&&share.name));

@@ -3,8 +3,9 @@
 use flavfit_input::config::Method;
 use flavfit_input::results::{PointStatus, Scan};
 
+use super::significance::delta_chi2_cell;
 use super::significance::{bounded_p_value, estimated_p_value};
-use super::table::{Align, NO_NUMBER, Table, cells, entry, optional};
+use super::table::{Align, NO_NUMBER, Table, cells, entry};
 use crate::record::Record;
 use crate::text::{Calibrated, Text, number};
 
@@ -53,13 +54,10 @@ pub fn listed_points(record: &Record) -> Table {
         let mut subject = subject(record, key, scan);
         let mut method = method(scan);
         for (point, &at) in scan.axes.iter().flatten().enumerate().take(MOST_LISTED) {
-            let delta_chi2 = match scan.status.get(point) {
-                Some(PointStatus::Failed) => "fit failed".into(),
-                Some(PointStatus::Unreachable) => "unreachable".into(),
-                _ => optional(entry(&scan.delta_chi2, point), |delta| number::fixed(delta, 2)),
-            };
+            let status = scan.status.get(point).copied().unwrap_or_default();
+            let delta_chi2 = delta_chi2_cell(status, entry(&scan.delta_chi2, point));
             let p_value = match entry(&scan.p_value, point) {
-                Some(p) if scan.p_value_is_bound.get(point) == Some(&true) => bounded_p_value(p),
+                Some(p) if scan.is_bound_at(point) => bounded_p_value(p),
                 Some(p) => estimated_p_value(p, entry(&scan.p_value_error, point), None),
                 None => Text::default(),
             };

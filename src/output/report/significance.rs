@@ -62,12 +62,7 @@ pub fn hypotheses(record: &Record) -> Table {
             table.note(Text::from(name) + " tests " + point + ".");
             point = "see below".into();
         }
-        let delta_chi2 = match test.status {
-            PointStatus::Failed => "fit failed".into(),
-            PointStatus::Unreachable => "unreachable".into(),
-            PointStatus::Undefined => "undefined".into(),
-            PointStatus::Ok => optional(test.delta_chi2, |delta| number::fixed(delta, 2)),
-        };
+        let delta_chi2 = delta_chi2_cell(test.status, test.delta_chi2);
         let p_value = match test.p_value {
             Some(p) if test.p_value_is_bound => bounded_p_value(p),
             Some(p) => estimated_p_value(p, test.p_value_error, test.log10_p),
@@ -221,4 +216,14 @@ pub fn coverage(record: &Record) -> Table {
         }
     }
     table
+}
+
+/// The Δχ² of a conditional fit, or the reason why there is none.
+pub fn delta_chi2_cell(status: PointStatus, delta_chi2: Option<f64>) -> Text {
+    match status {
+        PointStatus::Failed => "fit failed".into(),
+        PointStatus::Unreachable => "unreachable".into(),
+        PointStatus::Undefined => "undefined".into(),
+        PointStatus::Ok => optional(delta_chi2, |delta| number::fixed(delta, 2)),
+    }
 }

@@ -51,6 +51,14 @@ struct SumInstruction {
     term_count: u32,
 }
 
+/// The extreme operands and results that each lane has met in one run.
+struct Extremes<const W: usize> {
+    largest_divisor: Vector<W>,
+    smallest_divisor: Vector<W>,
+    lowest_exponent: Vector<W>,
+    largest_power: Vector<W>,
+}
+
 impl Program {
     /// A stand-in for an input that takes a register, though no formula reads it.
     pub const UNREAD: Id = ONE;
@@ -252,6 +260,16 @@ impl Program {
             registers[result as usize].set_head(value);
         }
 
+        self.suspect_lanes(
+            registers,
+            &Extremes { largest_divisor, smallest_divisor, lowest_exponent, largest_power },
+        )
+    }
+
+    /// The lanes whose outputs may be wrong for lack of range, after a run that met these `extremes`.
+    #[inline(always)]
+    fn suspect_lanes<const W: usize>(&self, registers: &[Lanes], extremes: &Extremes<W>) -> VectorMask<W> {
+        let &Extremes { largest_divisor, smallest_divisor, lowest_exponent, largest_power } = extremes;
         let has_underflowed = lowest_exponent.lt(LOWEST_EXPONENT);
         let has_huge_divisor = largest_divisor.gt(LARGEST_DIVISOR);
         if !(has_underflowed | has_huge_divisor).any() {

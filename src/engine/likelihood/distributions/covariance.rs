@@ -1,7 +1,7 @@
 //! The total correlation of a measurement: built from its sources, checked, and factorised.
 
 use flavfit_input::config::limits::{MATRIX_ELEMENTS, exceeded};
-use flavfit_input::config::{Correlation, ErrorSource, Measurement, Place, Role, SourceCorrelation};
+use flavfit_input::config::{Correlation, ErrorSource, Measurement, Place, Repair, Role, SourceCorrelation};
 use flavfit_input::error::Problem;
 use flavfit_input::warning::Code;
 use ndarray::{Array2, ArrayView1};
@@ -128,8 +128,8 @@ fn remedy(
     let is_sound = modes.values[0] > SINGULAR;
     let is_indefinite = modes.negative().is_some();
     // The nearest valid matrix is singular, and a sum rule has no variance that a floor could stand for.
-    let is_normalised = measurement.repair && !is_sound && modes.is_sum_rule();
-    if (measurement.drop_null || is_normalised) && !is_indefinite {
+    let is_normalised = measurement.repair == Repair::Nearest && !is_sound && modes.is_sum_rule();
+    if (measurement.repair == Repair::DropNull || is_normalised) && !is_indefinite {
         let null = modes.null();
         let size = total.nrows();
         let why = if is_normalised {
@@ -151,7 +151,7 @@ fn remedy(
         ));
         return Ok(Remedy::Keep);
     }
-    if measurement.repair {
+    if measurement.repair == Repair::Nearest {
         let repaired = nearest_correlation(total);
         let change = (&repaired - total).fold(0.0, |largest: f64, entry| largest.max(entry.abs()));
         let warning =

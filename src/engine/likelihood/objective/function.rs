@@ -185,6 +185,11 @@ impl Objective {
         self.domains.len() + self.graph_places.len() + self.fixed.len()
     }
 
+    /// Where the tested values lie among those inputs.
+    pub fn tested_inputs(&self) -> Range<usize> {
+        self.row_len() - self.fixed.len()..self.row_len()
+    }
+
     /// The values of a data set that are inputs of the program.
     pub fn graph_data(&self, data: &DataSet) -> impl Iterator<Item = f64> {
         let values = data.values.as_slice();

@@ -4,14 +4,13 @@ use super::table::KeyShape::{
     Blank, Boolean, Choice, Either, List, Map, Number, Record, Scalar, Several, Whole,
 };
 use super::table::{KeyShape, KeySpec, KeyTable, SCALARS, key, table, words};
-use crate::config::data::Asymmetry;
+use crate::config::data::{Asymmetry, Repair};
 
 /// The ways in which the width passes from one side of an asymmetric error to the other.
 pub const ASYMMETRIES: &[(&str, Asymmetry)] = &[("split", Asymmetry::Split), ("barlow", Asymmetry::Barlow)];
-/// The repairs of a covariance, each with whether it takes the nearest sound matrix, and whether it drops null
-/// directions.
-pub const REPAIRS: &[(&str, (bool, bool))] =
-    &[("none", (false, false)), ("nearest", (true, false)), ("drop_null", (false, true))];
+/// The repairs of a covariance that is not positive definite.
+pub const REPAIRS: &[(&str, Repair)] =
+    &[("none", Repair::None), ("nearest", Repair::Nearest), ("drop_null", Repair::DropNull)];
 /// The meanings of the two columns of an error, each with whether they are signed.
 pub const SIDES: &[(&str, bool)] = &[("sizes", false), ("shifts", true)];
 

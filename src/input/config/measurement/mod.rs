@@ -21,6 +21,7 @@ mod matrix;
 mod row;
 mod spelling;
 mod stated;
+mod stored_result;
 mod tables;
 mod tie;
 mod values;

@@ -60,7 +60,7 @@ impl ValueRow {
 
     /// The number that the row gives the variable `name`, if it gives one.
     pub fn variable(&self, name: &str) -> Option<f64> {
-        self.value.variables.iter().find(|(variable, _)| variable == name).map(|&(_, number)| number)
+        self.value.variable(name)
     }
 
     /// Whether the row is a central value, which is the only kind that has errors.

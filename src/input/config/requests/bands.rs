@@ -1,7 +1,7 @@
 //! Reads a band: a formula of one variable, and the points at which it is profiled.
 
 use super::lists::levels;
-use crate::config::limits::{self, exceeded};
+use crate::config::limits::{self};
 use crate::config::reader::ConfigReader;
 use crate::config::specs::BandSpec;
 use crate::config::syntax::node::{ConfigNode, Read, quoted};
@@ -41,9 +41,5 @@ fn variable(node: &ConfigNode) -> Read<String> {
 }
 
 fn points(node: &ConfigNode) -> Read<usize> {
-    let count = node.whole(2)? as usize;
-    if count > limits::BAND_POINTS {
-        return Err(node.problem(exceeded("points of a band", limits::BAND_POINTS)));
-    }
-    Ok(count)
+    Ok(node.count("points of a band", 2, limits::BAND_POINTS as u64)? as usize)
 }

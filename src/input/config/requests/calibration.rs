@@ -1,20 +1,20 @@
 //! Reads the keys that say how Δχ² becomes a p-value, which scans and hypotheses share.
 
 use crate::config::keys;
-use crate::config::limits::{self, exceeded};
+use crate::config::limits::{self};
 use crate::config::method::{Calibration, Method, Sampling, owner_of_key};
 use crate::config::reader::Fields;
 use crate::config::syntax::node::{ConfigNode, Read};
 
 /// Lays the keys of a method and of its toys over `base`, and refuses those that the method would ignore.
 pub fn calibration(fields: &Fields<'_>, base: Calibration) -> Calibration {
-    let dof = |node| Ok(count(node, "degrees of freedom", limits::PARAMETERS as u64)? as u32);
+    let dof = |node: &ConfigNode| Ok(node.count("degrees of freedom", 1, limits::PARAMETERS as u64)? as u32);
     let toy_fits = |node: &ConfigNode| node.choice("kind of toy fit", keys::TOY_FITS);
     let sampling = |node: &ConfigNode| node.choice("kind of sampling", keys::SAMPLINGS);
     let mut spec = Calibration {
         method: fields.read("method", method).or(base.method),
         dof: fields.read("dof", dof).or(base.dof),
-        toys: fields.read("toys", |node| count(node, "toys", limits::TOYS)).or(base.toys),
+        toys: fields.read("toys", |node| node.count("toys", 1, limits::TOYS)).or(base.toys),
         toy_fits: fields.read("toy_fits", toy_fits).or(base.toy_fits),
         sampling: fields.read("sampling", sampling).or(base.sampling),
         seed: fields.read("seed", |node| node.whole(0)).or(base.seed),
@@ -51,12 +51,6 @@ pub fn admit_key(fields: &Fields<'_>, key: &str, method: Method) -> bool {
     let Some(owner) = owner_of_key(key, method.word()) else { return true };
     fields.refuse(&[key], &format!("belongs to the method `{owner}`"));
     false
-}
-
-/// A number of `things`, from 1 to `limit`.
-fn count(node: &ConfigNode, things: &str, limit: u64) -> Read<u64> {
-    let count = node.whole(1)?;
-    if count > limit { Err(node.problem(exceeded(things, limit))) } else { Ok(count) }
 }
 
 /// A method by its name. The name that another program gives it gets a pointer to ours.

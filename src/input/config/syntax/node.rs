@@ -8,6 +8,7 @@ use std::f64::consts::SQRT_2;
 use serde_json::Value as Json;
 
 use super::number;
+use crate::config::limits::exceeded;
 use crate::config::{Formula, Place};
 pub use crate::error::quoted;
 use crate::error::{Problem, closest};
@@ -173,6 +174,12 @@ impl ConfigNode {
             Some(number) if number >= least => Ok(number),
             _ => Err(self.expected(&format!("a whole number, at least {least}"))),
         }
+    }
+
+    /// Reads a number of `things`, from `least` up to one of the config's limits.
+    pub fn count(&self, things: &str, least: u64, limit: u64) -> Read<u64> {
+        let count = self.whole(least)?;
+        if count > limit { Err(self.problem(exceeded(things, limit))) } else { Ok(count) }
     }
 
     /// Reads a number strictly between 0 and 1, which may be written `90%` or `2 sigma`.

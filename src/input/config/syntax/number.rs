@@ -55,8 +55,14 @@ pub fn last_digit(text: &str) -> f64 {
     let text = plain_minus(text.trim().trim_end_matches(['%', ' ']));
     let (digits, power) = text.split_once(['e', 'E', 'd', 'D']).unwrap_or((&text, "0"));
     let power: i32 = power.parse().unwrap_or(0);
-    let decimal_places = digits.split_once('.').map_or(0, |(_, decimals)| decimals.len());
-    shift(1.0, power.saturating_sub(decimal_places as i32))
+    shift(1.0, power.saturating_sub(decimal_places(digits)))
+}
+
+/// The number of digits after the point, in a number that has no power.
+pub fn decimal_places(written: &str) -> i32 {
+    written
+        .split_once('.')
+        .map_or(0, |(_, decimals)| decimals.matches(|c: char| c.is_ascii_digit()).count() as i32)
 }
 
 /// Whether a comma stands between two digits.

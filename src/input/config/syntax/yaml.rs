@@ -1,4 +1,4 @@
-//! Turns YAML or JSON text into a tree of nodes. This is the only user of serde_yaml.
+//! Turns YAML or JSON text into a tree of nodes. Only the migrations also use serde_yaml.
 //!
 //! serde_yaml gives neither positions nor the spelling of a number, unless a scalar is asked for as a
 //! string: then it lends a slice of the input, which gives both. So the text is read twice. A [`Survey`] notes

@@ -107,7 +107,7 @@ correlation: {norm: full, shift: 1, part: 0.5}\nasymmetry: barlow\nrepair: neare
     assert_eq!((json(&norm.role), &norm.plus), (shared("m.norm"), &vec![0.01, 0.03]));
     assert_eq!((&shift.plus, &shift.minus, matrix(shift)[(0, 1)]), (&vec![0.5, 0.7], &vec![0.5, 0.6], -1.0));
     assert_eq!((&part.plus, matrix(part)[(0, 1)]), (&vec![1.0, 2.0], 0.5));
-    assert_eq!((measurement.asymmetry, measurement.repair), (Asymmetry::Barlow, true));
+    assert_eq!((measurement.asymmetry, measurement.repair), (Asymmetry::Barlow, Repair::Nearest));
 }
 
 #[test]

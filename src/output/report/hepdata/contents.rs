@@ -71,11 +71,14 @@ fn of_solutions(record: &Record, fit: &Fit) -> ExportTable {
             )
         });
         let column = ExportColumn::of_entries(&format!("Solution {rank}"), entries);
-        dependent.push(column.with_qualifier(r"$\chi^2$", solution.chi2));
+        dependent.push(
+            column.with_qualifier(if fit.unbinned { r"$-2\ln L$" } else { r"$\chi^2$" }, solution.chi2),
+        );
     }
+    let freedom = if fit.unbinned { String::new() } else { format!(" Degrees of freedom: {}.", fit.ndof) };
     ExportTable {
         name: "solutions".into(),
-        description: format!("The local minima of the fit, best first. Degrees of freedom: {}.", fit.ndof),
+        description: format!("The local minima of the fit, best first.{freedom}"),
         independent: vec![ExportColumn::new("Name", labels)],
         dependent,
     }

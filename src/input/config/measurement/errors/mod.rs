@@ -18,6 +18,7 @@ use super::row::ValueRows;
 use super::tie::Tie;
 use crate::config::reader::{ConfigReader, Fields};
 use crate::config::syntax::node::{ConfigNode, NodeKind, Read, quoted};
+use crate::config::syntax::number;
 use crate::config::{Correlation, ErrorSource};
 pub use beside_values::declared_names;
 use drafts::{SourceDraft, SourceDrafts};
@@ -124,11 +125,12 @@ fn total_matrix(
     tie: Tie,
     rows: &ValueRows,
 ) -> Read<Option<Correlation>> {
+    let is_number = entry.node.as_text().and_then(number::parse_percent).is_some();
     let rho = match tie {
         Tie::Matrix(correlation) => return Ok(Some(correlation)),
         Tie::Full => 1.0,
         // A stated zero is a total too, which a shared error must not change.
-        Tie::Independent if fields.get("shared").is_some() && entry.node.number().is_ok() => 0.0,
+        Tie::Independent if fields.get("shared").is_some() && is_number => 0.0,
         Tie::Independent | Tie::Shared(_) => return Ok(None),
     };
     matrix::uniform(fields.reader, rho, rows, entry.place).map(Some)

@@ -148,8 +148,11 @@ impl<'a> CsvBlock<'a> {
         if let Some(extra) = body.iter().find_map(|line| line.get(width)) {
             return Err(extra.problem(format!("this row has more cells than the {width} headings")));
         }
-        if width > limits::COLUMNS || width * body.len() > limits::ITEMS {
+        if width > limits::COLUMNS {
             return Err(headings[0].problem(exceeded("columns", limits::COLUMNS)));
+        }
+        if width * body.len() > limits::ITEMS {
+            return Err(headings[0].problem(exceeded("items in a file", limits::ITEMS)));
         }
         let mut names: Vec<_> = sheet::texts(headings).into_iter().map(number::plain_minus).collect();
         names.resize(width, String::new());

@@ -11,4 +11,4 @@ mod tree;
 
 pub use csv::from_sheet;
 pub use record::{is_record, open};
-pub use table::{HepDataTable, has_choice};
+pub use table::{HepDataTable, has_choice, point_or_text};

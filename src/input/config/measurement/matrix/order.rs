@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::config::measurement::hepdata::point_or_text;
 use crate::config::measurement::row::{Coordinate, ValueRow, ValueRows};
 use crate::config::measurement::tables::labels;
 use crate::config::reader::Fields;
@@ -38,10 +39,7 @@ pub enum MatrixForm {
 
 /// The label that a cell gives: a point if it is a number, and otherwise its text.
 pub fn label_of(cell: &ConfigNode) -> RowLabel {
-    match cell.number() {
-        Ok(number) => vec![Coordinate::Point(number)],
-        Err(_) => vec![Coordinate::Text(cell.as_text().unwrap_or("").into())],
-    }
+    vec![point_or_text(cell)]
 }
 
 /// The label that a text gives, as if it stood in a cell.

@@ -196,7 +196,7 @@ impl<'a> ValueScanner<'a> {
         // An underscore at the end starts a label or a lower error.
         let written = text[..length].trim_end_matches('_');
         let Some(digits) = number::parse(written) else { return self.expected("a number") };
-        let decimals = written.split_once('.').map_or(0, |(_, decimals)| decimals.len() as i32);
+        let decimals = number::decimal_places(written);
         self.rest = &text[written.len()..];
 
         let power_is_factor = !self.rest.starts_with(['e', 'E']);

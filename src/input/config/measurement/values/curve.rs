@@ -8,19 +8,16 @@ use serde_json::Value as Json;
 
 use super::curve_columns::{self, HeightColumn, HeightKind};
 use crate::config::measurement::hepdata;
+use crate::config::measurement::stored_result::StoredResult;
 use crate::config::measurement::tables::headed::HeadedTable;
 use crate::config::place::TextFile;
 use crate::config::reader::{ConfigReader, Fields};
-use crate::config::syntax::node::{ConfigNode, Read, listed, quoted, unknown};
+use crate::config::syntax::node::{ConfigNode, Read, quoted};
 use crate::config::syntax::number;
 use crate::config::syntax::sheet::{self, SheetLine};
 use crate::config::{AngleUnit, Datum, Place, keys};
-use crate::error::Problem;
 use crate::stats;
 use crate::warning::Code;
-
-/// The newest layout of a result whose scans can be read here.
-const RESULT_FORMAT: u64 = 1;
 
 /// How far below zero rounding can take the minimum of a curve.
 const MINIMUM_ROUNDING: f64 = 1e-6;
@@ -240,52 +237,31 @@ struct StoredCurve {
     angle: Option<AngleUnit>,
 }
 
-/// The problem that a stored result gives no curve.
-fn unusable_result(place: &Place, reason: &str) -> Problem {
-    place.problem(format!("cannot take a curve from this result: {reason}"))
-}
-
 /// Reads the scan that the key `scan` chooses from the `text` of a result. That key is needed if there are
 /// several.
 fn from_result(fields: &Fields<'_>, text: &str) -> Read<StoredCurve> {
-    let place = fields.place;
-    let result: Json =
-        serde_json::from_str(text).map_err(|error| unusable_result(place, &error.to_string()))?;
-    if result["format"].as_u64().is_none_or(|format| format > RESULT_FORMAT) {
-        return Err(unusable_result(place, "it is not a flavfit result of a format that this version knows"));
-    }
-    let scans = result["scans"].as_object().ok_or_else(|| unusable_result(place, "it has no scans"))?;
-    let scan_names: Vec<_> = scans.keys().map(String::as_str).collect();
-    let name = match (fields.get("scan"), &scan_names[..]) {
-        (Some(node), _) => node.text()?,
-        (None, &[only]) => only,
-        (None, _) => return Err(fields.missing("scan").help(format!("choose from {}", listed(scan_names)))),
-    };
-    let scan = scans.get(name).ok_or_else(|| unknown(place, "scan", name, scan_names))?;
+    let result = StoredResult::parse(fields, text, "curve")?;
+    let (name, scan) = result.chosen_scan("scan", |_| true)?;
     let Some([Json::String(scanned_name)]) = scan["over"].as_array().map(Vec::as_slice) else {
-        return Err(unusable_result(place, &format!("the scan {} is not over one name", quoted(name))));
+        return Err(result.unusable(&format!("the scan {} is not over one name", quoted(name))));
     };
-    let is_in_degrees = result["variables"][scanned_name]["unit"] == "deg";
     Ok(StoredCurve {
-        points: points_of_scan(scan, place)?,
-        angle: is_in_degrees.then_some(AngleUnit::Degrees),
+        points: points_of_scan(&result, scan, fields.place)?,
+        angle: result.angle_unit(scanned_name),
     })
 }
 
 /// The points of a stored scan: its p-values if toys gave those, and otherwise its Δχ².
-fn points_of_scan(scan: &Json, place: &Place) -> Read<Vec<CurvePoint>> {
+fn points_of_scan(result: &StoredResult<'_>, scan: &Json, place: &Place) -> Read<Vec<CurvePoint>> {
     let (positions, heights, height_kind) = match scan["method"].as_str() {
         Some("cls" | "asymptotic_cls") => {
-            return Err(unusable_result(
-                place,
-                "CLs is not a likelihood; scan again with `wilks` or `plugin`",
-            ));
+            return Err(result.unusable("CLs is not a likelihood; scan again with `wilks` or `plugin`"));
         }
         Some("plugin" | "berger_boos") => (&scan["axes"][0], &scan["p_value"], HeightKind::PValue),
         _ if scan["curve"].is_object() => (&scan["curve"]["at"], &scan["curve"]["delta_chi2"], DELTA_CHI2),
         _ => (&scan["axes"][0], &scan["delta_chi2"], DELTA_CHI2),
     };
-    let damaged = || unusable_result(place, "its scan is damaged");
+    let damaged = || result.unusable("its scan is damaged");
     let positions = positions.as_array().ok_or_else(damaged)?;
     let heights =
         heights.as_array().filter(|heights| heights.len() == positions.len()).ok_or_else(damaged)?;

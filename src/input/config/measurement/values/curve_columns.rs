@@ -191,7 +191,7 @@ fn axis_candidates(table: &HeadedTable) -> Vec<usize> {
 
 /// Finds the column with the values of the prediction.
 ///
-/// That is the column `at`. Otherwise its name or its position may tell, provided that they do not disagree.
+/// A column called `at` is taken first. Otherwise a column's name or its position may tell, provided that they do not disagree.
 fn find_axis(table: &HeadedTable, height_column: usize, prediction: &str) -> Read<usize> {
     let candidates = axis_candidates(table);
     let plain_name = |&column: &usize| latex::plain(units::without_unit(&table.names[column]));

@@ -45,14 +45,12 @@ fn read_keys(reader: &ConfigReader, entry: &Pair, rows: &mut ValueRows) -> Read<
     });
     rows.settle_names(reader);
 
-    let (repair, drop_null) =
-        fields.read("repair", |node| node.choice("repair", keys::REPAIRS)).unwrap_or_default();
+    let repair = fields.read("repair", |node| node.choice("repair", keys::REPAIRS)).unwrap_or_default();
     let source = fields.read("source", ConfigNode::string);
     let label = fields.read("label", ConfigNode::string);
     let asymmetry =
         fields.read("asymmetry", |node| node.choice("asymmetry", keys::ASYMMETRIES)).unwrap_or_default();
-    let mut measurement =
-        Measurement { source, label, asymmetry, repair, drop_null, ..Measurement::default() };
+    let mut measurement = Measurement { source, label, asymmetry, repair, ..Measurement::default() };
 
     if sound_rows.is_some() {
         let sorted = errors::read(&fields, &entry.key, rows)?;

@@ -108,7 +108,7 @@ fn no_value_heading(fields: &Fields<'_>, sheet: &Sheet) -> Problem {
 
 /// Adds the rows of a HEPData table that stands under `table`.
 ///
-/// That key means all the rows of a file. So if the config chooses no dependent variable, and all have one
+/// The key `table` means all the rows of a file. So if the config chooses no dependent variable, and all have one
 /// heading, all are taken.
 fn read_as_hepdata(
     fields: &Fields<'_>,

@@ -78,7 +78,7 @@ fn read_observable(reader: &ConfigReader, entry: &Pair) -> Read<Observable> {
     names::check(&entry.key, &entry.place)?;
     let (range, fields) = reader.fields_or(&entry.value, &keys::OBSERVABLE, "range")?;
     let range = range.ok_or_else(|| fields.missing("range"))?.two_formulas()?;
-    if let Some(end) = range.iter().find(|end| matches!(end.text.as_str(), "inf" | "-inf")) {
+    if let Some(end) = range.iter().find(|end| end.is_infinite()) {
         return Err(end.place.problem("the range of an observable must be finite"));
     }
     let column_of_name = Formula { text: entry.key.clone(), place: entry.place.clone() };
@@ -93,11 +93,7 @@ fn read_observable(reader: &ConfigReader, entry: &Pair) -> Read<Observable> {
 }
 
 fn read_bin_count(node: &ConfigNode) -> Read<usize> {
-    let count = node.whole(2)? as usize;
-    if count > limits::BINS {
-        return Err(node.problem(exceeded("bins", limits::BINS)));
-    }
-    Ok(count)
+    Ok(node.count("bins", 2, limits::BINS as u64)? as usize)
 }
 
 fn read_component(reader: &ConfigReader, entry: &Pair) -> Read<Component> {

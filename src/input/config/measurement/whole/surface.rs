@@ -8,10 +8,11 @@ use serde_json::Value as Json;
 
 use super::entry::{ReadMeasurement, WholeEntry};
 use crate::config::measurement::row::blank_value;
+use crate::config::measurement::stored_result::StoredResult;
 use crate::config::measurement::tables::headed::{self, HeadedTable};
 use crate::config::place::TextFile;
 use crate::config::reader::Fields;
-use crate::config::syntax::node::{ConfigNode, Read, listed, quoted, unknown};
+use crate::config::syntax::node::{ConfigNode, Read, quoted};
 use crate::config::syntax::sheet::{self, fold};
 use crate::config::{AngleUnit, Datum, Formula, Grid, Measurement, Value, keys};
 
@@ -98,10 +99,11 @@ fn from_table(fields: &Fields<'_>, source: &Arc<TextFile>, predictions: &[Formul
 
 /// Finds the column of each axis: by its prediction, by the name `x` or `y`, or else as the one that is left.
 fn find_axes(table: &HeadedTable, height_column: usize, predictions: &[Formula; 2]) -> Read<[usize; 2]> {
-    let column_called = |wanted: &str| table.names.iter().position(|name| name == wanted);
+    let other_columns: Vec<_> = (0..table.width()).filter(|&column| column != height_column).collect();
+    let column_called =
+        |wanted: &str| other_columns.iter().copied().find(|&column| table.names[column] == wanted);
     let x_column = column_called(&predictions[0].text).or(column_called("x"));
     let y_column = column_called(&predictions[1].text).or(column_called("y"));
-    let other_columns: Vec<_> = (0..table.width()).filter(|&column| column != height_column).collect();
     match (x_column, y_column, &other_columns[..]) {
         (Some(x), Some(y), _) | (None, None, &[x, y]) => Ok([x, y]),
         (Some(x), None, &[left, right]) => Ok([x, left + right - x]),
@@ -117,23 +119,14 @@ fn find_axes(table: &HeadedTable, height_column: usize, predictions: &[Formula; 
 /// several.
 fn from_result(fields: &Fields<'_>, text: &str, predictions: &[Formula; 2]) -> Read<MapPoints> {
     fields.refuse(&["columns"], "goes with the `file` of a table");
-    let unusable =
-        |reason: &str| fields.place.problem(format!("cannot take a map from this result: {reason}"));
-    let result: Json = serde_json::from_str(text).map_err(|error| unusable(&error.to_string()))?;
-    let scans = match result["scans"].as_object() {
-        Some(scans) if result["format"] == 1 => scans,
-        _ => return Err(unusable("it is no flavfit result of format 1")),
-    };
-    let planes = scans.iter().filter(|(_, scan)| scan["over"][1].is_string());
-    let plane_names: Vec<_> = planes.map(|(name, _)| name.as_str()).collect();
-    let name = choose_plane(fields, &plane_names)?;
-    let scan = &scans[name];
+    let result = StoredResult::parse(fields, text, "map")?;
+    let (name, scan) = result.chosen_scan("plane", |scan| scan["over"][1].is_string())?;
 
     let numbers = |list: &Json| {
         let numbers =
             list.as_array().and_then(|items| items.iter().map(Json::as_f64).collect::<Option<Vec<_>>>());
         numbers.ok_or_else(|| {
-            let problem = unusable(&format!("the plane {} has points with no Δχ²", quoted(name)));
+            let problem = result.unusable(&format!("the plane {} has points with no Δχ²", quoted(name)));
             problem.help("scan a window that every fit reaches")
         })
     };
@@ -142,10 +135,7 @@ fn from_result(fields: &Fields<'_>, text: &str, predictions: &[Formula; 2]) -> R
     let heights = numbers(&scan["delta_chi2"])?;
     let positions = outer_axis.iter().flat_map(|&outer| inner_axis.iter().map(move |&inner| [outer, inner]));
     let mut points: Vec<_> = positions.zip(heights).map(|(at, chi2)| MapPoint { at, chi2 }).collect();
-    let mut angles = [0, 1].map(|axis| {
-        let scanned_name = scan["over"][axis].as_str().unwrap_or_default();
-        (result["variables"][scanned_name]["unit"] == "deg").then_some(AngleUnit::Degrees)
-    });
+    let mut angles = [0, 1].map(|axis| result.angle_unit(scan["over"][axis].as_str().unwrap_or_default()));
 
     let axes_are_exchanged = scan["over"][0] == predictions[1].text || scan["over"][1] == predictions[0].text;
     if axes_are_exchanged {
@@ -155,20 +145,6 @@ fn from_result(fields: &Fields<'_>, text: &str, predictions: &[Formula; 2]) -> R
         }
     }
     Ok(MapPoints { points, angles })
-}
-
-/// The one of the `plane_names` that the key `scan` gives, or else the only one.
-fn choose_plane<'a>(fields: &Fields<'a>, plane_names: &[&'a str]) -> Read<&'a str> {
-    let known = || plane_names.iter().copied();
-    let name = match (fields.get("scan"), plane_names) {
-        (Some(node), _) => node.text()?,
-        (None, &[only]) => only,
-        (None, _) => return Err(fields.missing("scan").help(format!("its planes are: {}", listed(known())))),
-    };
-    if !plane_names.contains(&name) {
-        return Err(unknown(fields.place, "plane", name, known()));
-    }
-    Ok(name)
 }
 
 /// Arranges the points as a rectangular grid, and subtracts the lowest χ².

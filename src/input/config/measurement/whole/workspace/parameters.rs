@@ -7,10 +7,7 @@ use super::modifiers::{ModifierElement, ModifierGroup};
 use super::pyhf::{self, ModifierKind, problem_at};
 use crate::config::syntax::node::{ConfigNode, Read, quoted};
 use crate::config::workspace::Prior;
-use crate::config::{Display, Formula, Parameter};
-
-/// The names that mean something else in a formula.
-const RESERVED_NAMES: [&str; 4] = ["i", "pi", "deg", "inf"];
+use crate::config::{Display, Formula, Parameter, names};
 
 /// pyhf's bounds on a parameter that counts standard deviations.
 const DEVIATION_BOUNDS: [f64; 2] = [-5.0, 5.0];
@@ -33,7 +30,7 @@ pub struct WorkspaceParameters {
 pub fn identifier(modifier_name: &str) -> String {
     let name = modifier_name.replace(|c: char| !c.is_alphanumeric(), "_");
     let starts_well = name.starts_with(|c: char| c.is_alphabetic() || c == '_');
-    if starts_well && !RESERVED_NAMES.contains(&name.as_str()) { name } else { format!("_{name}") }
+    if starts_well && !names::RESERVED.contains(&name.as_str()) { name } else { format!("_{name}") }
 }
 
 /// Defines the parameters of all `groups`, under the settings of one of the workspace's measurements.
