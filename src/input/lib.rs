@@ -10,4 +10,5 @@ pub mod results;
 pub mod roots;
 pub mod stats;
 pub mod symbols;
+mod versions;
 pub mod warning;

@@ -15,3 +15,5 @@ pub use record::*;
 pub use scan::*;
 pub use spectrum::{BinnedGoodness, Spectrum};
 pub use studies::*;
+
+pub use crate::versions::{FORMAT, VERSION};

@@ -5,12 +5,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::{InputKind, Layout, Selection, Style};
 
-/// The version of the record's layout. Adding an optional field does not change it.
-pub const FORMAT: u32 = 1;
-
-/// The version of flavfit.
-pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-
 /// What a record is mainly about, if that is less than all it holds. It decides the tables that a terminal shows,
 /// and whether the figures of the fit are drawn.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -31,6 +31,8 @@ struct Family {
     faces: [Face<'static>; 4],
     /// The top of each glyph that has been measured, in its face's units. To find one means tracing its outline.
     tops: Mutex<BTreeMap<Glyph, i16>>,
+    /// The glyph of each character that has been looked up in a wanted face. A layout asks for each many times.
+    glyphs: Mutex<BTreeMap<(char, FaceKind), Glyph>>,
 }
 
 /// A glyph of one of a font's faces.
@@ -64,7 +66,7 @@ impl Font {
         let fallback = dejavu::sans::regular();
         let faces = [file(FaceKind::Roman), file(FaceKind::Italic), file(FaceKind::Bold), fallback]
             .map(|data| Face::parse(data, 0).expect("the font was checked"));
-        Self(Box::leak(Box::new(Family { faces, tops: Mutex::default() })))
+        Self(Box::leak(Box::new(Family { faces, tops: Mutex::default(), glyphs: Mutex::default() })))
     }
 
     /// The font that a style names: `sans`, `serif` or the paths of its faces. It is read once, and kept for good.
@@ -128,7 +130,11 @@ impl Font {
     pub fn glyph(self, character: char, wanted: FaceKind) -> Glyph {
         let in_face = |face| self.face(face).glyph_index(character).map(|id| Glyph { face, id: id.0 });
         let empty_box = Glyph { face: FaceKind::Fallback, id: 0 };
-        [wanted, FaceKind::Roman, FaceKind::Fallback].into_iter().find_map(in_face).unwrap_or(empty_box)
+        let look_up = || {
+            [wanted, FaceKind::Roman, FaceKind::Fallback].into_iter().find_map(in_face).unwrap_or(empty_box)
+        };
+        let mut glyphs = self.0.glyphs.lock().unwrap_or_else(PoisonError::into_inner);
+        *glyphs.entry((character, wanted)).or_insert_with(look_up)
     }
 
     pub fn measure(self, glyph: Glyph, font_size: f64) -> GlyphSize {

@@ -27,7 +27,7 @@ fn compare(problem: &Problem, scan: &Scan, is_warned: bool) -> (Vec<String>, usi
         if ours.is_finite() {
             let value = |name: &String| scan.profiled.get(name).map_or(tested, |path| path[k].unwrap());
             let point: Vec<f64> = problem.names().iter().map(value).collect();
-            let chi2 = problem.residuals(&point).map(|r| r * r).sum::<f64>();
+            let chi2 = problem.chi2(&point);
             let offset = problem.offset(&point, tested);
             if (chi2 - ours).abs() > 0.01 + 1e-5 * ours || offset.abs() > 1e-4 {
                 faults
@@ -90,6 +90,6 @@ fn problem_479_finds_the_narrow_minimum_where_the_modulus_vanishes() {
 #[test]
 fn problem_479_has_the_stated_minimum() {
     let problem = Problem::new(479);
-    assert_close(problem.residuals(POINT_OF_479).map(|r| r * r).sum(), LOWEST_OF_479, 1e-3);
+    assert_close(problem.chi2(POINT_OF_479), LOWEST_OF_479, 1e-3);
     assert_close(problem.offset(POINT_OF_479, (-120.0_f64).to_radians()), 0.0, 1e-4);
 }

@@ -38,6 +38,17 @@ const SCANNED: [(&str, [f64; 2], bool); 6] = [
     ("arg(a0 + polar(a1, d1))", [-PI, PI], true),
 ];
 
+/// The scalar product over the length of `a`. Tests are not optimised, and iterators then take ten times as long.
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let mut sum = 0.0;
+    let mut k = 0;
+    while k < a.len() {
+        sum += a[k] * b[k];
+        k += 1;
+    }
+    sum
+}
+
 impl Problem {
     pub fn new(seed: u64) -> Self {
         let rng = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
@@ -87,25 +98,37 @@ impl Problem {
                 if self.has_weak_phase && k == self.amplitudes - 1 { point[point.len() - 1] } else { 0.0 };
             let added = (strong + weak).sin_cos();
             let taken_away = if weak == 0.0 { added } else { (strong - weak).sin_cos() };
-            for ([re, im], (sin, cos)) in phasors.iter_mut().zip([added, taken_away]) {
-                re[k] = point[k] * cos;
-                im[k] = point[k] * sin;
-            }
+            let mut set = |side: usize, (sin, cos): (f64, f64)| {
+                phasors[side][0][k] = point[k] * cos;
+                phasors[side][1][k] = point[k] * sin;
+            };
+            set(0, added);
+            set(1, taken_away);
         }
         phasors
     }
 
     fn predict(&self, observable: &Observable, phasors: &[[[f64; 4]; 2]; 2]) -> f64 {
-        let square = |part: &[f64; 4]| {
-            observable.coefficients.iter().zip(part).map(|(c, x)| c * x).sum::<f64>().powi(2)
+        let rate = |[re, im]: &[[f64; 4]; 2]| {
+            dot(&observable.coefficients, re).powi(2) + dot(&observable.coefficients, im).powi(2)
         };
-        let [plus, minus] = phasors.each_ref().map(|[re, im]| square(re) + square(im));
+        let plus = rate(&phasors[0]);
+        let minus = if self.has_weak_phase { rate(&phasors[1]) } else { plus };
         if observable.is_asymmetry { (plus - minus) / (plus + minus + 0.01) } else { 0.5 * (plus + minus) }
     }
 
-    pub fn residuals(&self, point: &[f64]) -> impl Iterator<Item = f64> {
+    /// Fills the first places of `residuals`, one for each observable.
+    pub fn fill_residuals(&self, point: &[f64], residuals: &mut [f64]) {
         let phasors = self.phasors(point);
-        self.observables.iter().map(move |each| (self.predict(each, &phasors) - each.value) / each.error)
+        for (row, each) in self.observables.iter().enumerate() {
+            residuals[row] = (self.predict(each, &phasors) - each.value) / each.error;
+        }
+    }
+
+    pub fn chi2(&self, point: &[f64]) -> f64 {
+        let mut residuals = vec![0.0; self.observables.len()];
+        self.fill_residuals(point, &mut residuals);
+        dot(&residuals, &residuals)
     }
 
     /// How far the parameter of interest is from `tested`.

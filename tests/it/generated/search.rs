@@ -4,7 +4,7 @@
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::model::Problem;
+use super::model::{Problem, dot};
 
 /// The random starts of the search at each point of a profile.
 const STARTS: usize = 150;
@@ -33,21 +33,19 @@ pub fn lowest(problem: &Problem, tested: f64) -> f64 {
             .into_iter()
             .fold(angles, |from, weight| fit.descend(from, weight, 200).1);
         let point = &fit.point(&angles)[..fit.ranges.len()];
-        (problem.offset(point, tested).abs() < 1e-8).then(|| problem.residuals(point).map(|r| r * r).sum())
+        (problem.offset(point, tested).abs() < 1e-8).then(|| problem.chi2(point))
     });
     tightened.fold(f64::INFINITY, f64::min)
-}
-
-fn dot(a: &Vector, b: &Vector) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 impl Fit<'_> {
     /// The parameters that these unbounded variables stand for. A bounded one is its upper bound times sin².
     fn point(&self, angles: &Vector) -> Vector {
         let mut point = *angles;
-        for (x, [_, high]) in point.iter_mut().zip(&self.ranges).filter(|(_, range)| range[0] == 0.0) {
-            *x = high * x.sin().powi(2);
+        for (k, &[low, high]) in self.ranges.iter().enumerate() {
+            if low == 0.0 {
+                point[k] = high * angles[k].sin().powi(2);
+            }
         }
         point
     }
@@ -56,9 +54,7 @@ impl Fit<'_> {
     fn residuals(&self, angles: &Vector, weight: f64) -> Vector {
         let point = &self.point(angles)[..self.ranges.len()];
         let mut residuals = [0.0; CAPACITY];
-        for (slot, residual) in residuals.iter_mut().zip(self.problem.residuals(point)) {
-            *slot = residual;
-        }
+        self.problem.fill_residuals(point, &mut residuals);
         residuals[CAPACITY - 1] = weight * self.problem.offset(point, self.tested);
         residuals
     }

@@ -6,7 +6,7 @@ use crate::config::AngleUnit;
 use crate::config::reader::Fields;
 use crate::config::syntax::node::{Read, listed, unknown};
 use crate::error::Problem;
-use crate::results::FORMAT;
+use crate::versions::FORMAT;
 
 pub struct StoredResult<'f> {
     json: Json,
