@@ -123,3 +123,55 @@ measurements:
         assert_close(cls_at(&squared, "g", coupling, keys.clone()), expected, 1e-5);
     }
 }
+
+/// Several values of the name give the same signal here, as in a search for a particle that decays too early or too late.
+#[test]
+fn a_limit_follows_the_signal_where_that_rises_and_falls_again() {
+    let search = |range: &str, fraction: &str, truth: f64| {
+        analysis(&format!(
+            "parameters: {{g: {{range: {range}}}}}
+measurements:
+  search:
+    events: {{simulate: {{g: {truth}}}}}
+    observables: {{x: [0, 1]}}
+    components: {{all: {{yield: 300, shape: 'mixture(gaussian(x, 0.5, 0.03), {fraction}, 1)'}}}}"
+        ))
+    };
+    let linear = search("[0, 0.25]", "g", 0.109375);
+    let folded = search("[0, 1]", "g * (1 - g)", 0.125);
+    let keys = Keys::new().set("method", "asymptotic_cls");
+    for value in [0.01, 0.2, 0.5, 0.8, 0.99] {
+        let expected = cls_at(&linear, "g", value * (1.0 - value), keys.clone());
+        assert_close(cls_at(&folded, "g", value, keys.clone()) / expected, 1.0, 1e-3);
+    }
+}
+
+#[test]
+fn a_signal_too_small_to_see_is_not_excluded_by_an_excess_of_another_form() {
+    let counts = analysis(
+        "parameters: {g: {range: [0, 5]}}
+measurements:
+  early: {values: [{count: 50, formula: '50 + 200 * g^4 * exp(-g^2)'}]}
+  late: {values: [{count: 78, formula: '50 + 400 * g^2 * exp(-4 * g^2)'}]}",
+    );
+    let keys = Keys::new().set("method", "asymptotic_cls");
+    assert!(cls_at(&counts, "g", 4.0, keys.clone()) > 0.9);
+    assert!(cls_at(&counts, "g", 1.4, keys) < 1e-6);
+}
+
+/// The sign of the amplitude and half a turn of its phase undo each other, so every fit has a mirror image.
+#[test]
+fn an_amplitude_with_a_free_phase_has_the_same_limit_on_both_sides() {
+    let interference = analysis(
+        "parameters: {r: {range: [-1, 1]}, phase: {range: [0, 360], unit: deg, periodic: true}}
+measurements: {both: {values: {r * cos(phase): 0.2 ± 0.1, r * sin(phase): 0.1 ± 0.1}}}",
+    );
+    let keys = Keys::new().set("method", "asymptotic_cls");
+    for size in [0.1, 0.4] {
+        let observed = (size - 0.2_f64.hypot(0.1)).max(0.0) / 0.1;
+        let expected = Normal::standard().sf(observed) / Normal::standard().cdf(size / 0.1 - observed);
+        for sign in [-1.0, 1.0] {
+            assert_close(cls_at(&interference, "r", sign * size, keys.clone()), expected, 1e-5);
+        }
+    }
+}

@@ -172,8 +172,13 @@ impl<'c> Calculator<'c> {
         background: Option<&Background>,
     ) -> TestPoint {
         let chi2 = conditional[0].chi2;
-        let has_more_signal = background
-            .is_some_and(|background| self.has_more_signal(tested[0], background, conditional[0], free));
+        let has_more_signal = background.is_some_and(|background| {
+            let fits = SignalFits {
+                points: [&background.point, &conditional[0].point, &free[0].point],
+                rise_from_no_signal: chi2 - background.chi2.unwrap_or(f64::INFINITY),
+            };
+            tested[0] == background.value || self.fitter.has_more_signal(&[fits], &conditional[0].point)[0]
+        });
         TestPoint {
             key,
             data,
@@ -183,28 +188,6 @@ impl<'c> Calculator<'c> {
             statistic: if has_more_signal { 0.0 } else { (chi2 - free[0].chi2).max(0.0) },
             background: background.cloned(),
         }
-    }
-
-    /// Whether the best of the `free` minima, and each that is as good, has at least the `tested` signal.
-    fn has_more_signal(
-        &self,
-        tested: f64,
-        background: &Background,
-        conditional: &Minimum,
-        free: &[&Minimum],
-    ) -> bool {
-        if tested == background.value {
-            return true;
-        }
-        let objective = &self.context.fitted.compiled.objective;
-        let best_fits = free.iter().filter(|minimum| objective.same_chi2(minimum.chi2, free[0].chi2));
-        let fits: Vec<SignalFits> = best_fits
-            .map(|best| SignalFits {
-                points: [&background.point, &conditional.point, &best.point],
-                rise_from_no_signal: conditional.chi2 - background.chi2.unwrap_or(f64::INFINITY),
-            })
-            .collect();
-        !self.fitter.has_more_signal(&fits, tested, background.value).contains(&false)
     }
 
     /// The p-value at each point. The toys of all points go to the runner together.

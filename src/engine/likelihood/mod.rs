@@ -45,6 +45,6 @@ pub use predictor::Predictor;
 pub use prepare::{prepare, set_simulated_truth};
 pub use sparsity::Sparsity;
 pub use sums::{MixedDerivative, THINNING};
-pub use terms::{DataTable, Projecting, Properties, Term};
+pub use terms::{DataTable, Projecting, Properties, ShapeProbe, Term};
 pub use theory::{Bias, biases};
 pub use whitening::Whitening;

@@ -36,8 +36,8 @@ pub struct ToyFitter<'a> {
     pub objectives: [&'a Objective; 2],
     /// The first parameter of interest as a function of a point.
     pub estimator: Program,
-    /// Whether it enters a shape of events, so that the predicted values and yields do not show all that it changes.
-    pub(super) is_in_shape: bool,
+    /// The parameters that it depends on.
+    pub(super) estimator_parameters: Vec<usize>,
     /// The mean of each observation as a function of a point, compiled if a limit or a pilot needs it.
     pub(super) means: OnceLock<Predictor>,
     pub control: &'a Control,
@@ -52,13 +52,11 @@ impl<'a> ToyFitter<'a> {
     ) -> Self {
         let model = &compiled.model;
         let first_of_interest = model.variables()[&interest[0].name].expr;
-        let its_parameters = model.parameters_of([first_of_interest]);
-        let mut shape_parameters = model.terms.iter().flat_map(|term| term.shape_parameters());
         Self {
             model,
             objectives: [conditional, &compiled.objective],
             estimator: model.evaluator(&[first_of_interest]),
-            is_in_shape: shape_parameters.any(|parameter| its_parameters.contains(&parameter)),
+            estimator_parameters: model.parameters_of([first_of_interest]),
             means: OnceLock::new(),
             control,
         }

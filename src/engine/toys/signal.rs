@@ -1,17 +1,18 @@
 //! Whether the free fit to a data set has more signal than a tested value, which makes a limit's statistic zero.
 //!
-//! Cowan et al. (arXiv:1007.1727, equation 14) ask whether the estimate lies beyond the tested value. That depends on
-//! how the signal is parametrised, since a mirror fit may predict the same from elsewhere. So the predictions are
-//! asked too. A fit's signal is what it predicts beyond the background: a vector, with each value in units of its error.
+//! That is judged by their predictions and not by their parameters. A fit's signal is what it predicts beyond the
+//! background: a vector, with each value in units of its error. A free fit has more than the tested hypothesis if its
+//! vector is at least as long, and does not point the other way. For a signal strength μ that is the μ̂ > μ of Cowan et
+//! al. (arXiv:1007.1727, equation 14). It also holds for a coupling that enters squared, whose mirror fit predicts the
+//! same, and for a signal that is a deficit.
 //!
-//! | the two fits' signals | the free fit has more if |
-//! |---|---|
-//! | are one signal, scaled | its vector is at least as long, and does not point the other way |
-//! | differ in form, as peaks at two masses do | that holds, and its estimate lies beyond the tested value |
-//! | are unknown, since the name enters a shape of events | its estimate lies beyond the tested value |
+//! Nuisance parameters can disguise a signal: a peak that is held far from the data widens and fades. So the signals are
+//! compared with all other parameters as the free fit has them. Only if that shows no common direction do the three fits
+//! count as they are, since a mirror fit may have turned a phase as well, or the name may act through a constraint.
 
 use super::fitter::ToyFitter;
-use crate::likelihood::Predictor;
+use crate::likelihood::{Predictor, ShapeProbe};
+use crate::minimize::Point;
 
 /// The positions of the three fits to one data set.
 const NO_SIGNAL: usize = 0;
@@ -21,6 +22,9 @@ const FREE: usize = 2;
 /// Two vectors are one signal, scaled, if the cosine of their angle is above this. It leaves room for nuisance
 /// parameters that do not act quite linearly.
 const ALIGNED: f64 = 0.99;
+
+/// A tested value whose χ² is this far above that of no signal, which is 3σ, cannot lie on the way to the free fit.
+const CLEARLY_WORSE: f64 = 9.0;
 
 /// The three fits to one data set that a limit compares.
 pub struct SignalFits<'p> {
@@ -63,29 +67,55 @@ impl ToyFitter<'_> {
         self.means.get_or_init(|| Predictor::of_means(self.model)).evaluate_all(points)
     }
 
-    /// Says of each data set whether its free fit has at least the `tested` signal. The value `no_signal` means none.
-    pub fn has_more_signal(&self, fits: &[SignalFits], tested: f64, no_signal: f64) -> Vec<bool> {
-        let free_points: Vec<&[f64]> = fits.iter().map(|fits| fits.points[FREE]).collect();
-        let estimates = self.estimator.evaluate_all(&free_points);
-        let are_beyond = fits.iter().zip(estimates).map(|(fits, estimate)| {
-            lies_beyond(estimate[0] - no_signal, tested - no_signal, fits.rise_from_no_signal)
-        });
-        if self.is_in_shape {
-            return are_beyond.collect();
+    /// Says of each data set whether its free fit has at least the tested signal. `reference` is any fit at the tested
+    /// value.
+    pub fn has_more_signal(&self, fits: &[SignalFits], reference: &[f64]) -> Vec<bool> {
+        let terms = self.model.terms.iter();
+        let probes: Vec<_> =
+            terms.flat_map(|term| term.shape_probes(&self.estimator_parameters, reference)).collect();
+        let held: Vec<Point> =
+            fits.iter().flat_map(|fits| self.with_nuisances_of_free_fit(fits.points)).collect();
+        let held: Vec<&[f64]> = held.iter().map(|point| &point[..]).collect();
+        let mut signals = self.compare_signals(&held, &probes);
+
+        let unclear: Vec<usize> = (0..fits.len()).filter(|&index| signals[index].overlap <= 0.0).collect();
+        let as_fitted: Vec<&[f64]> = unclear.iter().flat_map(|&index| fits[index].points).collect();
+        for (&index, comparison) in unclear.iter().zip(self.compare_signals(&as_fitted, &probes)) {
+            if comparison.is_aligned() || signals[index].tested_square == 0.0 {
+                signals[index] = comparison;
+            }
         }
-        let has_more = |(signals, is_beyond): (SignalComparison, bool)| {
-            signals.is_longer_same_way() && (is_beyond || signals.is_aligned())
+        let has_more = |(signals, fits): (&SignalComparison, &SignalFits)| {
+            signals.is_longer_same_way() && fits.rise_from_no_signal < CLEARLY_WORSE
         };
-        self.compare_signals(fits).into_iter().zip(are_beyond).map(has_more).collect()
+        signals.iter().zip(fits).map(has_more).collect()
     }
 
-    fn compare_signals(&self, fits: &[SignalFits]) -> Vec<SignalComparison> {
-        let points: Vec<&[f64]> = fits.iter().flat_map(|fits| fits.points).collect();
-        let mut comparisons: Vec<_> = fits.iter().map(|_| SignalComparison::default()).collect();
-        let means = self.means(&points);
-        self.compare_yields(&points, &means, &mut comparisons);
-        for (means, comparison) in means.chunks(3).zip(&mut comparisons) {
+    /// The three `points`, with every parameter that the tested name does not depend on as the free fit has it.
+    fn with_nuisances_of_free_fit(&self, points: [&[f64]; 3]) -> [Point; 3] {
+        points.map(|fit| {
+            let mut point = Point::from(points[FREE]);
+            for &parameter in &self.estimator_parameters {
+                point[parameter] = fit[parameter];
+            }
+            point
+        })
+    }
+
+    /// Compares the signals in each three of the `points`.
+    fn compare_signals(&self, points: &[&[f64]], probes: &[Box<dyn ShapeProbe>]) -> Vec<SignalComparison> {
+        let mut comparisons: Vec<_> = points.chunks(3).map(|_| SignalComparison::default()).collect();
+        let means = self.means(points);
+        self.compare_yields(points, &means, &mut comparisons);
+        for ((points, means), comparison) in points.chunks(3).zip(means.chunks(3)).zip(&mut comparisons) {
             self.compare_values(means, comparison);
+            // The tested name may enter a shape of events, and change no yield at all.
+            for probe in probes {
+                let [tested, free] = probe.changes(points[NO_SIGNAL], [points[TESTED], points[FREE]]);
+                for (tested, free) in tested.into_iter().zip(free) {
+                    comparison.add(tested, free);
+                }
+            }
         }
         comparisons
     }
@@ -111,7 +141,7 @@ impl ToyFitter<'_> {
         let parts = self.model.terms.iter().flat_map(|term| term.yields());
         let (count_places, yields): (Vec<_>, Vec<_>) =
             parts.map(|part| (part.count_place, part.expr)).unzip();
-        if yields.is_empty() {
+        if yields.is_empty() || points.is_empty() {
             return;
         }
         let yields = self.model.evaluator(&yields).evaluate_all(points);
@@ -123,13 +153,4 @@ impl ToyFitter<'_> {
             }
         }
     }
-}
-
-/// Whether an `estimate` lies beyond a `tested` value, both counted from the value that means no signal.
-///
-/// An estimate on the other side counts by its size if it has a mirror image on this one, as that of a coupling which
-/// enters squared has. The sign of that is a tested value which fits no worse than no signal does.
-fn lies_beyond(estimate: f64, tested: f64, rise_from_no_signal: f64) -> bool {
-    let is_on_same_side = estimate * tested > 0.0;
-    estimate.abs() >= tested.abs() && (is_on_same_side || rise_from_no_signal < 0.0)
 }

@@ -34,7 +34,7 @@ impl ToyBlock<'_, '_> {
         };
         let all_fits: Vec<_> = chosen.iter().enumerate().map(three_fits).collect();
         let mut has_more =
-            self.fitter.has_more_signal(&all_fits, self.job.tested[0], background.value).into_iter();
+            self.fitter.has_more_signal(&all_fits, &self.job.known[CONDITIONAL][0]).into_iter();
         chosen.retain(|_| has_more.next() == Some(true));
         chosen
     }

@@ -18,7 +18,7 @@ mod values;
 use std::sync::Arc;
 
 pub use events::select_events;
-pub use term::{DataTable, EventSampler, Projecting, Properties, RowEvaluator, Term};
+pub use term::{DataTable, EventSampler, Projecting, Properties, RowEvaluator, ShapeProbe, Term};
 
 use super::block::Block;
 use super::builder::{Builder, NamedMeasurement};

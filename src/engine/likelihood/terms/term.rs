@@ -78,8 +78,9 @@ pub trait Term: Debug + Send + Sync {
         Vec::new()
     }
 
-    /// The parameters that change its likelihood in ways that neither its values nor its yields show.
-    fn shape_parameters(&self) -> Vec<usize> {
+    /// What compares its shapes between fits, for those shapes that depend on one of `parameters`. The fits lie near
+    /// the point `reference`. A shape that its values follow, as those of a histogram do, needs none.
+    fn shape_probes(&self, _parameters: &[usize], _reference: &[f64]) -> Vec<Box<dyn ShapeProbe>> {
         Vec::new()
     }
 
@@ -186,6 +187,13 @@ pub struct EventDerivatives {
     pub gradient: Array1<f64>,
     /// The Hessian, which at a best fit is the observed Fisher information.
     pub information: Array2<f64>,
+}
+
+/// Compares a shape of events between points.
+pub trait ShapeProbe {
+    /// The change of the shape from `origin` to each of two `points`, as two vectors of equal length, in units of
+    /// errors.
+    fn changes(&self, origin: &[f64], points: [&[f64]; 2]) -> [Vec<f64>; 2];
 }
 
 /// The number of events of one component.

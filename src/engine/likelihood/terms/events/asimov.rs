@@ -51,10 +51,10 @@ impl RuleError {
 }
 
 /// A product Gauss rule in each of some cells.
-struct Rule {
+pub struct Rule {
     /// A column for each observable.
-    nodes: Vec<Vec<f64>>,
-    volumes: Vec<f64>,
+    pub nodes: Vec<Vec<f64>>,
+    pub volumes: Vec<f64>,
 }
 
 /// The expectation of so many events of `sample` at the point `truth`.
@@ -77,7 +77,7 @@ pub fn asimov_events(sample: &Sample, truth: &[f64], count: f64) -> AsimovEvents
 }
 
 impl Rule {
-    fn new(cells: &[FoamCell], dimensions: usize) -> Self {
+    pub fn new(cells: &[FoamCell], dimensions: usize) -> Self {
         let per_cell = 1 << dimensions;
         let volumes =
             cells.iter().flat_map(|cell| std::iter::repeat_n(volume_of(cell) / per_cell as f64, per_cell));

@@ -10,6 +10,7 @@ mod density;
 mod kernel;
 mod sample;
 mod select;
+mod shape_change;
 mod spectra;
 mod template;
 mod term;

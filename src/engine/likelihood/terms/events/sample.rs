@@ -38,8 +38,8 @@ pub struct Sample {
     pub density: Arc<Density>,
     /// The number of events of each component.
     pub yields: Vec<Expr>,
-    /// The model's parameters that the shapes of the components depend on.
-    pub shape_parameters: Vec<usize>,
+    /// The model's parameters that the shape of each component depends on.
+    pub shape_parameters: Vec<Vec<usize>>,
     /// The events of the observed data set, or of the subsample that this is.
     pub observed: Arc<EventList>,
     /// How many events each one stands for. It is above 1 only in a subsample.
@@ -70,9 +70,11 @@ impl Sample {
         let (yields, shapes) = components(builder.lowerer, events, observables, count)?;
         let inputs = parameter::inputs_of(&builder.parameters);
         let density = Density::new(&mut builder.lowerer.scope, &inputs, observables, &yields, &shapes);
-        let in_shapes = builder.lowerer.graph().inputs_of(shapes);
-        let shape_parameters =
-            (0..inputs.len()).filter(|&index| in_shapes.contains(&inputs[index])).collect();
+        let parameters_of = |&shape: &Expr| -> Vec<usize> {
+            let needed = builder.lowerer.scope.graph.inputs_of([shape]);
+            (0..inputs.len()).filter(|&parameter| needed.contains(&inputs[parameter])).collect()
+        };
+        let shape_parameters = shapes.iter().map(parameters_of).collect();
         let no_events = || Arc::new(EventList::new(vec![Vec::new(); observables.len()]));
         let observed = events.selected.get(&count.name).cloned().unwrap_or_else(no_events);
         Ok(Self {

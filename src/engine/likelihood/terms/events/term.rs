@@ -13,6 +13,7 @@ use serde_json::Value as Json;
 use super::asimov::asimov_events;
 use super::cells::Foam;
 use super::sample::Sample;
+use super::shape_change::ComponentProbe;
 use super::{checks, spectra};
 use crate::formula::Lowered;
 use crate::likelihood::block::Block;
@@ -23,7 +24,7 @@ use crate::likelihood::need::{Need, Refusal};
 use crate::likelihood::sums::Sums;
 use crate::likelihood::terms::observe::block_in_graph;
 use crate::likelihood::terms::term::{
-    DataTable, EventDerivatives, EventSampler, Projecting, Properties, Term, Yield,
+    DataTable, EventDerivatives, EventSampler, Projecting, Properties, ShapeProbe, Term, Yield,
 };
 use crate::random::Stream;
 
@@ -179,8 +180,18 @@ impl Term for EventsTerm {
         yields
     }
 
-    fn shape_parameters(&self) -> Vec<usize> {
-        self.samples.iter().flat_map(|sample| &sample.shape_parameters).copied().collect()
+    fn shape_probes(&self, parameters: &[usize], reference: &[f64]) -> Vec<Box<dyn ShapeProbe>> {
+        let mut probes: Vec<Box<dyn ShapeProbe>> = Vec::new();
+        for sample in &self.samples {
+            let is_changed = |&component: &usize| {
+                sample.shape_parameters[component].iter().any(|parameter| parameters.contains(parameter))
+            };
+            let components: Vec<usize> = (0..sample.yields.len()).filter(is_changed).collect();
+            if !components.is_empty() {
+                probes.push(Box::new(ComponentProbe::new(&sample.density, components, reference)));
+            }
+        }
+        probes
     }
 
     fn spectra(&self, point: &[f64], data: &DataSet) -> Vec<(String, Spectrum)> {
