@@ -56,6 +56,15 @@ impl SignalComparison {
         self.overlap >= 0.0 && self.growth >= 0.0
     }
 
+    fn has_common_direction(&self) -> bool {
+        self.overlap > 0.0
+    }
+
+    /// Whether the tested signal vanishes, or a prediction has no value.
+    fn says_nothing(&self) -> bool {
+        self.tested_square == 0.0 || self.overlap.is_nan()
+    }
+
     fn is_aligned(&self) -> bool {
         self.overlap >= ALIGNED * (self.tested_square * (self.tested_square + self.growth)).sqrt()
     }
@@ -78,10 +87,11 @@ impl ToyFitter<'_> {
         let held: Vec<&[f64]> = held.iter().map(|point| &point[..]).collect();
         let mut signals = self.compare_signals(&held, &probes);
 
-        let unclear: Vec<usize> = (0..fits.len()).filter(|&index| signals[index].overlap <= 0.0).collect();
+        let unclear: Vec<usize> =
+            (0..fits.len()).filter(|&index| !signals[index].has_common_direction()).collect();
         let as_fitted: Vec<&[f64]> = unclear.iter().flat_map(|&index| fits[index].points).collect();
         for (&index, comparison) in unclear.iter().zip(self.compare_signals(&as_fitted, &probes)) {
-            if comparison.is_aligned() || signals[index].tested_square == 0.0 {
+            if comparison.is_aligned() || signals[index].says_nothing() {
                 signals[index] = comparison;
             }
         }
