@@ -5,7 +5,6 @@ mod bad_input;
 mod common;
 mod diagnostics;
 mod engine;
-mod event_limits;
 mod event_projections;
 mod events;
 mod every_pair;
@@ -18,6 +17,7 @@ mod generated;
 mod inputs;
 mod language;
 mod layout;
+mod limit_sides;
 #[cfg(unix)]
 mod limits;
 mod linear;

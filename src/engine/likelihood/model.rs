@@ -98,6 +98,21 @@ impl Model {
             .collect()
     }
 
+    /// The parameters that `expr` depends on, and all that a chain of constraints or hard ranges joins to them.
+    pub fn parameters_tied_to(&self, expr: Expr) -> Vec<usize> {
+        let residuals = self.constrained().chain(self.exact.iter().map(|exact| exact.residual));
+        let mut links: Vec<Vec<usize>> = residuals.map(|residual| self.parameters_of([residual])).collect();
+        let mut tied = self.parameters_of([expr]);
+        while let Some(next) =
+            links.iter().position(|link| link.iter().any(|parameter| tied.contains(parameter)))
+        {
+            tied.extend(links.swap_remove(next));
+        }
+        tied.sort_unstable();
+        tied.dedup();
+        tied
+    }
+
     /// The length of the rounding error of the standardised residuals.
     pub(super) fn rounding(&self) -> f64 {
         let in_errors = self.observations.iter().map(|observation| {

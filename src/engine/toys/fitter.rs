@@ -36,7 +36,7 @@ pub struct ToyFitter<'a> {
     pub objectives: [&'a Objective; 2],
     /// The first parameter of interest as a function of a point.
     pub estimator: Program,
-    /// The parameters that it depends on.
+    /// The parameters that it depends on, and those that constraints tie to them.
     pub(super) estimator_parameters: Vec<usize>,
     /// The mean of each observation as a function of a point, compiled if a limit or a pilot needs it.
     pub(super) means: OnceLock<Predictor>,
@@ -56,7 +56,7 @@ impl<'a> ToyFitter<'a> {
             model,
             objectives: [conditional, &compiled.objective],
             estimator: model.evaluator(&[first_of_interest]),
-            estimator_parameters: model.parameters_of([first_of_interest]),
+            estimator_parameters: model.parameters_tied_to(first_of_interest),
             means: OnceLock::new(),
             control,
         }

@@ -6,9 +6,9 @@
 //! al. (arXiv:1007.1727, equation 14). It also holds for a coupling that enters squared, whose mirror fit predicts the
 //! same, and for a signal that is a deficit.
 //!
-//! Nuisance parameters can disguise a signal: a peak that is held far from the data widens and fades. So the signals are
-//! compared with all other parameters as the free fit has them. Only if that shows no common direction do the three fits
-//! count as they are, since a mirror fit may have turned a phase as well, or the name may act through a constraint.
+//! Nuisance parameters can disguise a signal: a peak that is held far from the data widens and fades, and so seems to come
+//! back towards the background. So the free fit must also have more with all other parameters as it has them itself. That
+//! second comparison says nothing if its signals point apart, since a mirror fit may have turned a phase as well.
 
 use super::fitter::ToyFitter;
 use crate::likelihood::{Predictor, ShapeProbe};
@@ -18,10 +18,6 @@ use crate::minimize::Point;
 const NO_SIGNAL: usize = 0;
 const TESTED: usize = 1;
 const FREE: usize = 2;
-
-/// Two vectors are one signal, scaled, if the cosine of their angle is above this. It leaves room for nuisance
-/// parameters that do not act quite linearly.
-const ALIGNED: f64 = 0.99;
 
 /// A tested value whose χ² is this far above that of no signal, which is 3σ, cannot lie on the way to the free fit.
 const CLEARLY_WORSE: f64 = 9.0;
@@ -39,8 +35,6 @@ pub struct SignalFits<'p> {
 struct SignalComparison {
     /// The scalar product of the two vectors.
     overlap: f64,
-    /// The squared length of the tested vector.
-    tested_square: f64,
     /// The squared length of the free fit's vector, less that of the tested one.
     growth: f64,
 }
@@ -48,7 +42,6 @@ struct SignalComparison {
 impl SignalComparison {
     fn add(&mut self, tested: f64, free: f64) {
         self.overlap += tested * free;
-        self.tested_square += tested * tested;
         self.growth += (free - tested) * (free + tested);
     }
 
@@ -56,17 +49,8 @@ impl SignalComparison {
         self.overlap >= 0.0 && self.growth >= 0.0
     }
 
-    fn has_common_direction(&self) -> bool {
-        self.overlap > 0.0
-    }
-
-    /// Whether the tested signal vanishes, or a prediction has no value.
-    fn says_nothing(&self) -> bool {
-        self.tested_square == 0.0 || self.overlap.is_nan()
-    }
-
-    fn is_aligned(&self) -> bool {
-        self.overlap >= ALIGNED * (self.tested_square * (self.tested_square + self.growth)).sqrt()
+    fn is_shorter_same_way(&self) -> bool {
+        self.overlap > 0.0 && self.growth < 0.0
     }
 }
 
@@ -82,26 +66,25 @@ impl ToyFitter<'_> {
         let terms = self.model.terms.iter();
         let probes: Vec<_> =
             terms.flat_map(|term| term.shape_probes(&self.estimator_parameters, reference)).collect();
-        let held: Vec<Point> =
-            fits.iter().flat_map(|fits| self.with_nuisances_of_free_fit(fits.points)).collect();
-        let held: Vec<&[f64]> = held.iter().map(|point| &point[..]).collect();
-        let mut signals = self.compare_signals(&held, &probes);
+        let points: Vec<&[f64]> = fits.iter().flat_map(|fits| fits.points).collect();
+        let as_fitted = self.compare_signals(&points, &probes);
+        let mut has_more: Vec<bool> = (fits.iter().zip(as_fitted))
+            .map(|(fits, signals)| signals.is_longer_same_way() && fits.rise_from_no_signal < CLEARLY_WORSE)
+            .collect();
 
-        let unclear: Vec<usize> =
-            (0..fits.len()).filter(|&index| !signals[index].has_common_direction()).collect();
-        let as_fitted: Vec<&[f64]> = unclear.iter().flat_map(|&index| fits[index].points).collect();
-        for (&index, comparison) in unclear.iter().zip(self.compare_signals(&as_fitted, &probes)) {
-            if comparison.is_aligned() || signals[index].says_nothing() {
-                signals[index] = comparison;
-            }
+        let to_confirm: Vec<usize> = (0..fits.len()).filter(|&index| has_more[index]).collect();
+        let held: Vec<Point> = to_confirm
+            .iter()
+            .flat_map(|&index| self.with_nuisances_of_free_fit(fits[index].points))
+            .collect();
+        let held: Vec<&[f64]> = held.iter().map(|point| &point[..]).collect();
+        for (index, signals) in to_confirm.into_iter().zip(self.compare_signals(&held, &probes)) {
+            has_more[index] = !signals.is_shorter_same_way();
         }
-        let has_more = |(signals, fits): (&SignalComparison, &SignalFits)| {
-            signals.is_longer_same_way() && fits.rise_from_no_signal < CLEARLY_WORSE
-        };
-        signals.iter().zip(fits).map(has_more).collect()
+        has_more
     }
 
-    /// The three `points`, with every parameter that the tested name does not depend on as the free fit has it.
+    /// The three `points`, with every parameter that is not tied to the tested name as the free fit has it.
     fn with_nuisances_of_free_fit(&self, points: [&[f64]; 3]) -> [Point; 3] {
         points.map(|fit| {
             let mut point = Point::from(points[FREE]);

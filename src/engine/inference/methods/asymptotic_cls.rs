@@ -123,10 +123,17 @@ impl PValueMethod for AsymptoticCls<'_> {
         let asimov_root = self.asimov_root(point)?;
         let q_asimov = asimov_root * asimov_root;
         let q = point.statistic;
+        let background = point.background.as_ref()?;
         // Once the best fit rests on the bound, q̃_μ grows linearly with the deficit, and not with its square.
-        let is_on_bound =
-            q > q_asimov && asimov_root > 0.0 && self.is_bounded(point.background.as_ref()?.value);
-        let deficit = if is_on_bound { (q - q_asimov) / (2.0 * asimov_root) } else { q.sqrt() - asimov_root };
+        let is_on_bound = q > q_asimov && asimov_root > 0.0 && self.is_bounded(background.value);
+        let deficit = if is_on_bound {
+            // A best fit that lies further from the background than the tested value does is a signal of another form.
+            // What it gains is no deficit, so equation 16 then measures q̃_μ from the background.
+            let rise = background.chi2.map(|chi2| point.chi2 - chi2).filter(|rise| q - rise > q_asimov);
+            (rise.unwrap_or(q) - q_asimov) / (2.0 * asimov_root)
+        } else {
+            q.sqrt() - asimov_root
+        };
         ratio(asimov_root, deficit)
     }
 

@@ -1,4 +1,4 @@
-//! Limits on what enters only the shape of unbinned events, against closed forms.
+//! CLs limits on names that change the form of a signal, or on which it does not rise steadily.
 
 use flavfit::{Analysis, Keys};
 use statrs::distribution::{ContinuousCDF, Normal};
@@ -173,5 +173,42 @@ measurements: {both: {values: {r * cos(phase): 0.2 ± 0.1, r * sin(phase): 0.1 �
         for sign in [-1.0, 1.0] {
             assert_close(cls_at(&interference, "r", sign * size, keys.clone()), expected, 1e-5);
         }
+    }
+}
+
+#[test]
+fn a_fraction_has_the_same_limit_if_a_constraint_or_a_hard_range_ties_it_to_the_shape() {
+    let limit = |fraction: &str, rest: &str| {
+        let search = analysis(&format!(
+            "parameters: {{f: {{range: [0, 1]}}, g: {{range: [0, 1]}}}}
+measurements:
+  search:
+    events: {{simulate: {{f: 0.03, g: 0.03}}}}
+    observables: {{x: [0, 1]}}
+    components: {{all: {{yield: 200, shape: 'mixture(gaussian(x, 0.5, 0.05), {fraction}, 1)'}}}}
+{rest}"
+        ));
+        cls_at(&search, "f", 0.1, Keys::new().set("method", "asymptotic_cls"))
+    };
+    let expected = limit("f", "");
+    assert!(expected < 0.3, "{expected}");
+    assert_close(limit("g", "constraints: {same: f == g}"), expected, 1e-4);
+    assert_close(
+        limit("g", "  link: {errors: [range], rfit: [range], values: {f - g: 0 ± 1e-6}}"),
+        expected,
+        1e-3,
+    );
+}
+
+/// The signal of a small `c` is far below the error, whichever sign the interference has.
+#[test]
+fn a_vanishing_signal_is_not_excluded_by_an_excess() {
+    let interference = analysis(
+        "parameters: {c: {range: [0, 4]}, d: {range: [-3, 3]}}
+measurements: {both: {values: {c^2 + 2*c*d: 0.986 ± 0.3, d: -0.096 ± 0.3}}}",
+    );
+    for value in [0.001, 0.01, 0.05, 0.15] {
+        let cls = cls_at(&interference, "c", value, Keys::new().set("method", "asymptotic_cls"));
+        assert!(cls > 0.5, "{value}: {cls}");
     }
 }
