@@ -3,7 +3,7 @@
 use flavfit::{Analysis, Keys};
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use crate::common::{analysis, assert_close};
+use crate::common::{analysis, assert_close, assert_ranges};
 
 fn cls_at(analysis: &Analysis, name: &str, value: f64, keys: Keys) -> f64 {
     let record = analysis.scan(&[name], &keys.set("at", value)).unwrap();
@@ -211,4 +211,26 @@ measurements: {both: {values: {c^2 + 2*c*d: 0.986 ± 0.3, d: -0.096 ± 0.3}}}",
         let cls = cls_at(&interference, "c", value, Keys::new().set("method", "asymptotic_cls"));
         assert!(cls > 0.5, "{value}: {cls}");
     }
+}
+
+/// With no signal, the nuisance parameter `t` takes up much of this excess of 4.9σ. The values are those of a profile by
+/// SciPy, with the formulae of arXiv:1007.1727.
+#[test]
+fn a_signal_strength_keeps_its_limit_where_a_nuisance_parameter_can_mimic_the_signal() {
+    let counts = analysis(
+        "parameters: {mu: {range: [0, 15]}, t: {range: [-5, 5]}, v: {range: [-5, 5]}, w: {range: [-5, 5]}}
+measurements:
+  search:
+    values:
+      t: 0 ± 1
+      v: 0 ± 1
+      w: 0 ± 1
+      mu*8.95*exp(0.21*t + 0.2*v) + 89.72*exp(-0.04*t + 0.09*w): {count: 103}
+      mu*7.71*exp(0.42*t + 0.2*v) + 17.24*exp(-0.15*t + 0.16*w): {count: 28}
+      mu*13.27*exp(0.48*t + 0.2*v) + 17.18*exp(-0.2*t + 0.08*w): {count: 62}",
+    );
+    let keys = Keys::new().set("method", "asymptotic_cls").set("levels", "95%");
+    let record = counts.scan(&["mu"], &keys).unwrap();
+    assert_ranges(&record.scans["mu"].intervals[0].ranges, &[[0.0, 5.041]], 2e-3);
+    assert_close(cls_at(&counts, "mu", 4.0, keys), 0.151, 1e-3);
 }

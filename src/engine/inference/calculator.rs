@@ -17,7 +17,7 @@ use crate::likelihood::{DataSet, Need};
 use crate::minimize::{Minimum, Point};
 use crate::random::Key;
 use crate::runner::Context;
-use crate::toys::{Background, Job, SignalFits, ToyCounts, ToyFitter};
+use crate::toys::{Background, FittedSignal, Job, SignalFits, ToyCounts, ToyFitter};
 
 /// The most minima of the data that toys are given as possible starts.
 pub const KNOWN_MINIMA: usize = 6;
@@ -172,13 +172,17 @@ impl<'c> Calculator<'c> {
         background: Option<&Background>,
     ) -> TestPoint {
         let chi2 = conditional[0].chi2;
-        let has_more_signal = background.is_some_and(|background| {
+        let fitted_signal = background.map(|background| {
+            if tested[0] == background.value {
+                return FittedSignal::AtLeastTested;
+            }
             let fits = SignalFits {
                 points: [&background.point, &conditional[0].point, &free[0].point],
                 rise_from_no_signal: chi2 - background.chi2.unwrap_or(f64::INFINITY),
             };
-            tested[0] == background.value || self.fitter.has_more_signal(&[fits], &conditional[0].point)[0]
+            self.fitter.fitted_signals(&[fits], &conditional[0].point)[0]
         });
+        let has_more_signal = fitted_signal == Some(FittedSignal::AtLeastTested);
         TestPoint {
             key,
             data,
@@ -187,6 +191,7 @@ impl<'c> Calculator<'c> {
             chi2,
             statistic: if has_more_signal { 0.0 } else { (chi2 - free[0].chi2).max(0.0) },
             background: background.cloned(),
+            fitted_signal,
         }
     }
 

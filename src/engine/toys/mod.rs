@@ -31,7 +31,7 @@ pub use experiments::{Experiments, check_experiments};
 pub use fitter::{CONDITIONAL, FREE, FittedExperiment, ToyFitter};
 pub use job::{Background, Job};
 pub use sampling::PLAIN_SHARE;
-pub use signal::SignalFits;
+pub use signal::{FittedSignal, SignalFits};
 pub use task::{Series, Tally, ToyRange, ToyRows, ToyTask};
 pub use test::TestToys;
 pub use weights::Tail;

@@ -6,9 +6,10 @@
 //! al. (arXiv:1007.1727, equation 14). It also holds for a coupling that enters squared, whose mirror fit predicts the
 //! same, and for a signal that is a deficit.
 //!
-//! Nuisance parameters can disguise a signal: a peak that is held far from the data widens and fades, and so seems to come
-//! back towards the background. So the free fit must also have more with all other parameters as it has them itself. That
-//! second comparison says nothing if its signals point apart, since a mirror fit may have turned a phase as well.
+//! Nuisance parameters can disguise a signal: they may take up much of an excess, and a peak that is held far from the data
+//! widens and fades. So the vectors are first taken with all other parameters as the free fit has them. Those decide if
+//! they are parallel, as a signal strength's always are, or if the free fit's is the shorter. Otherwise the three fits
+//! count as they are, since a mirror fit may have turned a phase as well.
 
 use super::fitter::ToyFitter;
 use crate::likelihood::{Predictor, ShapeProbe};
@@ -18,6 +19,10 @@ use crate::minimize::Point;
 const NO_SIGNAL: usize = 0;
 const TESTED: usize = 1;
 const FREE: usize = 2;
+
+/// Two vectors are parallel if the cosine of their angle is above this. It leaves room for a signal that is not quite
+/// linear in its name.
+const PARALLEL: f64 = 0.99;
 
 /// A tested value whose χ² is this far above that of no signal, which is 3σ, cannot lie on the way to the free fit.
 const CLEARLY_WORSE: f64 = 9.0;
@@ -30,11 +35,23 @@ pub struct SignalFits<'p> {
     pub rise_from_no_signal: f64,
 }
 
+/// How the signal of a free fit compares with the tested one.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum FittedSignal {
+    AtLeastTested,
+    /// It lies between no signal and the tested one.
+    Smaller,
+    /// It vanishes, points the other way, or is of another form.
+    Other,
+}
+
 /// The scalar products of the signals of a free fit and of the tested hypothesis, summed one entry at a time.
 #[derive(Default)]
 struct SignalComparison {
     /// The scalar product of the two vectors.
     overlap: f64,
+    /// The squared length of the tested vector.
+    tested_square: f64,
     /// The squared length of the free fit's vector, less that of the tested one.
     growth: f64,
 }
@@ -42,6 +59,7 @@ struct SignalComparison {
 impl SignalComparison {
     fn add(&mut self, tested: f64, free: f64) {
         self.overlap += tested * free;
+        self.tested_square += tested * tested;
         self.growth += (free - tested) * (free + tested);
     }
 
@@ -49,8 +67,16 @@ impl SignalComparison {
         self.overlap >= 0.0 && self.growth >= 0.0
     }
 
-    fn is_shorter_same_way(&self) -> bool {
-        self.overlap > 0.0 && self.growth < 0.0
+    /// The verdict, if the two vectors leave no doubt of it.
+    fn plain_verdict(&self) -> Option<FittedSignal> {
+        let product_of_lengths = (self.tested_square * (self.tested_square + self.growth)).sqrt();
+        if self.overlap > 0.0 && self.growth < 0.0 {
+            Some(FittedSignal::Smaller)
+        } else if self.overlap > PARALLEL * product_of_lengths {
+            Some(FittedSignal::AtLeastTested)
+        } else {
+            None
+        }
     }
 }
 
@@ -60,28 +86,25 @@ impl ToyFitter<'_> {
         self.means.get_or_init(|| Predictor::of_means(self.model)).evaluate_all(points)
     }
 
-    /// Says of each data set whether its free fit has at least the tested signal. `reference` is any fit at the tested
-    /// value.
-    pub fn has_more_signal(&self, fits: &[SignalFits], reference: &[f64]) -> Vec<bool> {
+    /// Compares the free fit of each data set with the tested signal. `reference` is any fit at the tested value.
+    pub fn fitted_signals(&self, fits: &[SignalFits], reference: &[f64]) -> Vec<FittedSignal> {
         let terms = self.model.terms.iter();
         let probes: Vec<_> =
             terms.flat_map(|term| term.shape_probes(&self.estimator_parameters, reference)).collect();
-        let points: Vec<&[f64]> = fits.iter().flat_map(|fits| fits.points).collect();
-        let as_fitted = self.compare_signals(&points, &probes);
-        let mut has_more: Vec<bool> = (fits.iter().zip(as_fitted))
-            .map(|(fits, signals)| signals.is_longer_same_way() && fits.rise_from_no_signal < CLEARLY_WORSE)
-            .collect();
-
-        let to_confirm: Vec<usize> = (0..fits.len()).filter(|&index| has_more[index]).collect();
-        let held: Vec<Point> = to_confirm
-            .iter()
-            .flat_map(|&index| self.with_nuisances_of_free_fit(fits[index].points))
-            .collect();
+        let held: Vec<Point> =
+            fits.iter().flat_map(|fits| self.with_nuisances_of_free_fit(fits.points)).collect();
         let held: Vec<&[f64]> = held.iter().map(|point| &point[..]).collect();
-        for (index, signals) in to_confirm.into_iter().zip(self.compare_signals(&held, &probes)) {
-            has_more[index] = !signals.is_shorter_same_way();
+        let mut verdicts: Vec<_> =
+            self.compare_signals(&held, &probes).iter().map(SignalComparison::plain_verdict).collect();
+
+        let in_doubt: Vec<usize> = (0..fits.len()).filter(|&index| verdicts[index].is_none()).collect();
+        let as_fitted: Vec<&[f64]> = in_doubt.iter().flat_map(|&index| fits[index].points).collect();
+        for (index, signals) in in_doubt.into_iter().zip(self.compare_signals(&as_fitted, &probes)) {
+            if signals.is_longer_same_way() && fits[index].rise_from_no_signal < CLEARLY_WORSE {
+                verdicts[index] = Some(FittedSignal::AtLeastTested);
+            }
         }
-        has_more
+        verdicts.into_iter().map(|verdict| verdict.unwrap_or(FittedSignal::Other)).collect()
     }
 
     /// The three `points`, with every parameter that is not tied to the tested name as the free fit has it.

@@ -4,7 +4,7 @@ use super::block::ToyBlock;
 use super::counts::{ToyCounts, bin};
 use super::fitter::{CONDITIONAL, FREE};
 use super::job::Background;
-use super::signal::SignalFits;
+use super::signal::{FittedSignal, SignalFits};
 use super::weights::{WeightSums, Weights};
 use crate::minimize::{FitOptions, Fits};
 
@@ -33,9 +33,8 @@ impl ToyBlock<'_, '_> {
             }
         };
         let all_fits: Vec<_> = chosen.iter().enumerate().map(three_fits).collect();
-        let mut has_more =
-            self.fitter.has_more_signal(&all_fits, &self.job.known[CONDITIONAL][0]).into_iter();
-        chosen.retain(|_| has_more.next() == Some(true));
+        let mut signals = self.fitter.fitted_signals(&all_fits, &self.job.known[CONDITIONAL][0]).into_iter();
+        chosen.retain(|_| signals.next() == Some(FittedSignal::AtLeastTested));
         chosen
     }
 

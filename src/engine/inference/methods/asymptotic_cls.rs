@@ -19,7 +19,7 @@ use crate::formula::Kind;
 use crate::likelihood::{DataSet, Objective, asimov_data};
 use crate::minimize::{Cost, FitOptions, Minimum, rescue};
 use crate::runner::Context;
-use crate::toys::{Background, CONDITIONAL, ToyCounts};
+use crate::toys::{Background, CONDITIONAL, FittedSignal, ToyCounts};
 
 /// The fewest expected events that get no warning. Below it, the formulae are known to be off by several percent.
 const FEWEST_EVENTS: f64 = 10.0;
@@ -127,10 +127,12 @@ impl PValueMethod for AsymptoticCls<'_> {
         // Once the best fit rests on the bound, q̃_μ grows linearly with the deficit, and not with its square.
         let is_on_bound = q > q_asimov && asimov_root > 0.0 && self.is_bounded(background.value);
         let deficit = if is_on_bound {
-            // A best fit that lies further from the background than the tested value does is a signal of another form.
-            // What it gains is no deficit, so equation 16 then measures q̃_μ from the background.
-            let rise = background.chi2.map(|chi2| point.chi2 - chi2).filter(|rise| q - rise > q_asimov);
-            (rise.unwrap_or(q) - q_asimov) / (2.0 * asimov_root)
+            // What a signal of another form gains is no deficit, so equation 16 then measures q̃_μ from the background.
+            let q = match background.chi2 {
+                Some(chi2) if point.fitted_signal == Some(FittedSignal::Other) => point.chi2 - chi2,
+                _ => q,
+            };
+            (q - q_asimov) / (2.0 * asimov_root)
         } else {
             q.sqrt() - asimov_root
         };

@@ -10,7 +10,7 @@ use flavfit_input::warning::Warnings;
 use crate::likelihood::DataSet;
 use crate::minimize::Point;
 use crate::random::Key;
-use crate::toys::{Background, CONDITIONAL, PLAIN_SHARE, Tail, ToyCounts, ToyFitter};
+use crate::toys::{Background, CONDITIONAL, FittedSignal, PLAIN_SHARE, Tail, ToyCounts, ToyFitter};
 
 /// An edge needs at least this many toys beyond it to be known at all: p is then known to a third.
 pub const FEWEST_BEYOND: f64 = 10.0;
@@ -82,6 +82,8 @@ pub struct TestPoint {
     pub statistic: f64,
     /// The hypothesis of no signal, if the method gives limits.
     pub background: Option<Background>,
+    /// How the free fit compares with the tested signal, if the method gives limits.
+    pub fitted_signal: Option<FittedSignal>,
 }
 
 impl TestPoint {
