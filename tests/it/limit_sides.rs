@@ -102,20 +102,22 @@ measurements:
     }
 }
 
-#[test]
-fn a_coupling_that_enters_a_shape_squared_has_the_limit_of_its_square_on_both_sides() {
-    let search = |parameter: &str, fraction: &str, truth: f64| {
-        analysis(&format!(
-            "parameters: {{g: {{range: {parameter}}}}}
+/// Events simulated at g = `truth`, of which a `fraction` that depends on g are a peak on a flat background.
+fn peak_search(range: &str, fraction: &str, truth: f64) -> Analysis {
+    analysis(&format!(
+        "parameters: {{g: {{range: {range}}}}}
 measurements:
   search:
     events: {{simulate: {{g: {truth}}}}}
     observables: {{x: [0, 1]}}
     components: {{all: {{yield: 300, shape: 'mixture(gaussian(x, 0.5, 0.03), {fraction}, 1)'}}}}"
-        ))
-    };
-    let linear = search("[0, 1]", "g", 0.0625);
-    let squared = search("[-1, 1]", "g^2", 0.25);
+    ))
+}
+
+#[test]
+fn a_coupling_that_enters_a_shape_squared_has_the_limit_of_its_square_on_both_sides() {
+    let linear = peak_search("[0, 1]", "g", 0.0625);
+    let squared = peak_search("[-1, 1]", "g^2", 0.25);
     let keys = Keys::new().set("method", "asymptotic_cls");
     for coupling in [-0.35, -0.1, 0.1, 0.35_f64] {
         let expected = cls_at(&linear, "g", coupling.powi(2), keys.clone());
@@ -127,18 +129,8 @@ measurements:
 /// Several values of the name give the same signal here, as in a search for a particle that decays too early or too late.
 #[test]
 fn a_limit_follows_the_signal_where_that_rises_and_falls_again() {
-    let search = |range: &str, fraction: &str, truth: f64| {
-        analysis(&format!(
-            "parameters: {{g: {{range: {range}}}}}
-measurements:
-  search:
-    events: {{simulate: {{g: {truth}}}}}
-    observables: {{x: [0, 1]}}
-    components: {{all: {{yield: 300, shape: 'mixture(gaussian(x, 0.5, 0.03), {fraction}, 1)'}}}}"
-        ))
-    };
-    let linear = search("[0, 0.25]", "g", 0.109375);
-    let folded = search("[0, 1]", "g * (1 - g)", 0.125);
+    let linear = peak_search("[0, 0.25]", "g", 0.109375);
+    let folded = peak_search("[0, 1]", "g * (1 - g)", 0.125);
     let keys = Keys::new().set("method", "asymptotic_cls");
     for value in [0.01, 0.2, 0.5, 0.8, 0.99] {
         let expected = cls_at(&linear, "g", value * (1.0 - value), keys.clone());

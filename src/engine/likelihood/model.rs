@@ -92,10 +92,7 @@ impl Model {
 
     /// The indices of the parameters that any of `exprs` depends on.
     pub fn parameters_of(&self, exprs: impl IntoIterator<Item = Expr>) -> Vec<usize> {
-        let inputs = self.graph().inputs_of(exprs);
-        (0..self.parameters.len())
-            .filter(|&index| inputs.binary_search(&self.parameters[index].input).is_ok())
-            .collect()
+        self.graph().used_among(&self.parameter_inputs(), exprs)
     }
 
     /// The parameters that `expr` depends on, and all that a chain of constraints or hard ranges joins to them.

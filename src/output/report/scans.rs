@@ -3,8 +3,7 @@
 use flavfit_input::config::Method;
 use flavfit_input::results::{PointStatus, Scan};
 
-use super::significance::delta_chi2_cell;
-use super::significance::{bounded_p_value, estimated_p_value};
+use super::significance::{bounded_p_value, delta_chi2_cell, estimated_p_value};
 use super::table::{Align, NO_NUMBER, Table, cells, entry};
 use crate::record::Record;
 use crate::text::{Calibrated, Text, number};

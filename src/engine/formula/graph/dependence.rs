@@ -78,6 +78,12 @@ impl Graph {
         inputs
     }
 
+    /// The indices of those of the `inputs` that any of `exprs` depends on, in ascending order.
+    pub fn used_among(&self, inputs: &[Id], exprs: impl IntoIterator<Item = Expr>) -> Vec<usize> {
+        let used = self.inputs_of(exprs);
+        (0..inputs.len()).filter(|&index| used.binary_search(&inputs[index]).is_ok()).collect()
+    }
+
     /// The highest degree of any of `exprs` in the `variables`.
     pub fn degree(&self, exprs: impl IntoIterator<Item = Expr>, variables: &[Id]) -> Degree {
         let degrees = self.degrees(variables);

@@ -58,11 +58,6 @@ impl ValueRow {
         names::words(&self.value.prediction.text).any(|word| word == name)
     }
 
-    /// The number that the row gives the variable `name`, if it gives one.
-    pub fn variable(&self, name: &str) -> Option<f64> {
-        self.value.variable(name)
-    }
-
     /// Whether the row is a central value, which is the only kind that has errors.
     pub fn is_central(&self) -> bool {
         matches!(self.value.datum, Datum::Central(_))
@@ -121,7 +116,7 @@ impl ValueRow {
 
     /// Adds an error, in quadrature, to a variable. Nothing happens if the row does not use that variable.
     pub fn add_variable_error(&mut self, name: &str, error: &StatedError, node: &ConfigNode) -> Read<()> {
-        let Some(number) = self.variable(name) else { return Ok(()) };
+        let Some(number) = self.value.variable(name) else { return Ok(()) };
         if error.is_zero() {
             return Ok(());
         }
@@ -146,7 +141,7 @@ impl ValueRow {
     /// `row_number` counts the table's rows from 1.
     pub fn apply_table_keys(&mut self, fields: &Fields<'_>, row_number: usize) -> Read<()> {
         let index_name = fields.get("index").map_or(Ok("row"), ConfigNode::text)?;
-        if self.uses(index_name) && self.variable(index_name).is_none() {
+        if self.uses(index_name) && self.value.variable(index_name).is_none() {
             self.value.variables.push((index_name.into(), row_number as f64));
         }
         if let Some(node) = fields.get("scale") {

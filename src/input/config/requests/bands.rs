@@ -1,7 +1,7 @@
 //! Reads a band: a formula of one variable, and the points at which it is profiled.
 
 use super::lists::levels;
-use crate::config::limits::{self};
+use crate::config::limits;
 use crate::config::reader::ConfigReader;
 use crate::config::specs::BandSpec;
 use crate::config::syntax::node::{ConfigNode, Read, quoted};

@@ -1,7 +1,7 @@
 //! Reads the keys that say how Δχ² becomes a p-value, which scans and hypotheses share.
 
 use crate::config::keys;
-use crate::config::limits::{self};
+use crate::config::limits;
 use crate::config::method::{Calibration, Method, Sampling, owner_of_key};
 use crate::config::reader::Fields;
 use crate::config::syntax::node::{ConfigNode, Read};

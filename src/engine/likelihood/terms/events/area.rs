@@ -36,8 +36,10 @@ const UNKNOWN: f64 = 1e-3;
 const NARROWEST: f64 = 1e-12;
 
 /// A coefficient below this may hide its term from the value of an area, although the derivatives by it show that term
-/// in full. The patches then follow those derivatives too, to the second of these relative errors.
+/// in full. The patches then follow those derivatives too.
 const HIDING_COEFFICIENT: f64 = 1e-4;
+
+/// The relative error to which the patches follow the derivatives by such a coefficient.
 const DERIVATIVE_AIM: f64 = 1e-6;
 
 /// The Gauss–Legendre rule on [0, 1], with a node in each lane.

@@ -70,11 +70,8 @@ impl Sample {
         let (yields, shapes) = components(builder.lowerer, events, observables, count)?;
         let inputs = parameter::inputs_of(&builder.parameters);
         let density = Density::new(&mut builder.lowerer.scope, &inputs, observables, &yields, &shapes);
-        let parameters_of = |&shape: &Expr| -> Vec<usize> {
-            let needed = builder.lowerer.scope.graph.inputs_of([shape]);
-            (0..inputs.len()).filter(|&parameter| needed.contains(&inputs[parameter])).collect()
-        };
-        let shape_parameters = shapes.iter().map(parameters_of).collect();
+        let graph = &builder.lowerer.scope.graph;
+        let shape_parameters = shapes.iter().map(|&shape| graph.used_among(&inputs, [shape])).collect();
         let no_events = || Arc::new(EventList::new(vec![Vec::new(); observables.len()]));
         let observed = events.selected.get(&count.name).cloned().unwrap_or_else(no_events);
         Ok(Self {

@@ -99,13 +99,8 @@ impl BinSums {
         modifiers: &[Expr],
         places: Vec<Option<usize>>,
     ) -> Self {
-        let needed = graph.inputs_of(modifiers.iter().copied());
-        let (parameters, inputs): (Vec<_>, Vec<_>) = inputs
-            .iter()
-            .copied()
-            .enumerate()
-            .filter(|(_, input)| needed.binary_search(input).is_ok())
-            .unzip();
+        let parameters = graph.used_among(inputs, modifiers.iter().copied());
+        let inputs: Vec<Id> = parameters.iter().map(|&parameter| inputs[parameter]).collect();
         let mut samples = Vec::new();
         let mut first_bin = 0;
         for channel in &workspace.channels {

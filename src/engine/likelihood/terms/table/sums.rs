@@ -75,9 +75,7 @@ impl RowSums {
     /// `deriver` differentiates by `inputs`, which are those of the model's parameters.
     pub fn new(deriver: &mut Deriver, inputs: &[Id], block: &Arc<RowBlock>) -> Result<Self, Problem> {
         let formulas = || block.segments.iter().flat_map(|segment| &segment.formulas);
-        let used = deriver.graph.inputs_of(formulas().map(|formula| formula.summand.argument));
-        let parameters: Vec<usize> =
-            (0..inputs.len()).filter(|&index| used.binary_search(&inputs[index]).is_ok()).collect();
+        let parameters = deriver.graph.used_among(inputs, formulas().map(|formula| formula.summand.argument));
         let rows: usize = block.segments.iter().map(|segment| segment.rows.len()).sum();
         if rows * parameters.len() > JACOBIAN_ENTRIES {
             return Err(Problem::new(exceeded("values times parameters of a measurement", JACOBIAN_ENTRIES)));

@@ -234,7 +234,7 @@ fn add_variables(row: &mut ValueRow, name: &str, entry: &IndependentEntry) -> Re
         if !row.uses(&name) {
             continue;
         }
-        if !number.is_finite() || row.variable(&name).is_some() {
+        if !number.is_finite() || row.value.variable(&name).is_some() {
             let problem =
                 entry.place.problem(format!("this row has no single finite value for {}", quoted(&name)));
             return Err(problem.help("leave the row out with `rows`, or name the variables with `variables`"));

@@ -375,7 +375,7 @@ impl VariableColumns {
             let has_other_use = !table.is_free(*column)
                 || declared_errors.contains(&word)
                 || (name != word && row.uses(name));
-            if !has_other_use && row.variable(word).is_none() {
+            if !has_other_use && row.value.variable(word).is_none() {
                 row.add_variable(word, &sheet::cell(line, *column))?;
                 self.used.insert(*column, word.into());
             }
