@@ -12,7 +12,8 @@ use crate::control::Control;
 use crate::likelihood::{CompiledModel, Conditioning, DataSet, Model, Objective};
 use crate::minimize::starts::perturbed;
 use crate::minimize::{
-    Cost, Curvature, FitOptions, MODEST, Minimum, Point, SIGNIFICANT, SearchOptions, SearchResult, search,
+    Cost, Curvature, FitOptions, MODEST, Minimum, Point, SIGNIFICANT, SearchOptions, SearchResult, by_chi2,
+    search,
 };
 use crate::random::Key;
 
@@ -235,6 +236,6 @@ fn conditioning_everywhere(compiled: &CompiledModel) -> Option<Conditioning> {
     let provisional = Conditioning { rounding: 0.0, ..at_starts[0] };
     let objective = &compiled.objective.clone().with_conditioning(Some(provisional));
     let ends = Cost { objective, ..cost }.fit_from(&starts, FitOptions::COLD);
-    let lowest = ends.iter().min_by(|a, b| a.chi2.total_cmp(&b.chi2))?;
+    let lowest = ends.iter().min_by(|a, b| by_chi2(a, b))?;
     conditioning_at(&lowest.point)
 }

@@ -7,7 +7,6 @@ use std::iter::successors;
 
 use flavfit_input::results::Range;
 
-use super::rank::is_flat;
 use crate::likelihood::{DataSet, Model, Objective, THINNING};
 use crate::minimize::starts::reach;
 use crate::minimize::{Cost, Curvature, End, FitOptions, MODEST, Minimum, Point, Ray, minos};
@@ -95,7 +94,7 @@ impl Verified {
         self.lower = lower;
         for (ray, ends) in rays.iter().step_by(2).zip(ends.chunks(2)) {
             let parameter = ray.parameter;
-            if is_flat(curvature, parameter) {
+            if curvature.is_flat(parameter) {
                 if ends.iter().any(|end| end.is_level) {
                     continue;
                 }
@@ -135,7 +134,7 @@ impl ParameterRays {
         for (parameter, _) in model.config_parameters().filter(|(k, _)| cost.objective.free.contains(k)) {
             let covariances = curvature.covariance_of(parameter, point.len());
             let variance = covariances[parameter];
-            let is_flat = is_flat(curvature, parameter);
+            let is_flat = curvature.is_flat(parameter);
             if variance.is_normal() && !is_flat && !curvature.is_kink {
                 let step = covariances.iter().map(|covariance| covariance / variance.sqrt()).collect();
                 rays.with_error.push(Ray { parameter, step, furthest: f64::INFINITY });

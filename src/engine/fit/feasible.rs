@@ -10,7 +10,7 @@ use super::best::FittedModel;
 use super::seeds::{Seed, allowed_points};
 use crate::formula::{Program, Variable};
 use crate::likelihood::{ConstraintKind, DataSet, Objective};
-use crate::minimize::{FitOptions, Fits, Minimum, Point, SIGNIFICANT, Start, Status};
+use crate::minimize::{FitOptions, Fits, Minimum, Point, SIGNIFICANT, Start, Status, by_chi2};
 
 /// The stiffnesses of the penalty. Near a stationary point the quantity's own scale is far below that at the best fit,
 /// so each is tried.
@@ -45,8 +45,7 @@ impl<'b> Bracketing<'b> {
         for below in &seeds_below {
             points.extend(seeds_above.iter().filter_map(|above| self.point_between(below, above, tested)));
         }
-        let minimum =
-            allowed_points(self.fitted, points).into_iter().min_by(|a, b| a.chi2.total_cmp(&b.chi2))?;
+        let minimum = allowed_points(self.fitted, points).into_iter().min_by(by_chi2)?;
         Some(Seed { at: vec![tested], minimum })
     }
 

@@ -86,6 +86,6 @@ pub fn figures(
 /// The values of a figure's coordinates, in the order of [`read_points`].
 fn coordinates_at_best_fit(fitted: &FittedModel, config: &Config, spec: &FigureSpec) -> Result<Vec<f64>> {
     let (coordinates, scope) = fitted.compiled.read(|lowerer| read_points(lowerer, config, spec))?;
-    let inputs: Vec<_> = fitted.model().parameters.iter().map(|parameter| parameter.input).collect();
+    let inputs = fitted.model().parameter_inputs();
     Ok(Program::compile(&scope.graph, &inputs, &[], &coordinates).evaluate(&fitted.best().point))
 }

@@ -33,12 +33,7 @@ pub(super) fn rank_on_plateau(model: &Model, cost: Cost, best: &[f64], flat: &[V
     rank_beside(-ALONG_PLATEAU).max(rank_beside(ALONG_PLATEAU))
 }
 
-/// Whether a `parameter` can move at no cost, to second order.
-pub(super) fn is_flat(curvature: &Curvature, parameter: usize) -> bool {
-    curvature.flat.iter().any(|step| step[parameter] != 0.0)
-}
-
 /// The names of the config's parameters that can move at no cost.
 pub fn flat_parameters<'m>(model: &'m Model, curvature: &Curvature) -> Vec<&'m str> {
-    model.config_parameters().filter(|&(k, _)| is_flat(curvature, k)).map(|(_, name)| name).collect()
+    model.config_parameters().filter(|&(k, _)| curvature.is_flat(k)).map(|(_, name)| name).collect()
 }

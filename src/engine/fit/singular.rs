@@ -13,7 +13,7 @@ use super::seeds::{Seed, as_seeds};
 use crate::formula::{Domain, Expr, Kind, Singularity, Variable};
 use crate::likelihood::{Objective, Scales};
 use crate::minimize::starts::{mutated, random};
-use crate::minimize::{FitOptions, Fits, Minimum, Point};
+use crate::minimize::{FitOptions, Fits, Minimum, Point, by_chi2};
 
 /// How close the fits come, in standard deviations. That changes √Δχ² by no more than this.
 const BESIDE: f64 = 1e-3;
@@ -120,7 +120,7 @@ fn lowest_at(
     fits.run(ROUGH_FIT);
     let ends: Vec<Minimum> = fits.minima().collect();
     let by_tested_values = ends.chunks(starts.len().max(1));
-    let lowest = by_tested_values.filter_map(|ends| ends.iter().min_by(|a, b| a.chi2.total_cmp(&b.chi2)));
+    let lowest = by_tested_values.filter_map(|ends| ends.iter().min_by(|a, b| by_chi2(a, b)));
     lowest.filter(|end| end.chi2.is_finite()).cloned().collect()
 }
 

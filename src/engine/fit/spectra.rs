@@ -42,7 +42,7 @@ fn predicted_curve(fitted: &FittedModel, spectrum: &Spectrum, value: &Value) -> 
         return None;
     }
     // The prediction is read again, with the variable as one more input after the parameters.
-    let mut inputs: Vec<_> = fitted.model().parameters.iter().map(|parameter| parameter.input).collect();
+    let mut inputs = fitted.model().parameter_inputs();
     let read = |lowerer: &mut Lowerer| {
         let variable = lowerer.graph().input(false);
         let prediction = lowerer.prediction(value, &[(&spectrum.variable, Expr::of(variable))])?;

@@ -119,7 +119,8 @@ impl Model {
         2.0 * f64::EPSILON * in_errors.fold(0.0, f64::hypot)
     }
 
-    pub(super) fn parameter_inputs(&self) -> Vec<Id> {
+    /// The input of the graph that stands for each parameter.
+    pub fn parameter_inputs(&self) -> Vec<Id> {
         parameter::inputs_of(&self.parameters)
     }
 

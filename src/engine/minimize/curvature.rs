@@ -144,6 +144,11 @@ impl Curvature {
         }
     }
 
+    /// Whether a `parameter` can move at no cost, to second order.
+    pub fn is_flat(&self, parameter: usize) -> bool {
+        self.flat.iter().any(|step| step[parameter] != 0.0)
+    }
+
     /// The rank of the Jacobian by those free parameters for which `counts` is true.
     pub fn rank(&self, counts: impl Fn(usize) -> bool) -> usize {
         let columns: Vec<usize> = (0..self.free.len()).filter(|&i| counts(self.free[i])).collect();

@@ -41,7 +41,7 @@ mod step;
 pub use batch::Batch;
 pub use curvature::Curvature;
 pub use fits::{Cost, Fits};
-pub use minimum::{Minimum, Point, RoundingFilter, Status};
+pub use minimum::{Minimum, Point, RoundingFilter, Status, by_chi2};
 pub use minos::{End, Ray, minos};
 pub use options::{FitOptions, MODEST, NEGLIGIBLE, SIGNIFICANT, SearchOptions, Start, TOY_MISS};
 pub use rescue::rescue;

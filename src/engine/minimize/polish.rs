@@ -84,7 +84,7 @@ fn is_stall(cost: Cost, minimum: &Minimum, best: &Minimum) -> bool {
     objective.free.iter().any(|&parameter| {
         let offset = minimum.point[parameter] - best.point[parameter];
         let error = curvature.steps.iter().map(|step| step[parameter]).fold(0.0, f64::hypot);
-        let is_loose = error > offset.abs() || curvature.flat.iter().any(|step| step[parameter] != 0.0);
+        let is_loose = error > offset.abs() || curvature.is_flat(parameter);
         !objective.domains[parameter].periodic && is_loose && is_on_slope(cost, minimum, parameter, offset)
     })
 }

@@ -17,7 +17,7 @@ use super::zoom::Zoom;
 use crate::fit::{FittedModel, Seed, across_singularities, interest, region_sample, seeds};
 use crate::formula::Variable;
 use crate::likelihood::{Objective, ParameterOfInterest};
-use crate::minimize::Minimum;
+use crate::minimize::{Minimum, by_chi2};
 
 /// A window that is found from the profile reaches this far in Δχ² beyond the highest level.
 pub const MARGIN: f64 = 8.0;
@@ -192,7 +192,7 @@ impl Profile {
 
     /// The lowest minimum at any point.
     pub fn lowest(&self) -> Option<&Minimum> {
-        self.points().par_iter().filter_map(ScanPoint::lowest).min_by(|a, b| a.chi2.total_cmp(&b.chi2))
+        self.points().par_iter().filter_map(ScanPoint::lowest).min_by(|a, b| by_chi2(a, b))
     }
 
     /// The Δχ² at which the widest level ends, by Wilks' theorem.

@@ -11,7 +11,7 @@ use crate::control::Control;
 use crate::formula::LANES;
 use crate::likelihood::{Convexity, DataSet, Generator, Model, Objective};
 use crate::minimize::starts::{mutated, random};
-use crate::minimize::{Batch, FitOptions, Fits, Minimum, Point, TOY_MISS};
+use crate::minimize::{Batch, FitOptions, Fits, Minimum, Point, TOY_MISS, by_chi2};
 use crate::random::Key;
 
 /// The random starts of one data set. With the known minima, they about fill one batch.
@@ -158,7 +158,7 @@ pub fn search_each(objective: &Objective, known: &[Point], experiments: &[Experi
 }
 
 fn lowest(ends: impl Iterator<Item = Minimum>) -> Option<Minimum> {
-    ends.filter(Minimum::is_converged).min_by(|a, b| a.chi2.total_cmp(&b.chi2))
+    ends.filter(Minimum::is_converged).min_by(by_chi2)
 }
 
 /// Warns if the audit of some experiments found lower minima, or if some of them could not be fitted.
