@@ -1,8 +1,9 @@
 //! The check of the formulas in a config's scans, hypotheses, bands, figures and projection, when it is loaded.
 
 use flavfit_engine::diagnostics::read_band;
-use flavfit_engine::fit::{figures, projection, read_fix};
+use flavfit_engine::fit::{figures, read_fix};
 use flavfit_engine::formula::Lowerer;
+use flavfit_engine::inference::projection;
 use flavfit_engine::scan::read_axes;
 use flavfit_input::config::Config;
 

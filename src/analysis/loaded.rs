@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use flavfit_engine::control::Control;
 use flavfit_engine::diagnostics::check_inputs;
-use flavfit_engine::fit::{FittedModel, projection};
+use flavfit_engine::fit::FittedModel;
+use flavfit_engine::inference::projection;
 use flavfit_engine::inference::{Demand, Tables};
 use flavfit_engine::likelihood::{self, CompiledModel, Need};
 use flavfit_engine::runner::Runner;
@@ -165,8 +166,10 @@ impl Analysis {
     #[cfg(feature = "python")]
     pub(crate) fn model(&self) -> Result<Arc<CompiledModel>> {
         self.check_needs(&[])?;
-        let is_projected = self.compiled.config.projection.is_some();
-        Ok(if is_projected { self.best_fit()?.compiled } else { self.compiled.clone() })
+        // The rules of integrals are chosen around the best fit.
+        let needs_fit =
+            self.compiled.config.projection.is_some() || !self.compiled.model.scope.integrals.is_empty();
+        Ok(if needs_fit { self.best_fit()?.compiled } else { self.compiled.clone() })
     }
 
     /// The fit to all measurements, or to their projection.

@@ -2,8 +2,9 @@
 
 use flavfit_input::warning::{Code, Warnings};
 
+use crate::fit::spread_sample;
 use crate::formula::Domain;
-use crate::formula::quadrature::ACCURACY;
+use crate::formula::integration::ACCURACY;
 use crate::likelihood::CompiledModel;
 use crate::minimize::{Minimum, Point};
 
@@ -18,7 +19,11 @@ pub fn check_approximations<'m>(
     warnings: &mut Warnings,
 ) {
     let points: Vec<&Point> = minima.into_iter().map(|minimum| &minimum.point).collect();
-    let worst = compiled.integral_errors(&points).into_iter().max_by(|(_, a), (_, b)| a.total_cmp(b));
+    let worst = compiled
+        .model
+        .integral_errors(&spread_sample(&points))
+        .into_iter()
+        .max_by(|(_, a), (_, b)| a.total_cmp(b));
     if let Some((integral, error)) = worst
         && error > ACCURACY
     {

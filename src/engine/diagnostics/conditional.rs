@@ -1,17 +1,16 @@
 //! Reasons not to trust the conditional fits of a scan or a hypothesis.
 
 use flavfit_input::config::Calibration;
+use flavfit_input::error::Result;
 use flavfit_input::results::PointStatus;
 use flavfit_input::warning::{Code, Warnings, listed};
 
 use super::approximations::check_approximations;
-use super::dof::check_dof;
 use super::edges::{binding_ranges, check_edges};
-use crate::fit::{ConditionalFit, FittedModel, flat_parameters};
-use crate::formula::Kind;
-use crate::likelihood::{Model, Objective, ParameterOfInterest};
+use crate::fit::{FittedModel, degrees_of_freedom, flat_parameters};
+use crate::likelihood::{MOST_CHOICES, Model, Objective, ParameterOfInterest};
 use crate::minimize::{Curvature, Minimum, SIGNIFICANT};
-use crate::scan::{Profile, ScanPoint};
+use crate::scan::{ConditionalFit, Profile, ScanPoint};
 
 /// The warnings about the profile of a scan.
 pub fn check_profile(fitted: &FittedModel, profile: &Profile) -> Warnings {
@@ -20,9 +19,7 @@ pub fn check_profile(fitted: &FittedModel, profile: &Profile) -> Warnings {
     check_failures(points, &mut warnings);
     check_lowest(fitted, profile, &mut warnings);
 
-    let highest_chi2 = fitted.chi2() + profile.widest_threshold() + SIGNIFICANT;
-    let inside = points.iter().filter_map(ScanPoint::best).filter(|best| best.chi2 <= highest_chi2);
-    check_approximations(&fitted.compiled, "an interval", inside, &mut warnings);
+    check_approximations(&fitted.compiled, "an interval", profile.minima_inside(), &mut warnings);
 
     if let Some(line) = profile.line() {
         check_edges(fitted, profile, line, &mut warnings);
@@ -35,7 +32,8 @@ pub fn check_profile(fitted: &FittedModel, profile: &Profile) -> Warnings {
     if points.iter().any(|point| point.status() == PointStatus::Unreachable) {
         check_kinks(fitted.model(), &profile.interest, &mut warnings);
     }
-    check_dof(fitted, &profile.interest, profile.dof, &mut warnings);
+    let variables: Vec<_> = profile.axes.iter().map(|axis| axis.variable).collect();
+    check_dof(profile.dof, variables.len(), || degrees_of_freedom(fitted, &variables), &mut warnings);
 
     let scanned = profile.objective.fixed.iter().flatten();
     warnings.about(Code::UnusedParameter, unused_among(fitted, scanned), |names| {
@@ -73,14 +71,18 @@ fn check_lowest(fitted: &FittedModel, profile: &Profile, warnings: &mut Warnings
 }
 
 /// The warnings about the conditional `fit` of a hypothesis, whose p-value will come from this `calibration`.
-pub fn check_hypothesis(fitted: &FittedModel, fit: &ConditionalFit, calibration: &Calibration) -> Warnings {
+pub fn check_hypothesis(
+    fitted: &FittedModel,
+    fit: &ConditionalFit,
+    calibration: &Calibration,
+) -> Result<Warnings> {
     let mut warnings = Warnings::default();
-    let dof = calibration.dof.unwrap_or(fit.tested.len() as u32);
+    let dof = calibration.dof.unwrap_or_else(|| fit.dof(fitted));
     check_floating(fitted, &fit.objective, &mut warnings);
     if fit.minima.is_empty() {
         check_kinks(fitted.model(), &fit.interest, &mut warnings);
     }
-    check_dof(fitted, &fit.interest, dof, &mut warnings);
+    check_dof(dof, fit.tested.len(), || fit.dof(fitted), &mut warnings);
 
     let Some(best) = fit.best() else {
         if fit.status() == PointStatus::Undefined {
@@ -90,7 +92,7 @@ pub fn check_hypothesis(fitted: &FittedModel, fit: &ConditionalFit, calibration:
         } else {
             warnings.add(Code::FitFailed, "its fit failed, so it has no p-value");
         }
-        return warnings;
+        return Ok(warnings);
     };
     check_approximations(&fitted.compiled, "its fit", [best], &mut warnings);
     warnings.about(Code::EdgeAtBound, binding_ranges(fitted, &fit.objective, &fit.tested, best), |names| {
@@ -99,10 +101,24 @@ pub fn check_hypothesis(fitted: &FittedModel, fit: &ConditionalFit, calibration:
     if !calibration.uses_toys() {
         // A one-sided test of one name has the same distribution on a bound as away from it.
         let allows_bound = calibration.is_one_sided() && dof == 1 && fit.tested.len() == 1;
-        let on_bound = if allows_bound { Vec::new() } else { tested_on_bound(fitted.model(), fit) };
+        let on_bound = if allows_bound { Vec::new() } else { tested_on_bound(fitted, fit)? };
         check_regularity(on_bound, without_effect(fitted, fit, best), &mut warnings);
     }
-    warnings
+    Ok(warnings)
+}
+
+/// Warns if a request `assumed` a degree of freedom for each of so many `names`, and fewer are `found`.
+fn check_dof(assumed: u32, names: usize, found: impl FnOnce() -> u32, warnings: &mut Warnings) {
+    if assumed as usize == names
+        && let dof = found()
+        && dof < assumed
+    {
+        let message = format!(
+            "its names depend on each other, or the data do not fix them all, so Δχ² has only {dof} of its \
+             {assumed} degrees of freedom; leave `dof` out"
+        );
+        warnings.add(Code::DependentNames, message);
+    }
 }
 
 /// Warns where the conditions of Wilks' theorem fail (S. S. Wilks (1938), doi:10.1214/aoms/1177732360). The tested
@@ -124,20 +140,15 @@ fn check_regularity(on_bound: Vec<&str>, without_effect: Vec<&str>, warnings: &m
     }
 }
 
-/// The parameters of interest whose tested values are on a bound. Zero is one for a quantity that cannot be negative.
-fn tested_on_bound<'f>(model: &Model, fit: &'f ConditionalFit) -> Vec<&'f str> {
+/// The parameters of interest whose tested values are at an end of what they can reach.
+fn tested_on_bound<'f>(fitted: &FittedModel, fit: &'f ConditionalFit) -> Result<Vec<&'f str>> {
     let mut names = Vec::new();
-    for (interest, &tested) in fit.interest.iter().zip(&fit.tested) {
-        let variable = model.variables()[&interest.name];
-        let is_on_bound = match variable.kind {
-            Kind::Quantity => tested == 0.0 && model.graph().is_nonnegative(variable.expr),
-            _ => variable.domain.on_bound(tested),
-        };
-        if is_on_bound {
+    for (index, interest) in fit.interest.iter().enumerate() {
+        if fit.extreme(fitted, index)?.is_some() {
             names.push(interest.name.as_str());
         }
     }
-    names
+    Ok(names)
 }
 
 /// The parameters that are flat at the conditional `minimum`, but not at the best fit, as a mass is without its signal.
@@ -167,11 +178,13 @@ fn unused_among<'f>(fitted: &'f FittedModel, parameters: impl Iterator<Item = &'
     unused.map(|&k| fitted.model().parameters[k].name.as_str()).collect()
 }
 
-/// Warns that a tested value which no fit reached may only lie behind a kink of a parameter of `interest`.
+/// Warns that a tested value which no fit reached may only lie behind a kink of a parameter of `interest`, if that has
+/// too many to be fitted piece by piece.
 fn check_kinks(model: &Model, interest: &[ParameterOfInterest], warnings: &mut Warnings) {
-    if interest.iter().any(|interest| model.graph().has_choice(model.variables()[&interest.name].expr)) {
-        let message = "a fit can stall on the kink of a `min` or `max`, so what it could not reach may be \
-                       reachable after all";
+    let choices = |name: &String| model.graph().choices(model.variables()[name].expr).len();
+    if interest.iter().any(|interest| choices(&interest.name) > MOST_CHOICES) {
+        let message = "a fit can stall on one of its many kinks, so what it could not reach may be reachable \
+                       after all";
         warnings.add(Code::NotSmooth, message);
     }
 }

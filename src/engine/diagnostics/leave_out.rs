@@ -11,10 +11,10 @@ use flavfit_input::stats::{chi2_ln_sf, sigma_of_ln_p};
 use flavfit_input::warning::{Code, Warnings};
 use indexmap::IndexSet;
 
-use super::conditional::check_profile;
 use super::parallel::map_with_progress;
+use super::prediction::CheckedPrediction;
 use crate::fit::{FittedModel, SearchDepth, pulls};
-use crate::inference::{self, BiasedFit};
+use crate::inference::BiasedFit;
 use crate::likelihood::Measured;
 
 /// The values of a longer measurement are not left out one by one. Each would cost a fit of all the others, and very
@@ -173,15 +173,8 @@ fn directly_measured<'m>(entry: &Measured<'m>) -> Option<&'m str> {
 /// What the other data say of `name`, beside its direct measurements.
 fn indirect_prediction(fitted: &FittedModel, name: &str) -> Result<(Indirect, Warnings)> {
     let is_direct = |entry: &Measured| directly_measured(entry) == Some(name);
-    let mut rest = fit_without(fitted, SearchDepth::AllSolutions, is_direct)?;
-    let mut profile = inference::whole_profile(&rest, name, &[])?;
-    if let Some(lowest) = profile.lowest()
-        && rest.adopt(lowest)?
-    {
-        profile = inference::whole_profile(&rest, name, &[])?;
-    }
-    let mut warnings = check_profile(&rest, &profile);
-    let mut prediction = inference::prediction(&rest, &profile, &mut warnings)?;
+    let rest = fit_without(fitted, SearchDepth::AllSolutions, is_direct)?;
+    let CheckedPrediction { mut prediction, mut warnings } = CheckedPrediction::new(&rest, name, &[])?;
     // That the other data may say nothing about it is the answer here.
     warnings.remove(Code::UnusedParameter);
     if !prediction.is_constant() && prediction.intervals[0].ranges.iter().any(Range::is_open) {

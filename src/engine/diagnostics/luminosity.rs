@@ -10,8 +10,8 @@ use indexmap::IndexMap;
 use super::parallel::map_with_progress;
 use super::prediction::CheckedPrediction;
 use crate::fit::FittedModel;
-use crate::fit::projection::project;
 use crate::formula::Domain;
+use crate::inference::projection::project;
 
 /// The 1σ errors of `names`, with each of the `factors` on the data of the `growing` measurements, or of all if none
 /// is named.

@@ -7,7 +7,6 @@ mod budget;
 mod conditional;
 mod correlations;
 mod description;
-mod dof;
 mod edges;
 mod impacts;
 mod inputs;

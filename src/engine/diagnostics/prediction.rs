@@ -22,9 +22,14 @@ impl CheckedPrediction {
                 Prediction { value: constant.is_finite().then_some(constant), intervals: Vec::new() };
             return Ok(Self { prediction, warnings: Warnings::default() });
         }
-        let profile = inference::whole_profile(fitted, name, levels)?;
-        let mut warnings = check_profile(fitted, &profile);
-        let prediction = inference::prediction(fitted, &profile, &mut warnings)?;
+        let mut fitted = fitted.clone();
+        let mut profile = inference::whole_profile(&fitted, name, levels)?;
+        let has_lower_minimum = profile.lowest().map_or(Ok(false), |lowest| fitted.adopt(lowest))?;
+        if has_lower_minimum || fitted.cover(profile.minima_inside())? {
+            profile = inference::whole_profile(&fitted, name, levels)?;
+        }
+        let mut warnings = check_profile(&fitted, &profile);
+        let prediction = inference::prediction(&fitted, &profile, &mut warnings)?;
         Ok(Self { prediction, warnings })
     }
 }

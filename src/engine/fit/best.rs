@@ -185,10 +185,11 @@ impl FittedModel {
         rank(self.model(), &Curvature::at(cost, &nearby)).max(self.rank)
     }
 
-    /// The number of measured values, less the null directions of their covariance matrices.
+    /// The number of measured values, less the null directions of their covariance matrices. An auxiliary measurement
+    /// counts only if it has no nuisance parameter of its own to fix.
     pub fn independent_values(&self) -> usize {
         let model = self.model();
-        let values = model.observations.iter().filter(|observation| observation.origin.is_some()).count();
+        let values = model.observations.len().saturating_sub(model.nuisances().count());
         let null_directions: usize = model.groups().map(|group| group.distribution.null_directions()).sum();
         values.saturating_sub(null_directions)
     }

@@ -3,13 +3,11 @@
 //! In Minuit's terms, every parameter gets HESSE's error, and MINOS runs only for those that have none or whose profile
 //! departs from its parabola (F. James and M. Roos, Comput. Phys. Commun. 10 (1975) 343).
 
-use std::iter::successors;
-
 use flavfit_input::results::Range;
 
-use crate::likelihood::{DataSet, Model, Objective, THINNING};
+use crate::likelihood::{Model, Objective};
 use crate::minimize::starts::reach;
-use crate::minimize::{Cost, Curvature, End, FitOptions, MODEST, Minimum, Point, Ray, minos};
+use crate::minimize::{Cost, Curvature, End, FitOptions, MODEST, Minimum, Ray, minos};
 
 /// The profile agrees with an error if √Δχ² is within this factor of the parabola's.
 const AGREEMENT: f64 = 1.5;
@@ -27,11 +25,8 @@ const RISE_ACCURACY: f64 = 0.01;
 /// Terms of this many standard deviations still cancel well within the resolution of χ².
 const CANCELLING: f64 = 1e7;
 
-/// The data are thinned up to this many times for a first look at the shape of χ².
-const MOST_THINNINGS: usize = 3;
-
-/// The second and third differences of a subsample's χ² may miss the parabola's by this, for a rise of 1.
-const SUBSAMPLE_TOLERANCE: f64 = 0.1;
+/// One standard deviation along a straight ray, the rise of χ² may miss 1 by this and still count as a parabola.
+const STRAIGHT_TOLERANCE: f64 = 0.1;
 
 /// How much of the profile is looked at for a solution.
 #[derive(Debug, Clone, Copy)]
@@ -75,7 +70,7 @@ impl Verified {
         if cost.objective.is_quadratic() {
             suspects.retain(|ray| meets_bound(cost.objective, &solution.point, ray));
         }
-        drop_parabolic_in_subsample(cost, solution, &mut suspects);
+        drop_parabolic(cost, solution, &mut suspects);
 
         let mut verified = Self::default();
         if let ProfileCheck::WithIntervals = check {
@@ -171,30 +166,18 @@ fn down_and_up(ray: &Ray) -> [Ray; 2] {
     [-up, up].map(|sign| Ray { step: ray.step.iter().map(|shift| sign * shift).collect(), ..*ray })
 }
 
-/// Drops the rays along which a small subsample of a costly χ² shows it to be the Hessian's parabola.
-///
-/// The subsample has another minimum, so it is asked only for its second and third differences. A valley that bends
-/// away from a ray would show in those.
-fn drop_parabolic_in_subsample(cost: Cost, solution: &Minimum, rays: &mut Vec<Ray>) {
-    if !cost.objective.is_costly() || !cost.objective.constraints.is_empty() {
+/// Drops the rays along which a costly χ² is the Hessian's parabola even with no parameter fitted. A valley that bent
+/// away from a ray would raise χ² along it.
+fn drop_parabolic(cost: Cost, solution: &Minimum, rays: &mut Vec<Ray>) {
+    let objective = cost.objective;
+    if !objective.is_costly() || !objective.constraints.is_empty() {
         return;
     }
-    let thin = |(objective, data): &(Objective, DataSet)| objective.subsample(data);
-    let smallest = successors(cost.objective.subsample(cost.data), thin).take(MOST_THINNINGS).last();
-    let Some((subsample, data)) = smallest else { return };
-    if THINNING * subsample.work() >= cost.objective.work() {
-        return;
-    }
-    let is_on_bound = |point: &Point| subsample.free.iter().any(|&k| subsample.domains[k].on_bound(point[k]));
+    let mut values = objective.values(cost.data, cost.tested);
     rays.retain(|ray| {
-        let points = [-1.0, -0.5, 0.0, 0.5, 1.0].map(|sigmas| ray.point(cost, &solution.point, sigmas));
-        let chi2 = subsample.chi2_at(&points, &data, cost.tested);
-        // For the parabola these are 1 and 0, whatever slope is added to it.
-        let second_difference = 0.5 * (chi2[0] + chi2[4]) - chi2[2];
-        let third_difference = chi2[4] - chi2[0] - 2.0 * (chi2[3] - chi2[1]);
-        let is_parabolic = (second_difference - 1.0).abs() < SUBSAMPLE_TOLERANCE
-            && third_difference.abs() < SUBSAMPLE_TOLERANCE;
-        !is_parabolic || points.iter().any(is_on_bound)
+        let is_parabolic = |chi2: &f64| (chi2 - solution.chi2 - 1.0).abs() < STRAIGHT_TOLERANCE;
+        let ends = [-1.0, 1.0].map(|sigmas| ray.point(cost, &solution.point, sigmas));
+        meets_bound(objective, &solution.point, ray) || !values.chi2_at(&ends).iter().all(is_parabolic)
     });
 }
 

@@ -9,7 +9,7 @@ use flavfit_input::roots::find_root;
 use super::best::FittedModel;
 use super::seeds::{Seed, allowed_points};
 use crate::formula::{Program, Variable};
-use crate::likelihood::{ConstraintKind, DataSet, Objective};
+use crate::likelihood::{DataSet, Objective};
 use crate::minimize::{FitOptions, Fits, Minimum, Point, SIGNIFICANT, Start, Status, by_chi2};
 
 /// The stiffnesses of the penalty. Near a stationary point the quantity's own scale is far below that at the best fit,
@@ -89,8 +89,7 @@ impl<'b> Bracketing<'b> {
 /// The conditional fit at each tested value of `starts`, from the seed that comes with it. A seed that has that very
 /// value stands if no fit gets as low, and then counts as not converged.
 pub fn fit_feasible(objective: &Objective, data: &DataSet, starts: &[(f64, &Seed)]) -> Vec<Minimum> {
-    let equalities =
-        objective.constraints.iter().filter(|constraint| constraint.kind != ConstraintKind::Barrier).count();
+    let equalities = objective.constraints.iter().filter(|constraint| !constraint.is_aid()).count();
     let mut best: Vec<Minimum> =
         starts.iter().map(|&(tested, seed)| unfitted(objective, equalities, tested, seed)).collect();
     let handicapped =

@@ -1,16 +1,16 @@
-//! Fits of a compiled model to its data: the best fit, conditional fits, their errors, and projections.
+//! Fits of a compiled model to its data: the best fit, its errors, and the seeds of conditional fits.
 //!
 //! [`FittedModel`] is the place to start. It holds the solutions of the free fit, and everything else here takes one.
 
 mod best;
-mod conditional;
+mod dof;
 mod errors;
 mod feasible;
 pub mod figures;
+mod fix;
 mod function;
 mod limit;
 mod no_solution;
-pub mod projection;
 mod propagation;
 mod pulls;
 mod rank;
@@ -23,8 +23,9 @@ mod summary;
 mod tuning;
 
 pub use best::FittedModel;
-pub use conditional::{ConditionalFit, read_fix, status};
+pub use dof::degrees_of_freedom;
 pub use feasible::{Bracketing, fit_feasible};
+pub use fix::read_fix;
 pub use function::Chi2Function;
 pub use limit::{are_undefined, limit_at};
 pub use no_solution::{no_solution, random_points};
@@ -36,3 +37,4 @@ pub use seeds::{Seed, region_sample, seeds};
 pub use singular::{across_singularities, vanishing_moduli};
 pub use spectra::spectra;
 pub use summary::summary;
+pub use tuning::spread_sample;

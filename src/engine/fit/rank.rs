@@ -1,6 +1,5 @@
 //! How many directions in the space of parameters the data fix, and which parameters they leave free to move.
 
-use crate::formula::Expr;
 use crate::likelihood::{Model, ParameterRole};
 use crate::minimize::{Cost, Curvature};
 
@@ -10,11 +9,7 @@ const ALONG_PLATEAU: f64 = 0.1 * 0.1;
 /// The rank of the Jacobian of the measured values by the parameters that the config defines, less the number of
 /// independent equality constraints.
 pub fn rank(model: &Model, curvature: &Curvature) -> usize {
-    // A hard range on a bare parameter has become its bounds, but still counts as a measurement of it.
-    let has_hard_range = |k: usize| {
-        let bare = Expr::of(model.parameters[k].input);
-        model.observations.iter().any(|observation| observation.is_exact() && observation.prediction == bare)
-    };
+    let has_hard_range = |k: usize| model.has_hard_range(k);
     let fixed_by_curvature =
         curvature.rank(|k| model.parameters[k].role == ParameterRole::Model && !has_hard_range(k));
     let fixed_by_range = (0..model.parameters.len()).filter(|&k| has_hard_range(k)).count();

@@ -2,7 +2,7 @@
 
 use super::best::FittedModel;
 use crate::formula::{Domain, Expr, Variable};
-use crate::likelihood::{ParameterOfInterest, Scales};
+use crate::likelihood::{MOST_CHOICES, ParameterOfInterest, Scales};
 
 /// Just under one standard deviation, since a step of exactly that lands on the pole of 1/x for x = 1 ± 1.
 const SIGMA: f64 = 0.9937;
@@ -57,6 +57,18 @@ fn diagonal_step(fitted: &FittedModel, sign: f64) -> Vec<f64> {
     (0..fitted.best().point.len()).map(shift).collect()
 }
 
+/// The scale of the test of each choice that `variable` makes, unless it makes too many to be fitted piece by piece.
+fn test_scales(fitted: &FittedModel, variable: Variable) -> [f64; MOST_CHOICES] {
+    let mut scales = [0.0; MOST_CHOICES];
+    let tests = fitted.model().graph().choices(variable.expr);
+    if tests.len() <= MOST_CHOICES {
+        for (entry, test) in scales.iter_mut().zip(tests) {
+            *entry = scale(fitted, Variable { expr: Expr::of(test), domain: Domain::ALL, ..variable });
+        }
+    }
+    scales
+}
+
 /// The parameter or quantity of this name, with the scales that conditional fits need.
 pub fn interest(fitted: &FittedModel, name: &str) -> ParameterOfInterest {
     let model = fitted.model();
@@ -76,6 +88,7 @@ pub fn interest(fitted: &FittedModel, name: &str) -> ParameterOfInterest {
         error: scale(fitted, variable),
         value: finite_or_zero(value),
         modulus: finite_or_zero(modulus),
+        tests: test_scales(fitted, variable),
     };
     ParameterOfInterest { name: name.to_owned(), scales }
 }

@@ -54,8 +54,8 @@ pub(super) fn allowed_points(fitted: &FittedModel, points: Vec<Point>) -> Vec<Mi
 /// Random seeds around the solutions, out to about `max_delta_chi2`, and a few from all over the ranges.
 pub fn region_sample(fitted: &FittedModel, variable: Variable, max_delta_chi2: f64) -> Vec<Seed> {
     let objective = &fitted.compiled.objective;
-    // A random point would not meet the constraints of hard ranges.
-    if !objective.constraints.is_empty() {
+    // A random point would meet no equality, such as that of a hard range.
+    if objective.constraints.iter().any(|constraint| constraint.is_equality()) {
         return Vec::new();
     }
     let ellipsoid = ErrorEllipsoid::new(fitted, variable);
@@ -72,6 +72,10 @@ pub fn region_sample(fitted: &FittedModel, variable: Variable, max_delta_chi2: f
             let point = ellipsoid.draw(centre, max_delta_chi2.sqrt(), rng);
             points.push(point.iter().zip(&objective.domains).map(|(&x, domain)| domain.fit(x)).collect());
         }
+    }
+    if !objective.constraints.is_empty() {
+        let mut residuals = objective.values(fitted.data(), &[]).residuals_at(&points).into_iter();
+        points.retain(|_| residuals.next().unwrap_or_default().iter().all(|residual| *residual <= 0.0));
     }
     let mut seeds = as_seeds(fitted, &[variable], allowed_points(fitted, points));
     seeds.retain(|seed| seed.at[0].is_finite());

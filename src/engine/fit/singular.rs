@@ -80,7 +80,7 @@ fn scales_near_zero(fitted: &FittedModel, expr: Expr, max_delta_chi2: f64) -> Op
     let values = fitted.model().evaluator(&[expr]).evaluate_all(&fitted.solutions());
     let error = scale(fitted, unbounded_quantity(expr));
     let is_near = values.iter().any(|value| value[0].abs() < SAFETY * max_delta_chi2.sqrt() * error);
-    is_near.then_some(Scales { error, value: values[0][0], modulus: 0.0 })
+    is_near.then_some(Scales { error, value: values[0][0], ..Scales::default() })
 }
 
 /// The real and imaginary parts of evenly spaced points at this `radius`, none of which is on an axis.

@@ -113,7 +113,7 @@ impl<'f> SolutionRecorder<'f> {
                 .map(|(k, range)| (name_of(*k).clone(), range.clone()))
                 .collect(),
             converged: minimum.is_converged(),
-            active_constraints: curvature.active.iter().map(|&k| model.constraints[k].name.clone()).collect(),
+            active_constraints: model.constraints_holding(&minimum.point, &curvature.active),
             ..Solution::default()
         };
         let values = self.program.evaluate(&minimum.point);

@@ -9,13 +9,19 @@ use indexmap::IndexMap;
 
 use super::best::{FittedModel, free_cost, search_options};
 use crate::control::Control;
-use crate::formula::quadrature::{AIM, DIVERGENT};
-use crate::likelihood::CompiledModel;
-use crate::minimize::starts::reach;
-use crate::minimize::{MODEST, Point};
+use crate::formula::integration::{ACCURACY, AIM, DIVERGENT, Urgency};
+use crate::likelihood::{Accuracy, CompiledModel, Objective};
+use crate::minimize::starts::{default_point, reach};
+use crate::minimize::{MODEST, Minimum, Point};
 
 /// The most refits. A few are enough, since each moves the best fit far less than the last.
-const ROUNDS: usize = 4;
+const ROUNDS: usize = 8;
+
+/// The shares of their ranges at which parameters are tried before any fit.
+const TYPICAL_SHARES: [f64; 3] = [0.5, 0.17, 0.83];
+
+/// The most points of a profile at which integrals are checked. Their errors change slowly from one to the next.
+const MOST_CHECKED: usize = 12;
 
 /// Integrals are made accurate this many standard deviations around the best fit.
 const ACCURATE_SIGMAS: f64 = 3.0;
@@ -27,6 +33,10 @@ impl FittedModel {
     /// Fits a model to its observed data, and makes the numerical choices that depend on the fit.
     pub fn new(mut compiled: Arc<CompiledModel>, control: &Control) -> Result<Self> {
         control.report("fit", 0, 0)?;
+        // A search must not be misled by integrals that miss their peaks, or their whole scale.
+        let provisional = Accuracy { tolerance: DIVERGENT, urgency: Urgency::Provisional };
+        compiled =
+            compiled.with_accurate_integrals(&typical_points(&compiled.objective), provisional, control)?;
         // The first scales of the constraints come from a fit without them, if the model has one.
         if !compiled.model.constraints.is_empty() {
             let unconstrained = Arc::new(compiled.edited(|config| config.constraints.clear())?);
@@ -48,13 +58,16 @@ impl FittedModel {
     /// best fit is an error.
     pub fn tuned(mut self) -> Result<Self> {
         for _ in 0..ROUNDS {
-            let compiled = with_fitting_scales(self.with_accurate_integrals()?, &self.best().point)?;
+            let accuracy = Accuracy { tolerance: AIM, urgency: Urgency::Essential };
+            let compiled =
+                self.compiled.with_accurate_integrals(&self.surroundings(), accuracy, &self.control)?;
+            let compiled = with_fitting_scales(compiled, &self.best().point)?;
             if Arc::ptr_eq(&compiled, &self.compiled) {
                 break;
             }
             self = Self::searched(compiled, self.options(), &self.solutions(), &self.control)?;
         }
-        for (integral, error) in self.compiled.integral_errors(&[&self.best().point]) {
+        for (integral, error) in self.model().integral_errors(&[&self.best().point]) {
             if error > DIVERGENT {
                 return Err(integral.divergence().into());
             }
@@ -62,54 +75,55 @@ impl FittedModel {
         Ok(self)
     }
 
-    /// The model with rules that are fine enough around the best fit. It is the very same model if they already are.
-    fn with_accurate_integrals(&self) -> Result<Arc<CompiledModel>> {
-        let mut compiled = self.compiled.clone();
-        if compiled.model.scope.integrals.is_empty() {
-            return Ok(compiled);
+    /// Makes the integrals accurate at the `minima` of some conditional fits too. If that takes finer rules, the model is
+    /// fitted again, which outdates those minima. Says whether it was.
+    pub fn cover<'m>(&mut self, minima: impl IntoIterator<Item = &'m Minimum>) -> Result<bool> {
+        if self.model().scope.integrals.is_empty() {
+            return Ok(false);
         }
-        let surroundings = self.surroundings();
-        loop {
-            // No rule helps at a point where an integral diverges, and only the best fit must not be one.
-            let mut nearby = compiled.integral_errors(&surroundings);
-            nearby.retain(|(_, error)| *error < DIVERGENT);
-            let at_best = compiled.integral_errors(&[&self.best().point]);
-
-            let current = &compiled.config.tuning;
-            let mut refined = current.clone();
-            for (integral, error) in at_best.into_iter().chain(nearby) {
-                if error > AIM && integral.can_refine {
-                    let text = &integral.formula.text;
-                    let level = current.quadrature.get(text).map_or(1, |level| level + 1);
-                    refined.quadrature.insert(text.clone(), level);
-                }
-            }
-            if refined == *current {
-                return Ok(compiled);
-            }
-            self.control.check()?;
-            match compiled.tuned(refined) {
-                Ok(finer) => compiled = Arc::new(finer),
-                // The rule has outgrown the limits, and its error will be reported.
-                Err(Error::Input(_)) => return Ok(compiled),
-                Err(other) => return Err(other),
-            }
+        let points: Vec<&Point> = minima.into_iter().map(|minimum| &minimum.point).collect();
+        let accuracy = Accuracy { tolerance: ACCURACY, urgency: Urgency::Wanted };
+        let compiled =
+            self.compiled.with_accurate_integrals(&spread_sample(&points), accuracy, &self.control)?;
+        if Arc::ptr_eq(&compiled, &self.compiled) {
+            return Ok(false);
         }
+        *self = Self::searched(compiled, self.options(), &self.solutions(), &self.control)?.tuned()?;
+        Ok(true)
     }
 
-    /// The points at which integrals should be accurate: either side of the best fit, and every solution.
+    /// The points at which integrals should be accurate: every solution, and either side of the best.
     fn surroundings(&self) -> Vec<Point> {
         let best = &self.best().point;
         let domains = &self.compiled.objective.domains;
-        let mut points = Vec::new();
+        let mut points = self.solutions();
         for step in &self.curvature.steps {
             for sigmas in [-ACCURATE_SIGMAS, ACCURATE_SIGMAS] {
                 points.push((0..best.len()).map(|k| domains[k].fit(best[k] + sigmas * step[k])).collect());
             }
         }
-        points.extend(self.solutions());
         points
     }
+}
+
+/// Up to [`MOST_CHECKED`] of some `points`, evenly spread among them, with the first and the last.
+pub fn spread_sample<'p>(points: &[&'p Point]) -> Vec<&'p Point> {
+    let count = points.len().min(MOST_CHECKED);
+    (0..count).map(|k| points[k * (points.len() - 1) / (count - 1).max(1)]).collect()
+}
+
+/// The point where a search starts, and a few others across the ranges of the parameters that have no hint.
+fn typical_points(objective: &Objective) -> Vec<Vec<f64>> {
+    let across = |share: f64| {
+        let mut point = default_point(objective);
+        for (k, domain) in objective.domains.iter().enumerate() {
+            if domain.width().is_finite() && objective.starts[k].is_none() {
+                point[k] = domain.low + share * domain.width();
+            }
+        }
+        point
+    };
+    TYPICAL_SHARES.map(across).into()
 }
 
 /// The model with the scales that its constraints have at `point`. It is the very same model if it has about those.

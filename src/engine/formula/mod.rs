@@ -6,7 +6,7 @@
 //!    tree, which means that it rewrites it in simpler terms: it looks up the names, expands the config's
 //!    functions, writes out sums and integrals term by term, and splits complex numbers into real ones. What
 //!    a call of `sqrt` or of `crystal_ball` becomes is defined in `functions/`. The meaning of each global
-//!    name is kept in a [`Scope`].
+//!    name is kept in a [`Scope`]. The nodes of integrals are chosen in `integration/`.
 //! 2. **The graph** (`graph/`). The result is an [`Expr`], a multiple of one node of a [`Graph`]. All
 //!    formulas of a model share that graph, which knows only a few operations on real numbers. Constants are
 //!    folded as it grows, and equal parts become one node.
@@ -22,6 +22,7 @@
 mod evaluation;
 mod functions;
 mod graph;
+pub mod integration;
 mod reading;
 
 pub use evaluation::extended::Extended;
@@ -29,7 +30,6 @@ pub use evaluation::lanes::{Isa, LANES, Lanes, Mask, Vector, in_turn};
 pub use evaluation::math;
 pub use evaluation::program::Program;
 pub use evaluation::row_program::RowProgram;
-pub use functions::quadrature;
 pub use graph::columns::Columns;
 pub use graph::dependence::{Degree, Singularity};
 pub use graph::derive::{Deriver, Gradient, Products, TINY, add_outer_product, summed};
@@ -39,4 +39,4 @@ pub use reading::comparison::Requirement;
 pub use reading::domain::Domain;
 pub use reading::lowerer::Lowerer;
 pub use reading::outcome::{Lowered, Reported};
-pub use reading::scope::{Area, DEGREE, Integral, Kind, Scope, Variable};
+pub use reading::scope::{Area, DEGREE, Kind, Scope, Variable};

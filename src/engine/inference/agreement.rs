@@ -10,7 +10,7 @@ use crate::fit::{FittedModel, SearchDepth};
 use crate::minimize::Point;
 use crate::random::Key;
 use crate::runner::Runner;
-use crate::toys::{AgreementToys, Experiments, check_experiments};
+use crate::toys::{AgreementToys, Depth, Experiments, Tally};
 
 /// The share of toys of the best fit whose lowest χ² is at least that of the data.
 pub fn goodness(
@@ -32,11 +32,9 @@ pub fn compare(
     warnings: &mut Warnings,
 ) -> Result<Comparison> {
     let treatment = fitted.compiled.config.settings.theory_errors();
-    let fit = |names: &[String]| {
-        fitted.variant(fitted.compiled.only(names, treatment)?, SearchDepth::AllSolutions)?.tuned()
-    };
-    let parts = [fit(&sets[0])?, fit(&sets[1])?];
-    let both = fit(&sets.concat())?;
+    let fit = |compiled| fitted.variant(compiled, SearchDepth::AllSolutions)?.tuned();
+    let both = fit(fitted.compiled.only(&sets.concat(), treatment)?)?;
+    let parts = [fit(both.compiled.part(&sets[0])?)?, fit(both.compiled.part(&sets[1])?)?];
     let [first, second] = &parts;
     let delta_chi2 = (both.chi2() - first.chi2() - second.chi2()).max(0.0);
     let dof = (first.generic_rank() + second.generic_rank()).saturating_sub(both.generic_rank());
@@ -70,7 +68,9 @@ fn check_wilks(first: &FittedModel, second: &FittedModel, both: &FittedModel, wa
         let model = fit.model();
         let is_on_bound =
             |(index, _): (usize, &str)| model.parameters[index].domain.on_bound(fit.best().point[index]);
-        model.has_theory_ranges() || model.config_parameters().any(is_on_bound)
+        model.has_theory_ranges()
+            || !fit.curvature.active.is_empty()
+            || model.config_parameters().any(is_on_bound)
     };
     if [first, second, both].into_iter().any(is_bounded) {
         let message = "a fit of the comparison is at a bound or has theory errors, so Wilks' theorem is approximate; use `--toys`";
@@ -100,12 +100,13 @@ fn by_toys(
         count: toys,
         truth: whole.best().point.clone(),
         observed: parts.iter().fold(whole.chi2(), |rest, part| rest - part.chi2()),
+        depth: Depth::default(),
     };
-    let counts = runner.run(&task, &[experiments], name, &whole.control, warnings)?.swap_remove(0).counts;
-    if runner.is_shard() {
+    let Some(Tally { counts, .. }) =
+        runner.run_experiments(&task, experiments, name, &whole.control, warnings)?
+    else {
         return Ok(ToyPValue::default());
-    }
-    check_experiments(&counts, warnings);
+    };
     let p = PValue::binomial(counts.above, counts.valid())
         .ok_or_else(|| Problem::new(format!("no toy of the {name} could be fitted")))?;
     if p.is_bound {

@@ -11,9 +11,6 @@ use crate::toys::ToyCounts;
 /// Toys that are in doubt get a warning once they could move a p-value by this share of its Monte Carlo error.
 const NOTICEABLE: f64 = 0.5;
 
-/// The audit warns if over this share of its toys had missed their minimum, and more than one.
-const MOST_MISSED: f64 = 0.01;
-
 /// The least effective number of toys beyond the data that gets no warning. Below it a few weights decide p, and its
 /// error is often too small.
 const FEWEST_EFFECTIVE: f64 = 100.0;
@@ -122,7 +119,7 @@ impl Bookkeeping {
             );
             warnings.add(Code::ToysUnsettled, message);
         }
-        if missed > 1 && missed as f64 > MOST_MISSED * audited as f64 {
+        if (ToyCounts { audited, missed, ..ToyCounts::default() }).fails_audit() {
             let message = format!(
                 "the audit found a lower minimum in {missed} of {audited} toys, \
                  so the p-values may be biased; more toys get better starts"

@@ -11,13 +11,13 @@ use rayon::prelude::*;
 
 use super::bookkeeping::Bookkeeping;
 use super::methods::{self, Evaluated, FEWEST_BEYOND, PValue, PValueMethod, TestPoint};
-use crate::fit::ConditionalFit;
-use crate::formula::Kind;
+use crate::fit::degrees_of_freedom;
 use crate::likelihood::{DataSet, Need};
 use crate::minimize::{Minimum, Point};
 use crate::random::Key;
 use crate::runner::Context;
-use crate::toys::{Background, FittedSignal, Job, SignalFits, ToyCounts, ToyFitter};
+use crate::scan::ConditionalFit;
+use crate::toys::{Background, Depth, FittedSignal, Job, SignalFits, ToyCounts, ToyFitter};
 
 /// The most minima of the data that toys are given as possible starts.
 pub const KNOWN_MINIMA: usize = 6;
@@ -35,12 +35,17 @@ const WEIGHTED_SHARE: f64 = 0.1;
 /// slow it down.
 const WEIGHTED_REACH: f64 = 3.5;
 
+/// The misses from which the audit of one job fails alone. Among many jobs, two come together by chance.
+const FEWEST_MISSED_ALONE: u64 = 4;
+
 /// One p-value method applied to one set of parameters of interest, with the books of all toys that it has run.
 pub struct Calculator<'c> {
     pub(super) context: Context<'c>,
     pub(super) fitter: ToyFitter<'c>,
     pub(super) options: Calibration,
     pub method: Box<dyn PValueMethod + 'c>,
+    /// The degrees of freedom of the asymptotic distribution.
+    pub(super) dof: u32,
     /// Names the request: the seed, the parameters of interest and the measurements.
     pub(super) key: Key,
     /// Whether toys are also counted for a one-sided test.
@@ -53,6 +58,8 @@ pub struct Calculator<'c> {
     pub(super) keeps_histograms: bool,
     /// How toys are drawn. They are plain if the method or the model takes no weights.
     sampling: Sampling,
+    /// How hard toys are searched. It grows whenever an audit fails.
+    depth: Depth,
     books: Bookkeeping,
 }
 
@@ -71,12 +78,17 @@ impl<'c> Calculator<'c> {
             context.interest.iter().map(|parameter| &parameter.name).chain(config.measurements.keys());
         let takes_weights = options.method.unwrap_or_default().takes_weights()
             && context.fitted.compiled.offers(Need::WeightedToys);
+        let variables = context.fitted.model().variables();
+        let held: Vec<_> = context.interest.iter().map(|parameter| variables[&parameter.name]).collect();
+        let dof = options.dof.unwrap_or_else(|| degrees_of_freedom(context.fitted, &held));
         Self {
+            dof,
             fitter: context.fitter(),
             options: options.clone(),
-            method: methods::chosen(options, &context),
+            method: methods::chosen(options, dof, &context),
             key: names.fold(Key::new(seed), |key, name| key.with_text(name)),
             books: Bookkeeping::new(options, seed),
+            depth: Depth::default(),
             counts_sides: false,
             smallest_p: 0.0,
             levels: Vec::new(),
@@ -120,8 +132,9 @@ impl<'c> Calculator<'c> {
         }
         let value = match &spec.background {
             Some(formula) => fitted.compiled.read(|lowerer| lowerer.number(formula, variable.in_degrees))?.0,
-            None if variable.kind == Kind::Quantity => 0.0,
-            None => variable.domain.fit(0.0),
+            None => {
+                self.context.objective.fixed[0].map_or(0.0, |k| self.context.objective.domains[k].fit(0.0))
+            }
         };
         let fit = ConditionalFit::new(fitted, &[(name.clone(), value)])?;
         if let Some(minimum) = fit.minima.first() {
@@ -207,7 +220,7 @@ impl<'c> Calculator<'c> {
         }
         let jobs_by_point: Vec<Vec<Job>> =
             pending.par_iter().map(|pending| self.jobs(&pending.point, 0, pending.toys)).collect();
-        let mut job_counts = self.context.run(&jobs_by_point.concat(), warnings)?.into_iter();
+        let mut job_counts = self.run(jobs_by_point.concat(), warnings)?.into_iter();
         let counts_by_point: Vec<Vec<ToyCounts>> =
             jobs_by_point.iter().map(|jobs| job_counts.by_ref().take(jobs.len()).collect()).collect();
         let evaluated =
@@ -219,9 +232,14 @@ impl<'c> Calculator<'c> {
     }
 
     /// Adds so many `toys` to each ensemble of a point, and updates its p-value.
-    pub(super) fn extend(&self, evaluated: &mut Evaluated, toys: u64, warnings: &mut Warnings) -> Result<()> {
+    pub(super) fn extend(
+        &mut self,
+        evaluated: &mut Evaluated,
+        toys: u64,
+        warnings: &mut Warnings,
+    ) -> Result<()> {
         let jobs = self.jobs(&evaluated.point, evaluated.counts[0].toys, toys);
-        for (counts, more) in evaluated.counts.iter_mut().zip(self.context.run(&jobs, warnings)?) {
+        for (counts, more) in evaluated.counts.iter_mut().zip(self.run(jobs, warnings)?) {
             if counts.goes_with(&more) {
                 counts.add(&more);
             } else {
@@ -231,6 +249,40 @@ impl<'c> Calculator<'c> {
         }
         evaluated.p_value = self.method.p_value(&evaluated.point, &evaluated.counts);
         Ok(())
+    }
+
+    /// The counts of each job. Jobs whose audit fails are run again, with a deeper search of every toy. If it fails for
+    /// them all together, so are all, and later jobs start at that depth. A shard leaves that to its merge.
+    fn run(&mut self, mut jobs: Vec<Job>, warnings: &mut Warnings) -> Result<Vec<ToyCounts>> {
+        let mut counts = self.context.run(&jobs, warnings)?;
+        while !self.context.runner.is_shard() {
+            let mut together = ToyCounts::default();
+            for counts in &counts {
+                together.audited += counts.audited;
+                together.missed += counts.missed;
+            }
+            if together.fails_audit() {
+                self.depth = self.depth.deeper().unwrap_or(self.depth);
+            }
+            let mut again = Vec::new();
+            for (index, job) in jobs.iter_mut().enumerate() {
+                let has_failed = counts[index].fails_audit() && counts[index].missed >= FEWEST_MISSED_ALONE;
+                let needed = if has_failed { job.depth.deeper().unwrap_or(job.depth) } else { job.depth };
+                let depth = needed.max(self.depth);
+                if depth > job.depth {
+                    job.depth = depth;
+                    again.push(index);
+                }
+            }
+            if again.is_empty() {
+                break;
+            }
+            let deeper: Vec<Job> = again.iter().map(|&index| jobs[index].clone()).collect();
+            for (index, deeper_counts) in again.into_iter().zip(self.context.run(&deeper, warnings)?) {
+                counts[index] = deeper_counts;
+            }
+        }
+        Ok(counts)
     }
 
     /// Enters a point whose toys are complete in the summary.
@@ -273,6 +325,7 @@ impl<'c> Calculator<'c> {
             toys,
             skipped,
             toy_fits: self.options.toy_fits.unwrap_or_default(),
+            depth: self.depth,
             sampling: if ensemble.takes_weights { sampling } else { Sampling::Plain },
             tested: point.tested.clone(),
             truth: ensemble.truth,
@@ -288,7 +341,7 @@ impl<'c> Calculator<'c> {
 
     /// How the ensembles of a point that take weights are drawn. Far beyond every level they are plain by default.
     fn sampling_at(&self, point: &TestPoint) -> Sampling {
-        let wilks_sigma = || PValue::asymptotic(point.statistic, point.tested.len() as u32).sigma();
+        let wilks_sigma = || PValue::asymptotic(point.statistic, self.dof).sigma();
         if self.sampling == Sampling::Auto && wilks_sigma() > sigma(self.smallest_p) + WEIGHTED_REACH {
             Sampling::Plain
         } else {

@@ -10,7 +10,7 @@ use super::generate::truth;
 use crate::fit::{FittedModel, interest};
 use crate::random::Key;
 use crate::runner::Runner;
-use crate::toys::{ClosureToys, Experiments, Recovered, ToyTask, check_experiments};
+use crate::toys::{ClosureToys, Depth, Experiments, Recovered, ToyTask};
 
 /// Fits so many data sets that are drawn with the values `at`, and says how well they recover each of `names`.
 pub fn closure(
@@ -32,12 +32,11 @@ pub fn closure(
     let chi2 = compiled.objective.chi2_at(&[&truth], fitted.data(), &[])[0];
     let observed = if chi2.is_finite() { chi2 } else { 0.0 };
     let key = Key::new(compiled.config.settings.seed).with_text("closure");
-    let experiments = Experiments { key, count, truth, observed };
-    let tally = runner.run(&task, &[experiments], "closure", &fitted.control, warnings)?.swap_remove(0);
-    if runner.is_shard() {
+    let experiments = Experiments { key, count, truth, observed, depth: Depth::default() };
+    let Some(tally) = runner.run_experiments(&task, experiments, "closure", &fitted.control, warnings)?
+    else {
         return Ok(Closure::default());
-    }
-    check_experiments(&tally.counts, warnings);
+    };
     if tally.rows.len() < 2 {
         return Err(Problem::new("fewer than two data sets could be fitted")
             .help("raise `--experiments`")

@@ -4,21 +4,25 @@
 //! its fits and its toys at that one point only.
 
 use std::ops::Range;
+use std::slice;
 
 use flavfit_input::config::{Calibration, Formula, Sampling, ScanSpec};
 use flavfit_input::error::Result;
 use flavfit_input::results::Coverage;
 use flavfit_input::stats::DEFAULT_LEVELS;
 use flavfit_input::warning::{Code, Warnings};
+use rayon::prelude::*;
 
 use super::calculator::{Calculator, KNOWN_MINIMA, PendingPoint};
 use super::generate::lowest_point;
-use crate::fit::{ConditionalFit, FittedModel, interest};
+use crate::fit::{FittedModel, interest};
+use crate::formula::LANES;
+use crate::likelihood::Generator;
 use crate::minimize::{Minimum, Point};
 use crate::random::Key;
 use crate::runner::{Context, Runner};
-use crate::scan::read_axes;
-use crate::toys::{Background, CONDITIONAL, FittedExperiment, Job};
+use crate::scan::{ConditionalFit, read_axes};
+use crate::toys::{Background, Depth, Experiment, ExperimentSearch, Searched, ToyCounts};
 
 /// The toys that each drawn data set gets, unless the scan gives their number.
 const DEFAULT_TOYS: u64 = 1000;
@@ -61,10 +65,15 @@ pub fn coverage(
     calculator.keeps_histograms = false;
     let method = calculator.kind();
 
-    let noise = noise_key(&calculator, &true_fit);
-    let job = simulation_job(&calculator, noise, true_point, true_values, experiments);
-    let data_sets = TrueDataSets::new(job, calculator.background(scan)?);
-    let hits = count_hits(&mut calculator, &data_sets, &levels, warnings)?;
+    let mut data_sets = TrueDataSets {
+        noise: noise_key(&calculator, &true_fit),
+        generator: Generator::new(fitted.model(), &true_point),
+        truth: true_point,
+        tested: true_values,
+        background: calculator.background(scan)?,
+        depth: Depth::default(),
+    };
+    let hits = count_hits(&mut calculator, &mut data_sets, experiments, &levels, warnings)?;
 
     let failed = experiments - hits.counted;
     if failed > 0 {
@@ -108,89 +117,105 @@ fn known_minima(fitted: &FittedModel) -> impl Iterator<Item = &Minimum> {
     fitted.minima.iter().take(KNOWN_MINIMA)
 }
 
-/// The job that draws so many data sets at the `truth`, and fits them both freely and with the `tested` values held.
-fn simulation_job(
-    calculator: &Calculator,
-    noise: Key,
-    truth: Point,
-    tested: Vec<f64>,
-    experiments: u64,
-) -> Job {
-    let free_starts = known_minima(calculator.context.fitted).map(|minimum| minimum.point.clone()).collect();
-    Job {
-        id: noise,
-        noise,
-        toys: experiments,
-        skipped: 0,
-        sampling: Sampling::Plain,
-        toy_fits: calculator.options.toy_fits.unwrap_or_default(),
-        tested,
-        truth,
-        known: [Vec::new(), free_starts],
-        simulated: None,
-        observed: 0.0,
-        background: None,
-        counts_sides: false,
-        keeps_histogram: false,
-    }
-}
-
 /// The data sets that are drawn at the true point, each of which takes the place of the observed data in turn.
-struct TrueDataSets {
-    /// The job that fits them with the true values held.
-    at_truth: Job,
-    /// The job that fits the same data sets with no signal, if the method gives limits.
-    at_no_signal: Option<Job>,
+struct TrueDataSets<'d> {
+    /// Names their random numbers.
+    noise: Key,
+    generator: Generator<'d>,
+    truth: Point,
+    /// The true values of the parameters of interest.
+    tested: Vec<f64>,
+    /// The fit of the observed data with no signal, if the method gives limits.
+    background: Option<Background>,
+    /// How hard they are searched. It grows whenever an audit fails.
+    depth: Depth,
 }
 
-impl TrueDataSets {
-    fn new(at_truth: Job, background: Option<Background>) -> Self {
-        let at_no_signal = background.map(|Background { value, point, .. }| Job {
-            tested: vec![value],
-            known: [vec![point], Vec::new()],
-            ..at_truth.clone()
-        });
-        Self { at_truth, at_no_signal }
-    }
+/// The searches of some data sets.
+struct Searches {
+    at_truth: Vec<Searched>,
+    free: Vec<Searched>,
+    /// The searches with no signal. There are none unless the method gives limits.
+    at_no_signal: Vec<Searched>,
+}
 
+impl TrueDataSets<'_> {
     /// Draws and fits the data sets with these `numbers`. It gives the test of the truth in each that could be fitted.
-    fn tests(&self, calculator: &Calculator, numbers: Range<u64>) -> Vec<PendingPoint> {
-        let job = &self.at_truth;
-        let backgrounds = self.backgrounds(calculator, numbers.clone());
-        let experiments = calculator.fitter.experiments(job, numbers.clone());
+    fn tests(&mut self, calculator: &Calculator, numbers: Range<u64>) -> Result<Vec<PendingPoint>> {
+        let experiments: Vec<Experiment> =
+            numbers.map(|number| Experiment::draw(&self.generator, self.noise, number)).collect();
+        let searches = self.audited_searches(calculator, &experiments)?;
         let mut tests = Vec::new();
-        for (index, FittedExperiment { data, conditional, free }) in experiments.into_iter().enumerate() {
-            if !conditional.is_converged() || !free.is_converged() {
-                continue;
-            }
-            let key = job.noise.with_text("inner").with(numbers.start + index as u64);
-            let mut free_minima = vec![&free];
+        for (index, Experiment { number, data, .. }) in experiments.into_iter().enumerate() {
+            let Some(conditional) = &searches.at_truth[index].minimum else { continue };
+            let Some(free) = &searches.free[index].minimum else { continue };
+            let key = self.noise.with_text("inner").with(number);
+            let mut free_minima = vec![free];
             free_minima.extend(known_minima(calculator.context.fitted));
-            let background = backgrounds.get(index);
+            // A count rules out a background of zero, which then has no fit.
+            let background =
+                self.background.as_ref().map(|observed| match &searches.at_no_signal[index].minimum {
+                    Some(fit) => {
+                        Background { value: observed.value, point: fit.point.clone(), chi2: Some(fit.chi2) }
+                    }
+                    None => Background { chi2: None, ..observed.clone() },
+                });
             let point = calculator.test_point(
                 key,
                 data.into(),
-                &job.tested,
-                &[&conditional],
+                &self.tested,
+                &[conditional],
                 &free_minima,
-                background,
+                background.as_ref(),
             );
             tests.push(PendingPoint { point, toys: calculator.options.toys() });
         }
-        tests
+        Ok(tests)
     }
 
-    /// The fit with no signal of each data set with these `numbers`. It is empty unless the method gives limits.
-    fn backgrounds(&self, calculator: &Calculator, numbers: Range<u64>) -> Vec<Background> {
-        let Some(job) = &self.at_no_signal else { return Vec::new() };
-        let mut backgrounds = Vec::new();
-        for FittedExperiment { conditional: fit, .. } in calculator.fitter.experiments(job, numbers) {
-            // A count rules out a background of zero, which then has no fit.
-            let chi2 = fit.chi2.is_finite().then_some(fit.chi2);
-            let point = if chi2.is_some() { fit.point } else { job.known[CONDITIONAL][0].clone() };
-            backgrounds.push(Background { value: job.tested[0], point, chi2 });
+    /// The searches of some `experiments`, at the first depth that passes its audit.
+    fn audited_searches(&mut self, calculator: &Calculator, experiments: &[Experiment]) -> Result<Searches> {
+        loop {
+            let batches = experiments.par_chunks(LANES).map(|batch| self.searches(calculator, batch));
+            let mut searches = Searches { at_truth: Vec::new(), free: Vec::new(), at_no_signal: Vec::new() };
+            for batch in batches.collect::<Result<Vec<_>>>()? {
+                searches.at_truth.extend(batch.at_truth);
+                searches.free.extend(batch.free);
+                searches.at_no_signal.extend(batch.at_no_signal);
+            }
+            let mut counts = ToyCounts::default();
+            for (at_truth, free) in searches.at_truth.iter().zip(&searches.free) {
+                at_truth.audit.max(free.audit).count_in(&mut counts);
+            }
+            match self.depth.after_audit(&counts) {
+                Some(deeper) => self.depth = deeper,
+                None => return Ok(searches),
+            }
         }
-        backgrounds
+    }
+
+    fn searches(&self, calculator: &Calculator, experiments: &[Experiment]) -> Result<Searches> {
+        let Context { fitted, objective, .. } = calculator.context;
+        let mut known = vec![self.truth.clone()];
+        known.extend(known_minima(fitted).map(|minimum| minimum.point.clone()));
+        let held = ExperimentSearch {
+            objective,
+            tested: &self.tested,
+            known: &known[..1],
+            depth: self.depth,
+            control: &fitted.control,
+        };
+        let at_truth = held.of_each(experiments, &[])?;
+        let free =
+            ExperimentSearch { objective: &fitted.compiled.objective, tested: &[], known: &known, ..held };
+        let at_no_signal = match &self.background {
+            Some(Background { value, point, .. }) => {
+                ExperimentSearch { tested: &[*value], known: slice::from_ref(point), ..held }
+                    .of_each(experiments, &at_truth)?
+            }
+            None => Vec::new(),
+        };
+        Ok(Searches { free: free.of_each(experiments, &at_truth)?, at_truth, at_no_signal })
     }
 }
 
@@ -204,15 +229,15 @@ struct Hits {
 /// Evaluates the method at the truth in every data set, a block at a time.
 fn count_hits(
     calculator: &mut Calculator,
-    data_sets: &TrueDataSets,
+    data_sets: &mut TrueDataSets,
+    experiments: u64,
     levels: &[f64],
     warnings: &mut Warnings,
 ) -> Result<Hits> {
-    let experiments = data_sets.at_truth.toys;
     let mut hits = Hits { counted: 0, covered: vec![0; levels.len()] };
     for start in (0..experiments).step_by(BLOCK as usize) {
         calculator.context.fitted.control.report("coverage", start, experiments)?;
-        let tests = data_sets.tests(calculator, start..(start + BLOCK).min(experiments));
+        let tests = data_sets.tests(calculator, start..(start + BLOCK).min(experiments))?;
         for evaluated in calculator.evaluate(tests, warnings)? {
             calculator.record(&evaluated);
             let Some(p) = evaluated.p_value else { continue };

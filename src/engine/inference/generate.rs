@@ -4,10 +4,11 @@ use flavfit_input::config::Formula;
 use flavfit_input::error::{Problem, Result};
 use indexmap::IndexMap;
 
-use crate::fit::{ConditionalFit, FittedModel};
+use crate::fit::FittedModel;
 use crate::likelihood::{DataTable, Generator, set_simulated_truth};
 use crate::minimize::Point;
 use crate::random::Key;
+use crate::scan::ConditionalFit;
 
 /// The tables of a data set, by the names of their measurements.
 pub type Tables = IndexMap<String, DataTable>;

@@ -11,10 +11,7 @@ use flavfit_input::warning::{Code, Warnings};
 
 use super::calculator::{Calculator, MOST_GAIN, MOST_TOYS, PendingPoint};
 use super::methods::{Evaluated, PValue, SignalSide};
-use crate::fit::ConditionalFit;
-
-/// A step past a tested value, in its errors: small, but far more than the tolerance of a constraint.
-const JUST_BEYOND: f64 = 0.01;
+use crate::scan::{ConditionalFit, Extreme};
 
 /// A round of `precision` aims at this many times the toys that seem to be needed, so that it is usually the last.
 const TO_SPARE: f64 = 1.2;
@@ -45,7 +42,7 @@ pub fn hypothesis(
         fix: fit.named_values(),
         method: calculator.kind(),
         status,
-        dof: calculator.options.dof.unwrap_or(fit.tested.len() as u32),
+        dof: calculator.dof,
         sides: calculator.options.sides,
         p_value: (status == PointStatus::Unreachable).then_some(0.0),
         ..Hypothesis::default()
@@ -69,7 +66,7 @@ pub fn hypothesis(
     if let Some(precision) = precision
         && !calculator.context.runner.is_shard()
     {
-        refine(&calculator, &mut evaluated, departure, precision, warnings)?;
+        refine(&mut calculator, &mut evaluated, departure, precision, warnings)?;
     }
     calculator.record(&evaluated);
     write_p_values(&mut hypothesis, &calculator, &evaluated, departure);
@@ -125,7 +122,7 @@ fn write_p_values(
 
 /// Adds toys, round by round, until the error of the significance is within `precision`.
 fn refine(
-    calculator: &Calculator,
+    calculator: &mut Calculator,
     evaluated: &mut Evaluated,
     departure: Departure,
     precision: f64,
@@ -188,15 +185,7 @@ fn departure(calculator: &Calculator, fit: &ConditionalFit) -> Result<Departure>
         return Ok(if is_mirrored { Departure::Mirrored } else { Departure::Signal(SignalSide::Above) });
     }
 
-    let is_highest = match fit.objective.fixed[0] {
-        Some(_) => tested >= domain.high,
-        // The highest value of a quantity shows only in a search, which is not worth making unasked.
-        None if calculator.options.is_one_sided() => {
-            let beyond = tested + JUST_BEYOND * parameter.scales.error;
-            ConditionalFit::new(fitted, &[(parameter.name.clone(), beyond)])?.minima.is_empty()
-        }
-        None => false,
-    };
+    let is_highest = fit.extreme(fitted, 0)? == Some(Extreme::Highest);
     Ok(if is_highest { Departure::Signal(SignalSide::Below) } else { Departure::NoSignal })
 }
 

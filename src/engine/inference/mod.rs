@@ -15,6 +15,7 @@ mod hypothesis;
 pub mod methods;
 mod needs;
 mod profiles;
+pub mod projection;
 mod scan;
 mod theory;
 

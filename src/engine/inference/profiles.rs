@@ -3,41 +3,75 @@
 use flavfit_input::config::{Method, ScanSpec};
 use flavfit_input::error::Result;
 use flavfit_input::results::Prediction;
-use flavfit_input::stats::{DEFAULT_LEVELS, sigma};
+use flavfit_input::stats::{DEFAULT_LEVELS, chi2_threshold, sigma_of_ln_p};
 use flavfit_input::warning::Warnings;
+use rayon::prelude::*;
 
 use super::calculator::Calculator;
 use super::scan::calibrate;
 use super::theory::BiasedFit;
 use crate::fit::FittedModel;
+use crate::minimize::Point;
 use crate::runner::{Context, Runner};
-use crate::scan::{Axis, MARGIN, Profile, read_axes};
+use crate::scan::{Axis, MARGIN, Profile, ScanPoint, read_axes};
 
 /// The margin in Δχ² of a scan for upper limits. It is wide, since expected limits lie far beyond the observed one.
 const LIMIT_MARGIN: f64 = 5.0 * MARGIN;
 
+/// Another pilot scan is made if the last has shrunk the margin by more than this factor.
+const SHRINKAGE: f64 = 8.0;
+
 /// The distance in Δχ² beyond the highest level to which a window reaches, if it is found from the profile.
 ///
-/// Theory errors that are biases move an edge to a higher Δχ² than Wilks' theorem gives it, so they widen the margin.
-fn margin(fitted: &FittedModel, axes: &[Axis], levels: &[f64]) -> f64 {
-    let Some(biased) = BiasedFit::replacing_wilks(fitted) else { return MARGIN };
+/// Theory errors that are biases move an edge to a higher Δχ² than Wilks' theorem gives it, so they widen the margin. A
+/// pilot scan of each axis, which reaches as far as any bias could, shows by how much.
+fn margin(fitted: &FittedModel, axes: &[Axis], levels: &[f64]) -> Result<f64> {
+    let Some(biased) = BiasedFit::replacing_wilks(fitted) else { return Ok(MARGIN) };
     let highest_level = levels.iter().copied().reduce(f64::max).unwrap_or(DEFAULT_LEVELS[1]);
-    let names = biased.names(axes.iter().map(|axis| axis.name.as_str()));
-    MARGIN + 2.0 * biased.largest_root_delta_chi2(&names, sigma(1.0 - highest_level)).powi(2)
+    let sigmas = chi2_threshold(highest_level, axes.len() as u32).sqrt();
+    let mut reach = biased.largest_root_delta_chi2(sigmas).powi(2);
+    loop {
+        let mut needed = sigmas * sigmas;
+        for axis in axes {
+            let whole = vec![Axis::whole(&axis.name, axis.variable)];
+            let pilot = Profile::new(fitted, whole, levels, None, MARGIN + reach)?;
+            needed = needed.max(highest_allowed(&biased, fitted, &pilot, sigmas).min(reach));
+        }
+        if SHRINKAGE * needed >= reach {
+            return Ok(MARGIN + 2.0 * needed);
+        }
+        reach = 2.0 * needed;
+    }
+}
+
+/// The highest Δχ² of a `pilot` scan at any point that is within `sigmas`, or beside such a point.
+fn highest_allowed(biased: &BiasedFit, fitted: &FittedModel, pilot: &Profile, sigmas: f64) -> f64 {
+    let names = biased.names([pilot.axes[0].name.as_str()]);
+    let solutions = fitted.solutions();
+    let judged = |point: &ScanPoint| {
+        let delta_chi2 = point.delta_chi2(pilot.chi2_min)?;
+        let branches: Vec<Point> = point.branches.iter().map(|branch| branch.minimum.point.clone()).collect();
+        let held = fitted.cost(&pilot.objective, &point.tested);
+        let ln_p = biased.ln_p(&names, held, [&branches, &solutions], 1, delta_chi2);
+        Some((delta_chi2, sigma_of_ln_p(ln_p) < sigmas))
+    };
+    let points: Vec<(f64, bool)> = pilot.points().par_iter().filter_map(judged).collect();
+    let pairs = points.windows(2).filter(|pair| pair.iter().any(|&(_, is_allowed)| is_allowed));
+    pairs.flatten().map(|&(delta_chi2, _)| delta_chi2).fold(0.0, f64::max)
 }
 
 /// The profile of χ² that a scan asks for.
 pub fn scan_profile(fitted: &FittedModel, spec: &ScanSpec) -> Result<Profile> {
     let (axes, _) = fitted.compiled.read(|lowerer| read_axes(lowerer, spec))?;
     let is_limit = spec.calibration.method.is_some_and(Method::gives_upper_limits);
-    let margin = if is_limit { LIMIT_MARGIN } else { margin(fitted, &axes, &spec.levels) };
+    let margin = if is_limit { LIMIT_MARGIN } else { margin(fitted, &axes, &spec.levels)? };
     Profile::new(fitted, axes, &spec.levels, spec.calibration.dof, margin)
 }
 
 /// The profile of χ² over all values of one name.
 pub fn whole_profile(fitted: &FittedModel, name: &str, levels: &[f64]) -> Result<Profile> {
     let axes = vec![Axis::whole(name, fitted.model().variables()[name])];
-    let margin = margin(fitted, &axes, levels);
+    let margin = margin(fitted, &axes, levels)?;
     Profile::new(fitted, axes, levels, None, margin)
 }
 

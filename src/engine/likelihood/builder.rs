@@ -96,6 +96,20 @@ impl<'b, 'c> Builder<'b, 'c> {
         Expr::of(input)
     }
 
+    /// Narrows the domain of the parameter with this `index` to what it shares with `allowed`, unless that is nothing or
+    /// one value. Says whether it did.
+    pub fn narrow(&mut self, index: usize, allowed: Domain) -> bool {
+        let parameter = &mut self.parameters[index];
+        let overlap =
+            Domain::between(allowed.low.max(parameter.domain.low), allowed.high.min(parameter.domain.high));
+        let overlaps = overlap.width() > 0.0;
+        if overlaps {
+            parameter.domain = overlap;
+            parameter.start = parameter.start.map(|start| overlap.fit(start));
+        }
+        overlaps
+    }
+
     /// The parameter of a shared systematic. It is made when it is first used, with the auxiliary measurement 0 ± 1.
     pub fn nuisance(&mut self, name: &str) -> Expr {
         if let Some(known) = self.shared.get(name) {

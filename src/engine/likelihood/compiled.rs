@@ -6,6 +6,7 @@ use flavfit_input::config::limits::PROBLEMS;
 use flavfit_input::config::{Config, Formula, Quantity, TheoryErrors, Tuning};
 use flavfit_input::error::{Error, Problem, Result};
 use flavfit_input::warning::{Warnings, listed};
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +21,7 @@ use super::objective::{Conditioning, Objective};
 use super::predictor::Predictor;
 use super::terms::Term;
 use super::theory::assign_roles;
-use crate::formula::{Integral, Kind, Lowered, Lowerer, Scope, Variable, quadrature};
+use crate::formula::{Kind, Lowered, Lowerer, Scope, Variable};
 
 /// Reading a formula recurses as deep as its definitions nest, which a thread's usual stack cannot hold.
 const STACK_BYTES: usize = 64 << 20;
@@ -48,6 +49,7 @@ pub struct ParameterOfInterest {
 pub struct ModelRecipe {
     measurements: Vec<String>,
     theory_errors: TheoryErrors,
+    scale_factors: IndexMap<String, f64>,
     tuning: Tuning,
     conditioning: Option<Conditioning>,
 }
@@ -92,12 +94,18 @@ impl CompiledModel {
         Self::new(config, Vec::new(), |_, _| {})
     }
 
-    /// A copy of this model with the measurements `names` alone, and this treatment of their theory errors.
+    /// The model that a config with the measurements `names` alone would give, with this treatment of their theory errors.
     pub fn only(&self, names: &[String], theory_errors: TheoryErrors) -> Result<Self> {
         self.edited(|config| {
             config.measurements.retain(|name, _| names.contains(name));
             config.settings.theory.theory_errors = Some(theory_errors);
+            config.average_again();
         })
+    }
+
+    /// The part of this model's χ² that the measurements `names` give. Their errors keep any scale factor.
+    pub fn part(&self, names: &[String]) -> Result<Self> {
+        self.edited(|config| config.measurements.retain(|name, _| names.contains(name)))
     }
 
     /// A copy of this model with other numerical choices.
@@ -138,6 +146,7 @@ impl CompiledModel {
         ModelRecipe {
             measurements: self.config.measurements.keys().cloned().collect(),
             theory_errors: self.config.settings.theory_errors(),
+            scale_factors: self.config.scale_factors(),
             tuning: self.config.tuning.clone(),
             conditioning: self.objective.conditioning,
         }
@@ -149,7 +158,11 @@ impl CompiledModel {
         if compiled.config.measurements.len() != recipe.measurements.len()
             || compiled.config.settings.theory_errors() != recipe.theory_errors
         {
-            compiled = Arc::new(compiled.only(&recipe.measurements, recipe.theory_errors)?);
+            compiled = Arc::new(compiled.edited(|config| {
+                config.measurements.retain(|name, _| recipe.measurements.contains(name));
+                config.settings.theory.theory_errors = Some(recipe.theory_errors);
+                config.set_scale_factors(&recipe.scale_factors);
+            })?);
         }
         if compiled.config.tuning != recipe.tuning {
             compiled = Arc::new(compiled.tuned(recipe.tuning)?);
@@ -158,25 +171,6 @@ impl CompiledModel {
             compiled = Arc::new(compiled.with_conditioning(conditioning));
         }
         Ok(compiled)
-    }
-
-    /// The largest relative error that each integral has at any of `points`.
-    pub fn integral_errors(&self, points: &[impl AsRef<[f64]>]) -> Vec<(&Integral, f64)> {
-        let integrals = &self.model.scope.integrals;
-        if integrals.is_empty() {
-            return Vec::new();
-        }
-        // Each integral is evaluated by two rules, and each of those gives two numbers.
-        let estimates: Vec<_> = integrals.iter().flat_map(|integral| integral.rules.concat()).collect();
-        let estimates = self.model.evaluator(&estimates).evaluate_all(points);
-        let largest_error = |index: usize| {
-            let error_at = |estimates: &Vec<f64>| {
-                let (by_rule, _) = estimates.as_chunks();
-                quadrature::error(by_rule[2 * index], by_rule[2 * index + 1])
-            };
-            estimates.iter().map(error_at).fold(0.0, f64::max)
-        };
-        integrals.iter().enumerate().map(|(index, integral)| (integral, largest_error(index))).collect()
     }
 
     /// Reads further formulas in this config's terms. Expressions of new formulas belong to the scope returned.

@@ -9,6 +9,9 @@ use crate::formula::{Expr, Graph, Id, TINY, Unary, Variable};
 /// A scale is at least this share of the distance from the best fit, or the first penalty would swamp the data.
 const LEAST_SHARE_OF_DISTANCE: f64 = 1e-5;
 
+/// A quantity is fitted piece by piece if it has up to so many choices. Each costs every fit another.
+pub const MOST_CHOICES: usize = 6;
+
 /// The typical sizes of a parameter of interest.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Scales {
@@ -18,6 +21,9 @@ pub struct Scales {
     pub value: f64,
     /// A typical product of the moduli whose phases it depends on.
     pub modulus: f64,
+    /// About one standard deviation of the test of each of its choices. They are zero if it is not to be fitted piece
+    /// by piece.
+    pub tests: [f64; MOST_CHOICES],
 }
 
 /// What a constraint asks of its residual.
@@ -32,6 +38,10 @@ pub enum ConstraintKind {
     /// A phase is singular where its modulus vanishes, and a fit would stall there before the other parameters have
     /// converged. So (weight · ln(modulus / shift))² keeps the modulus above a shift that shrinks at each stage.
     Barrier,
+    /// A quantity with `if`, `min`, `max` or `abs` is smooth only piece by piece, and a fit would stall where two pieces
+    /// meet. So the sign of this constraint's weight makes one of those choices, and an inequality keeps the fit on the
+    /// side where the formula itself would make it.
+    Side,
 }
 
 /// A condition on the parameters, which fits meet by adjusting the shift and the weight of its penalty.
@@ -43,6 +53,8 @@ pub struct Constraint {
     /// The parameter of interest that it holds, if it holds one.
     held: Option<HeldQuantity>,
     pub kind: ConstraintKind,
+    /// The input for its weight, if the graph needed that before the penalty was made.
+    weight: Option<Id>,
 }
 
 /// A parameter of interest that a constraint holds at its tested value.
@@ -56,7 +68,7 @@ struct HeldQuantity {
 impl Constraint {
     /// An equality that holds in every fit.
     pub(super) fn exact(residual: Expr, scale: f64) -> Self {
-        Self { residual, scale, held: None, kind: ConstraintKind::Equality }
+        Self { residual, scale, held: None, kind: ConstraintKind::Equality, weight: None }
     }
 
     /// The constraint for one comparison that the config states.
@@ -74,6 +86,11 @@ impl Constraint {
         matches!(self.kind, ConstraintKind::Equality | ConstraintKind::NonNegative(_))
     }
 
+    /// Whether it only helps fits along, and is no condition on the parameters.
+    pub fn is_aid(&self) -> bool {
+        matches!(self.kind, ConstraintKind::Barrier | ConstraintKind::Side)
+    }
+
     /// The size of a residual that matters near the best fit.
     pub fn first_scale(&self) -> f64 {
         self.scale
@@ -86,8 +103,8 @@ impl Constraint {
         self.scale.max(LEAST_SHARE_OF_DISTANCE * (tested(index) - at_best_fit).abs())
     }
 
-    /// The constraints that hold parameter of interest number `index` at `tested`: an equality, and a barrier if it
-    /// depends on phases.
+    /// The constraints that hold parameter of interest number `index` at `tested`: an equality, a barrier if it
+    /// depends on phases, and a side for each of its choices.
     pub(super) fn holding(
         graph: &mut Graph,
         variable: Variable,
@@ -95,17 +112,18 @@ impl Constraint {
         index: usize,
         tested: Expr,
     ) -> Vec<Self> {
-        let offset = graph.add(variable.expr, -tested);
+        let (expr, sides) = Self::sides(graph, variable.expr, scales);
+        let offset = graph.add(expr, -tested);
         let period = variable.domain.period();
         let residual = period.map_or(offset, |period| graph.wrap(offset, period));
-        let kind = if graph.is_nonnegative(variable.expr) && period.is_none() {
+        let kind = if graph.is_nonnegative(expr) && period.is_none() {
             ConstraintKind::NonNegative(index)
         } else {
             ConstraintKind::Equality
         };
         let held = Some(HeldQuantity { index, at_best_fit: scales.value });
-        let mut constraints = vec![Self { residual, scale: scales.error, held, kind }];
-        let phases = graph.phases_of(variable.expr);
+        let mut constraints = vec![Self { held, kind, ..Self::exact(residual, scales.error) }];
+        let phases = graph.phases_of(expr);
         let log_modulus = |[re, im]: [Expr; 2]| {
             let square = graph.dot([(re, re), (im, im), (TINY, TINY)]);
             graph.apply(Unary::Log, square).times(0.5)
@@ -115,13 +133,35 @@ impl Constraint {
             constraints
                 .push(Self { kind: ConstraintKind::Barrier, ..Self::exact(graph.sum(logs), scales.modulus) });
         }
+        constraints.extend(sides);
         constraints
+    }
+
+    /// `expr` with its choices made by the weights of some constraints, and those constraints.
+    fn sides(graph: &mut Graph, expr: Expr, scales: Scales) -> (Expr, Vec<Self>) {
+        let count = scales.tests.iter().take_while(|scale| **scale > 0.0).count();
+        if count == 0 {
+            return (expr, Vec::new());
+        }
+        let weights: Vec<Id> = (0..count).map(|_| graph.input(false)).collect();
+        let switches: Vec<Expr> = weights.iter().map(|&weight| Expr::of(weight)).collect();
+        let piecewise = graph.piecewise(expr, &switches);
+        let mut sides = Vec::new();
+        for ((weight, test), scale) in weights.into_iter().zip(piecewise.tests).zip(scales.tests) {
+            let residual = graph.select(-Expr::of(weight), test, -test);
+            sides.push(Self {
+                kind: ConstraintKind::Side,
+                weight: Some(weight),
+                ..Self::exact(residual, scale)
+            });
+        }
+        (piecewise.expr, sides)
     }
 
     /// The summand of its penalty, and the inputs for its shift and its weight. The residual becomes the violation that
     /// a fit must bring to zero.
     pub(super) fn penalty(&mut self, graph: &mut Graph) -> (Summand, [Id; 2]) {
-        let inputs = [graph.input(false), graph.input(false)];
+        let inputs = [graph.input(false), self.weight.unwrap_or_else(|| graph.input(false))];
         let [shift, weight] = inputs.map(Expr::of);
         let shifted = match self.kind {
             ConstraintKind::Barrier => {
@@ -130,7 +170,7 @@ impl Constraint {
                 self.residual = graph.select(room, Expr::ZERO, room);
                 self.residual
             }
-            ConstraintKind::Inequality => {
+            ConstraintKind::Inequality | ConstraintKind::Side => {
                 let excess = graph.add(self.residual, shift);
                 self.residual = graph.select(excess, self.residual, -shift);
                 graph.select(excess, excess, Expr::ZERO)

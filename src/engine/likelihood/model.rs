@@ -25,6 +25,8 @@ pub struct Model {
     /// The properties of that sum.
     pub properties: Properties,
     pub constraints: Vec<StatedConstraint>,
+    /// The config's constraints that have become bounds of parameters.
+    pub bounds: Vec<StatedBound>,
     pub observed: Arc<DataSet>,
     /// The place among the values of a data set of the count of each list of events.
     pub(super) count_places: Vec<usize>,
@@ -38,6 +40,14 @@ pub struct StatedConstraint {
     pub requirement: Requirement,
     /// The size of a residual that matters.
     pub scale: f64,
+}
+
+/// An inequality of a config that limits one parameter, and so acts as its range would.
+#[derive(Debug, Clone)]
+pub struct StatedBound {
+    pub name: String,
+    pub parameter: usize,
+    pub value: f64,
 }
 
 impl Model {
@@ -88,6 +98,12 @@ impl Model {
     pub fn has_theory_ranges(&self) -> bool {
         self.observations.iter().any(|observation| !observation.theory.is_empty())
             || self.parameters.iter().any(|parameter| parameter.role == ParameterRole::TheoryBias)
+    }
+
+    /// Whether a `parameter` has a hard range. That has become its bounds, but still counts as a measurement of it.
+    pub fn has_hard_range(&self, parameter: usize) -> bool {
+        let bare = Expr::of(self.parameters[parameter].input);
+        self.observations.iter().any(|observation| observation.is_exact() && observation.prediction == bare)
     }
 
     /// The indices of the parameters that any of `exprs` depends on.
@@ -149,6 +165,13 @@ impl Model {
         let with_constraints =
             if self.constraints.is_empty() { Convexity::Quadratic } else { Convexity::Convex };
         self.properties.convexity.min(with_constraints)
+    }
+
+    /// The names of the inequalities that hold `point` in place: those that are bounds, and then the `active` others.
+    pub fn constraints_holding(&self, point: &[f64], active: &[usize]) -> Vec<String> {
+        let bounds = self.bounds.iter().filter(|bound| point[bound.parameter] == bound.value);
+        let others = active.iter().map(|&index| &self.constraints[index].name);
+        bounds.map(|bound| &bound.name).chain(others).cloned().collect()
     }
 
     /// The residuals of the config's constraints.

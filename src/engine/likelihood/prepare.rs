@@ -1,5 +1,7 @@
 //! Gives a config its events, once: selected from their tables, or simulated.
 
+use std::sync::Arc;
+
 use flavfit_input::config::limits::EVENTS;
 use flavfit_input::config::{Config, Datum, Formula, matches, quoted, select};
 use flavfit_input::error::{Error, Problem, Result};
@@ -7,8 +9,11 @@ use flavfit_input::warning::listed;
 
 use super::compiled::{CompiledModel, lower};
 use super::generator::Generator;
+use super::integrals::Accuracy;
 use super::terms::select_events;
+use crate::control::Control;
 use crate::formula::Scope;
+use crate::formula::integration::{AIM, Urgency};
 use crate::random::Key;
 
 /// Fills in the events and the templates of `config`. If that adds to `problems`, the config must not be fitted.
@@ -63,7 +68,11 @@ fn true_model(config: &Config, name: &str, truth: &[(Formula, Formula)]) -> Resu
 
 /// Draws the events of one measurement, with these parameters at their true values.
 fn simulate(config: &mut Config, name: &str, truth: &[(Formula, Formula)]) -> Result<()> {
-    let compiled = true_model(config, name, truth)?;
+    let compiled = Arc::new(true_model(config, name, truth)?);
+    // The events depend on none of the parameters that are left, so any point will do.
+    let point = vec![0.0; compiled.model.parameters.len()];
+    let accuracy = Accuracy { tolerance: AIM, urgency: Urgency::Essential };
+    let compiled = compiled.with_accurate_integrals(&[&point], accuracy, &Control::default())?;
     let model = &compiled.model;
     let measurement = &mut config.measurements[name];
     let Some(events) = &mut measurement.events else { return Ok(()) };
@@ -73,8 +82,6 @@ fn simulate(config: &mut Config, name: &str, truth: &[(Formula, Formula)]) -> Re
         let message = format!("there is no true value of {unset} to simulate with");
         return Err(place.problem(message).help("give each under `simulate`").into());
     }
-    // The events depend on none of the parameters that are left, so any point will do.
-    let point = vec![0.0; model.parameters.len()];
     let yields = compiled.predictions(&compiled.measured(), &[&point]).swap_remove(0);
     if !yields.iter().all(|mean| *mean >= 0.0) || yields.iter().sum::<f64>() > EVENTS as f64 {
         let message = format!(

@@ -18,10 +18,8 @@ pub trait Sums: Debug + Send + Sync {
     /// `scratch` is working memory that is worth keeping between calls.
     fn evaluate(&self, point: &[f64], data: &DataSet, scratch: &mut Vec<f64>) -> Totals;
 
-    /// The value alone, for sums that can find it faster than their derivatives.
-    fn chi2(&self, point: &[f64], data: &DataSet, scratch: &mut Vec<f64>) -> f64 {
-        self.evaluate(point, data, scratch).value()
-    }
+    /// The value alone, which is far cheaper than its derivatives.
+    fn chi2(&self, point: &[f64], data: &DataSet, scratch: &mut Vec<f64>) -> f64;
 
     /// The pairs of the model's parameters whose second derivative can be nonzero, with the later one first.
     fn pairs(&self) -> Vec<(usize, usize)> {

@@ -88,6 +88,11 @@ impl BiasShift {
     fn absolute(place: usize, size: f64) -> Self {
         Self { place, size, is_relative: false }
     }
+
+    /// The shift itself, if the data have these `means`.
+    pub fn at(&self, means: &[f64]) -> f64 {
+        if self.is_relative { self.size * means[self.place] } else { self.size }
+    }
 }
 
 /// The independent biases of a model that has no theory ranges.

@@ -42,7 +42,7 @@ pub fn active_set(cost: Cost, point: &[f64], controls: &mut [[f64; 2]]) -> Vec<A
 
     let may_be_active = |&constraint: &usize| match objective.constraints[constraint].kind {
         ConstraintKind::Inequality => residual(constraint) > -NEAR_LIMIT * scale(constraint),
-        kind => kind != ConstraintKind::Barrier,
+        _ => !objective.constraints[constraint].is_aid(),
     };
     let candidates: Vec<usize> = (0..controls.len()).filter(may_be_active).collect();
     // A penalty whose weighted residual is 1 adds the gradient of its constraint, in units of the scale, to the merit's.

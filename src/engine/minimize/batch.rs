@@ -1,7 +1,7 @@
 //! Runs a queue of fits through the lanes, refilling each lane as its fit ends.
 //!
-//! Between iterations, and one lane at a time, it also does what is rare: updating constraints, and
-//! restarting phases.
+//! Between iterations, and one lane at a time, it also does what is rare: updating constraints, restarting phases, and
+//! trying the other sides of a quantity's choices.
 
 use std::f64::consts::TAU;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use super::minimum::{Minimum, Status};
 use super::options::{FitOptions, GOLDEN, NEGLIGIBLE, NO_EFFECT, Start};
 use super::step::{Ended, Stepper};
 use crate::formula::{Isa, LANES, Lanes, Mask};
-use crate::likelihood::{DataSet, Objective};
+use crate::likelihood::{ConstraintKind, DataSet, Objective};
 
 /// The damping of the first step from a start that may be anywhere. It is Marquardt's own choice.
 const FIRST_DAMPING: f64 = 1e-2;
@@ -171,12 +171,26 @@ impl<'o> Batch<'o> {
             }
             self.restart(lane, FitOptions { start: Start::Close, ..options });
         }
-        goes_on
+        goes_on || self.try_other_side(lane, row, options)
+    }
+
+    /// Starts a lane again from the best point of its fit, which is in `row`, on the other side of the next choice that
+    /// a held quantity makes. Says whether one was left.
+    #[inline(always)]
+    fn try_other_side(&mut self, lane: usize, row: &[f64], options: FitOptions) -> bool {
+        let Lane { fit, attempt, .. } = self.lanes[lane];
+        let constraints = &self.objective.constraints;
+        let first = if let Attempt::OtherSide(index) = attempt { index + 1 } else { 0 };
+        let next = (first..constraints.len()).find(|&index| constraints[index].kind == ConstraintKind::Side);
+        next.is_some_and(|index| self.load(lane, fit, row, options, Attempt::OtherSide(index)))
     }
 
     /// Evaluates the trial point of every active lane, and makes one step from it.
     fn iterate(&mut self, options: FitOptions) -> Ended {
         self.objective.program.run(self.isa, &mut self.registers, &self.stepper.active);
+        if !self.objective.constraints.is_empty() && self.choose_sides() {
+            self.objective.program.run(self.isa, &mut self.registers, &self.stepper.active);
+        }
         if self.objective.has_sums() {
             for lane in self.stepper.active.lanes() {
                 self.objective.add_sums(
@@ -196,6 +210,16 @@ impl<'o> Batch<'o> {
             #[inline(always)]
             || self.stepper.iterate(&mut self.registers, &options),
         )
+    }
+
+    /// Chooses the sides of the fits that have just begun. Says whether any had some.
+    fn choose_sides(&mut self) -> bool {
+        let mut has_chosen = false;
+        for lane in (self.stepper.fresh & self.stepper.active).lanes() {
+            let Lane { lagrangian, attempt, .. } = &mut self.lanes[lane];
+            has_chosen |= lagrangian.choose_sides(self.objective, &mut self.registers, lane, *attempt);
+        }
+        has_chosen
     }
 
     /// Puts a fit into a lane, unless a tested value lies outside its parameter's bounds. Says whether it did.

@@ -116,13 +116,7 @@ impl Curvature {
             let linear = linearise(cost, point, &controls, &widths, second_order);
             curvature.linear.insert(linear).directions(&moving)
         };
-        let whole_step = |scaled_step: ArrayView1<f64>| {
-            let mut step = vec![0.0; point.len()];
-            for (&i, share) in moving.iter().zip(scaled_step) {
-                step[free[i]] = share * widths[i];
-            }
-            step
-        };
+        let whole_step = |step: ArrayView1<f64>| whole_step(objective, &moving, &widths, step);
         curvature.steps = directions.steps.columns().into_iter().map(whole_step).collect();
         curvature.flat.extend(directions.flat.columns().into_iter().map(whole_step));
         curvature.project_on(objective, active);
@@ -184,6 +178,47 @@ impl Curvature {
         }
         column
     }
+}
+
+/// The directions in which those free parameters that `may_move` can leave `point` and change no prediction and no
+/// equality, to first order. The point need be no minimum.
+pub fn unmeasured_directions(cost: Cost, point: &[f64], may_move: impl Fn(usize) -> bool) -> Vec<Vec<f64>> {
+    let objective = cost.objective;
+    let free = &objective.free;
+    let mut controls = objective.controls(cost.tested, 1.0);
+    for (control, constraint) in controls.iter_mut().zip(&objective.constraints) {
+        if !constraint.is_equality() {
+            *control = [0.0; 2];
+        }
+    }
+    let registers = objective.evaluate_with(point, cost.data, cost.tested, &controls);
+    let reaches: Vec<f64> = free.iter().map(|&k| reach(objective.domains[k], point[k])).collect();
+    let ScaledHessian { gauss_newton, widths, .. } =
+        ScaledHessian::new(objective, &objective.outputs(&registers), &reaches);
+    if exceeds(&gauss_newton, ILL_CONDITIONED.powi(2)) {
+        return Vec::new();
+    }
+    let moving: Vec<usize> = (0..free.len()).filter(|&i| may_move(free[i])).collect();
+    let linear = linearise(cost, point, &controls, &widths, Array2::zeros(gauss_newton.dim()));
+    // A parameter with no effect has no width, and moves alone.
+    let units: Vec<f64> =
+        widths.iter().zip(reaches).map(|(&width, reach)| if width > 0.0 { width } else { reach }).collect();
+    let flat = linear.directions(&moving).flat;
+    flat.columns().into_iter().map(|step| whole_step(objective, &moving, &units, step)).collect()
+}
+
+/// The change of a whole point, for a step of the `moving` ones among the free parameters that is given in `units`.
+fn whole_step(
+    objective: &Objective,
+    moving: &[usize],
+    units: &[f64],
+    scaled_step: ArrayView1<f64>,
+) -> Vec<f64> {
+    let mut step = vec![0.0; objective.domains.len()];
+    for (&i, share) in moving.iter().zip(scaled_step) {
+        step[objective.free[i]] = share * units[i];
+    }
+    step
 }
 
 fn add_multiple(sums: &mut [f64], step: &[f64], factor: f64) {

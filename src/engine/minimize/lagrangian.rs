@@ -45,12 +45,15 @@ const CLOSE: f64 = 1e-3;
 /// The most stages: more than the weights can take to grow from the weakest to a hopeless one, twice over.
 const STAGES: u8 = 24;
 
-/// Whether a fit runs for the first time, or again because it jumped to another minimum.
+/// Whether a fit runs for the first time, or why it runs again.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Attempt {
     #[default]
     First,
+    /// It jumped to another minimum.
     Retry,
+    /// It tries the other side of the choice that the constraint with this index makes.
+    OtherSide(usize),
 }
 
 /// What one fit remembers from stage to stage.
@@ -62,6 +65,8 @@ pub struct Lagrangian {
     /// The summed size of the Lagrange multipliers at the last stage, in the same units.
     multiplier: f64,
     start: Option<AtStart>,
+    /// The stiffness of its sides, for as long as they have yet to be chosen.
+    unchosen_sides: Option<f64>,
 }
 
 /// The state of a fit before its first step.
@@ -100,6 +105,7 @@ impl Lagrangian {
         attempt: Attempt,
     ) -> Self {
         let tested = &row[objective.tested_inputs()];
+        let mut unchosen_sides = None;
         for (index, constraint) in objective.constraints.iter().enumerate() {
             // A weak penalty lets a fit leave minima that exist only on the constraint, and a wide barrier hides
             // those where a modulus vanishes. So random starts vary both.
@@ -116,12 +122,38 @@ impl Lagrangian {
             let scale = constraint.scale(|k| tested[k]);
             let (shift, weight) = match constraint.kind {
                 ConstraintKind::Barrier => (barrier * scale, BARRIER_WEIGHT),
+                ConstraintKind::Side => {
+                    unchosen_sides = Some(stiffness);
+                    (0.0, 0.0)
+                }
                 _ => (0.0, stiffness / scale),
             };
             controls[2 * index][lane] = shift;
             controls[2 * index + 1][lane] = weight;
         }
-        Self { violation: f64::INFINITY, ..Self::default() }
+        Self { violation: f64::INFINITY, unchosen_sides, ..Self::default() }
+    }
+
+    /// Puts the fit on the side of each choice that its start lies on, or on the other if the `attempt` is to try that.
+    /// The registers hold an evaluation of the start. Says whether there were any sides to choose.
+    pub fn choose_sides(
+        &mut self,
+        objective: &Objective,
+        registers: &mut [Lanes],
+        lane: usize,
+        attempt: Attempt,
+    ) -> bool {
+        let Some(stiffness) = self.unchosen_sides.take() else { return false };
+        for (index, constraint) in objective.constraints.iter().enumerate() {
+            if constraint.kind == ConstraintKind::Side {
+                // With no weight, the constraint is that of the positive side.
+                let is_negative = objective.outputs(registers).violations[index][lane] > 0.0;
+                let sign = if is_negative == (attempt == Attempt::OtherSide(index)) { 1.0 } else { -1.0 };
+                registers[objective.row_len() + 2 * index + 1][lane] =
+                    sign * stiffness / constraint.first_scale();
+            }
+        }
+        true
     }
 
     /// Takes in the fit's first evaluation, and ignores later ones.
@@ -188,7 +220,7 @@ impl Lagrangian {
             // The new shift carries the present multiplier over to the new weight.
             let shift = (controls[2 * index][lane] + stepper.violations[index][lane]) / (growth * growth);
             controls[2 * index][lane] = match constraint.kind {
-                ConstraintKind::Equality | ConstraintKind::Inequality => shift,
+                ConstraintKind::Equality | ConstraintKind::Inequality | ConstraintKind::Side => shift,
                 // Shifting a modulus' penalty below zero would put the minimum on its kink.
                 ConstraintKind::NonNegative(k) => shift.min(tested[k][lane].max(0.0)),
                 ConstraintKind::Barrier => continue,

@@ -9,9 +9,12 @@
 //! - `lagrangian` holds a fit to its constraints;
 //! - `rescue` tries other algorithms on a fit that did not converge.
 //!
-//! **The search** for all minima (`search`) makes rounds of local fits from the points of `starts` and `plateau`.
+//! **A second opinion** on a minimum (`second_opinion`) comes from argmin's minimisers, to which `neighbourhood` shows
+//! χ² as a plain function.
+//!
+//! **The search** for all minima (`search`) makes rounds of local fits from the points of `starts`, `plateau` and `sweep`.
 //! `levels` files their ends by χ², `distinct` tells which ends of one χ² are the same solution, and `polish` finishes
-//! the solutions. `revision` is a shorter search for a problem that differs little from a solved one.
+//! the solutions. `revision` and `nearby` are shorter searches, for problems that differ little from a solved one.
 //!
 //! **Errors** at a minimum come from `curvature`, which plays the part of Hesse with the help of `active_set` and
 //! `linearised`, and from `minos`.
@@ -29,21 +32,28 @@ mod levels;
 mod linearised;
 mod minimum;
 mod minos;
+mod nearby;
+mod neighbourhood;
 mod options;
 mod plateau;
 mod polish;
 mod rescue;
 mod revision;
 mod search;
+mod second_opinion;
 pub mod starts;
 mod step;
+mod sweep;
 
 pub use batch::Batch;
-pub use curvature::Curvature;
+pub use curvature::{Curvature, unmeasured_directions};
 pub use fits::{Cost, Fits};
 pub use minimum::{Minimum, Point, RoundingFilter, Status, by_chi2};
 pub use minos::{End, Ray, minos};
+pub use nearby::lowest_nearby;
 pub use options::{FitOptions, MODEST, NEGLIGIBLE, SIGNIFICANT, SearchOptions, Start, TOY_MISS};
 pub use rescue::rescue;
 pub use revision::revised;
 pub use search::{SearchResult, search};
+pub use second_opinion::{has_way_down, second_opinion};
+pub use sweep::likely_starts;

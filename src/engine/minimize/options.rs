@@ -138,6 +138,11 @@ impl SearchOptions {
         Self { effort: 0.08 * self.effort, window: SIGNIFICANT, ..self }
     }
 
+    /// The options of each of so many `searches` that pass their minima on to each other, and so share the work of one.
+    pub fn shared_by(self, searches: usize) -> Self {
+        Self { effort: (self.effort / searches as f64).max(0.5 * self.brief().effort), ..self }
+    }
+
     /// The window, but never so narrow that rounding could push the lowest minimum out of it.
     pub(super) fn safe_window(self) -> f64 {
         self.window.max(SIGNIFICANT)
@@ -167,6 +172,17 @@ impl SearchOptions {
         let fewest = (2 + 6 * unconstrained).min(most / 16);
         let starts = (Self::EXPENSE / objective.work()).clamp(fewest, most);
         (self.effort * starts as f64).ceil() as usize
+    }
+
+    /// The fewest starts in a round, once constrained parameters have turned out not to act linearly.
+    pub fn starts_without_shortcut(self, objective: &Objective) -> usize {
+        let has_shortcut = objective.free.iter().any(|&k| objective.start_spreads[k].is_some());
+        if has_shortcut { (self.effort * (2 * LANES) as f64).ceil() as usize } else { 0 }
+    }
+
+    /// The number of random starts on all data that audit a subsample: as many as a quarter of a round's work pays for.
+    pub fn audit_starts(self, objective: &Objective) -> usize {
+        (self.effort * (Self::WORK / 4 / objective.size()).min(2 * LANES) as f64) as usize
     }
 
     /// How many of a round's fits that did not converge are continued.

@@ -66,7 +66,7 @@ pub fn revised(
                 minima,
                 starts: starts_tried,
                 is_defined: true,
-                is_incomplete: false,
+                ..SearchResult::default()
             });
         }
     }

@@ -9,12 +9,17 @@ use super::minimum::{Minimum, Point, RoundingFilter, Status, by_chi2, lowest_chi
 use super::options::{FitOptions, SIGNIFICANT, SearchOptions};
 use super::plateau::{lowest_few, off_plateaus};
 use super::polish::{polished, without_stalls};
+use super::second_opinion::{descend_fully, second_opinion};
 use super::starts::{default_point, mutated, origin, random, share_mutated};
+use super::sweep::{Valley, dips, mirror_images, valleys};
 use crate::control::Control;
 use crate::likelihood::{Convexity, THINNING};
 
 /// A subsample that leaves more levels of χ² than this is fitting its noise, so it may lack the feature that matters.
 const FEW_LEVELS: usize = 4;
+
+/// The lowest minima whose mirror images are tried.
+const MIRRORED: usize = 4;
 
 /// The minima that a search found, and how far they can be trusted to be all.
 #[derive(Debug, Clone, Default)]
@@ -27,11 +32,63 @@ pub struct SearchResult {
     pub is_defined: bool,
     /// Whether more minima exist, or were still appearing at the end.
     pub is_incomplete: bool,
+    /// The narrow valleys of the lowest minimum.
+    pub(super) valleys: Vec<Valley>,
 }
 
 /// Searches for all minima of `cost` within the window of `options`. The `seeds` are tried first, beside the config's
-/// own hints. Data that can be thinned are searched on ever larger subsamples, until one decides.
+/// own hints. The lowest minimum gets a second opinion, and if that refutes it, so do all the others.
 pub fn search(
+    cost: Cost,
+    seeds: &[Point],
+    options: SearchOptions,
+    control: &Control,
+) -> Result<SearchResult> {
+    let mut result = by_own_fits(cost, seeds, options, control)?;
+    let lower = below_every_minimum(cost, seeds, &result.minima)
+        .or_else(|| result.minima.first().and_then(|best| second_opinion(cost, best)));
+    if let Some(lower) = lower {
+        let mut minima = vec![lower];
+        for minimum in &result.minima {
+            control.check()?;
+            minima.push(second_opinion(cost, minimum).unwrap_or_else(|| minimum.clone()));
+        }
+        let ceiling = lowest_chi2(&minima) + options.safe_window();
+        minima.retain(|minimum| minimum.chi2 <= ceiling);
+        result.minima = polished(cost, &minima);
+    }
+    Ok(result)
+}
+
+/// The minimum that a descent without derivatives reaches from the lowest of the `seeds`, if that seed is itself below
+/// all the `minima`. Our own fit has then failed from it.
+fn below_every_minimum(cost: Cost, seeds: &[Point], minima: &[Minimum]) -> Option<Minimum> {
+    let objective = cost.objective;
+    // A seed need not meet any constraints, so its χ² would prove nothing.
+    if !objective.constraints.is_empty() || objective.convexity >= Convexity::Convex {
+        return None;
+    }
+    let with_tested = |seed: &Point| {
+        let mut point = seed.clone();
+        for (parameter, &value) in objective.fixed.iter().flatten().zip(cost.tested) {
+            point[*parameter] = value;
+        }
+        point
+    };
+    let is_allowed = |point: &Point| {
+        objective.domains.iter().zip(point).all(|(domain, &value)| domain.periodic || domain.contains(value))
+    };
+    let points: Vec<Point> = seeds.iter().map(with_tested).filter(is_allowed).collect();
+    let values = objective.chi2_at(&points, cost.data, cost.tested).into_iter().zip(points);
+    let starts = values.map(|(chi2, point)| Minimum { point, chi2, status: Status::StepLimit });
+    let ceiling = lowest_chi2(minima) - SIGNIFICANT;
+    let lowest = starts.filter(|start| start.chi2.is_finite() && start.chi2 < ceiling).min_by(by_chi2)?;
+    Some(descend_fully(cost, lowest))
+}
+
+/// The search itself. Data that can be thinned are searched on ever larger subsamples, until one proposes minima that
+/// all the data confirm.
+fn by_own_fits(
     cost: Cost,
     seeds: &[Point],
     options: SearchOptions,
@@ -48,18 +105,22 @@ pub fn search(
             minima: vec![minimum],
             starts: starts.len(),
             is_defined: true,
-            is_incomplete: false,
+            ..SearchResult::default()
         });
     }
     if let Some((objective, data)) = &objective.subsample(cost.data) {
         let thinned = Cost { objective, data, ..cost };
         // Its χ² is as noisy as that of so much less data.
         let window = THINNING as f64 * options.window.max(SearchOptions::CLOSE_WINDOW);
-        let coarse = search(thinned, seeds, SearchOptions { window, ..options }, control)?;
+        let coarse = by_own_fits(thinned, seeds, SearchOptions { window, ..options }, control)?;
         if is_decisive(thinned, &coarse)
             && let Some(minima) = refined(cost, options, seeds, &coarse.minima)
         {
-            return Ok(SearchResult { minima, ..coarse });
+            let missed = missed_by_subsample(cost, options, &minima, &coarse.valleys);
+            if missed.is_empty() {
+                return Ok(SearchResult { minima, ..coarse });
+            }
+            starts.extend(missed.iter().map(|minimum| minimum.point.to_vec()));
         }
         starts.extend(coarse.minima.iter().map(|minimum| minimum.point.to_vec()));
     }
@@ -91,6 +152,7 @@ impl Multistart<'_> {
     fn run(mut self, control: &Control) -> Result<SearchResult> {
         let cost = self.cost;
         let mut levels = Chi2Levels::new(cost, self.options);
+        let mut mirrored = Vec::new();
         let mut quiet_rounds = 0;
         let mut rounds_since_best = 0;
         for round in 0..SearchOptions::ROUNDS {
@@ -114,7 +176,9 @@ impl Multistart<'_> {
             rounds_since_best = if has_new_best { 0 } else { rounds_since_best + 1 };
             if has_new_best {
                 self.pending_starts.extend(off_plateaus(cost, &lowest_ends));
+                self.sweep();
             }
+            self.follow_mirror_images(&mut mirrored);
             let is_exhausted = quiet_rounds >= patience * SearchOptions::QUIET_ROUNDS;
             let is_endless = has_news && rounds_since_best >= SearchOptions::ROUNDS_AFTER_BEST;
             if self.per_round == 0 || is_exhausted || is_endless {
@@ -131,6 +195,30 @@ impl Multistart<'_> {
             is_incomplete: self.per_round > 0 && are_separate && was_cut_short,
             ..self.result
         })
+    }
+
+    /// Gives the next round the dips along the narrow valleys of the lowest minimum.
+    fn sweep(&mut self) {
+        let Some(best) = self.result.minima.first() else { return };
+        self.result.valleys = valleys(self.cost, best);
+        let starts = dips(self.cost, best, &self.result.valleys);
+        self.pending_starts.extend(starts.into_iter().map(Point::into_vec));
+    }
+
+    /// Gives the next round the mirror images of the lowest few minima, but for those whose χ² is among the `mirrored`.
+    /// Several minima show that constrained parameters do not act linearly, and then they no longer save any starts.
+    fn follow_mirror_images(&mut self, mirrored: &mut Vec<f64>) {
+        let objective = self.cost.objective;
+        if self.result.minima.len() > 1 {
+            self.per_round = self.per_round.max(self.options.starts_without_shortcut(objective));
+        }
+        for minimum in self.result.minima.iter().take(MIRRORED) {
+            if !mirrored.iter().any(|&chi2| objective.same_chi2(chi2, minimum.chi2)) {
+                mirrored.push(minimum.chi2);
+                self.pending_starts
+                    .extend(mirror_images(self.cost, minimum).into_iter().map(Point::into_vec));
+            }
+        }
     }
 
     /// Fits from the pending starts, from mutations of the known minima and from random starts, and gives the ends in
@@ -193,8 +281,37 @@ fn refined(cost: Cost, options: SearchOptions, seeds: &[Point], coarse: &[Minimu
     Some(polished(cost, &ends))
 }
 
+/// The audit of the `minima` that a subsample has proposed: the fits to all data, from the dips along their `valleys`
+/// and from random starts, that end within the window and in none of them.
+fn missed_by_subsample(
+    cost: Cost,
+    options: SearchOptions,
+    minima: &[Minimum],
+    valleys: &[Valley],
+) -> Vec<Minimum> {
+    let objective = cost.objective;
+    let Some(best) = minima.first() else { return Vec::new() };
+    let mut starts = dips(cost, best, valleys);
+    let rng = &mut options.key.with_text("audit").stream();
+    starts.extend((0..options.audit_starts(objective)).map(|_| random(objective, &best.point, rng).into()));
+    let mut ends = cost.fit_from(starts, options.random_fit(objective));
+    ends.retain(|end| end.chi2.is_finite());
+    drop_rounding_limited(cost, &mut ends, Some(best), 0);
+    ends.retain(|end| {
+        let is_new = minima.iter().all(|known| (known.chi2 - end.chi2).abs() > SIGNIFICANT);
+        let ceiling = if end.is_converged() { best.chi2 + options.safe_window() } else { best.chi2 };
+        is_new && end.chi2 < ceiling
+    });
+    ends
+}
+
 /// Drops the fits whose χ² is decided by rounding. Gives how many of the first `given` are left.
-fn drop_rounding_limited(cost: Cost, ends: &mut Vec<Minimum>, best: Option<&Minimum>, given: usize) -> usize {
+pub(super) fn drop_rounding_limited(
+    cost: Cost,
+    ends: &mut Vec<Minimum>,
+    best: Option<&Minimum>,
+    given: usize,
+) -> usize {
     let candidates = || ends.iter().chain(best);
     let Some(lowest) = candidates().min_by(|a, b| by_chi2(a, b)) else { return 0 };
     let widths = cost.widths(&lowest.point);

@@ -1,6 +1,7 @@
 //! The one runner of all toys. It decides which toys of a task run, here or on remote workers, and keeps their tallies.
 
 mod context;
+mod experiments;
 mod run;
 mod shard;
 mod store;

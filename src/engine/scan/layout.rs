@@ -15,6 +15,21 @@ pub trait Layout: Sync {
     fn nearest(&self, at: &[f64]) -> usize;
 }
 
+/// The one point of a hypothesis.
+pub struct LonePoint;
+
+impl Layout for LonePoint {
+    fn neighbours(&self, _: usize, _: usize, _: impl FnMut(usize)) {}
+
+    fn lattice(&self) -> Vec<usize> {
+        vec![0]
+    }
+
+    fn nearest(&self, _: &[f64]) -> usize {
+        0
+    }
+}
+
 /// The rising tested values of a line.
 pub struct LineLayout(pub Vec<f64>);
 

@@ -9,7 +9,6 @@ use super::point::ScanPoint;
 use super::profiler::Profiler;
 use crate::fit::{Bracketing, Seed, fit_feasible};
 use crate::formula::Domain;
-use crate::likelihood::ConstraintKind;
 use crate::minimize::Minimum;
 
 /// No gap between points is wider than this share of the window, however coarse the grid.
@@ -61,7 +60,7 @@ impl Line {
             layout = LineLayout(layout.lattice().into_iter().map(|point| values[point]).collect());
         }
         let mut constraints = profiler.objective.constraints.iter();
-        let resolution = match constraints.rfind(|constraint| constraint.kind != ConstraintKind::Barrier) {
+        let resolution = match constraints.rfind(|constraint| !constraint.is_aid()) {
             Some(constraint) if profiler.quantity.is_some() => {
                 CONSTRAINT_RESOLUTION * constraint.first_scale()
             }

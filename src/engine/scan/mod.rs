@@ -6,13 +6,16 @@
 //!   a time, passing them between the points that adjoin in the `layout`.
 //! - A line gets more points by `refinement`, is checked by `verify`, and gives the ranges of an `interval`. `path`
 //!   follows the other parameters along it.
+//! - A `listed` point gets a search of its own. The `conditional` fit of a hypothesis is one such point.
 //! - A plane is refined into a field, whose outlines `contour` traces by marching squares and `zoom` checks.
 
 mod axis;
+mod conditional;
 mod contour;
 mod interval;
 mod layout;
 mod line;
+mod listed;
 mod path;
 mod plane;
 mod point;
@@ -27,6 +30,7 @@ mod window;
 mod zoom;
 
 pub use axis::{Axis, linspace, ranks, read_axes, rising};
+pub use conditional::{ConditionalFit, Extreme};
 pub use contour::Field;
 pub use interval::{Edge, ranges_between};
 pub use line::Line;

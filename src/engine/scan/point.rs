@@ -3,7 +3,7 @@
 use flavfit_input::results::PointStatus;
 use smallvec::SmallVec;
 
-use crate::fit::{Seed, status};
+use crate::fit::Seed;
 use crate::likelihood::Objective;
 use crate::minimize::{Minimum, SIGNIFICANT};
 
@@ -79,6 +79,17 @@ impl ScanPoint {
         status(self.lowest())
     }
 
+    /// Makes `branch` the first, in the place of one that is as low, unless only that one has converged.
+    pub fn prefer(&mut self, branch: Branch, objective: &Objective) {
+        let Minimum { point, chi2, .. } = &branch.minimum;
+        if !branch.minimum.is_converged() || !objective.same_chi2(*chi2, self.lowest_chi2()) {
+            return;
+        }
+        let is_same = |old: &Branch| is_near(objective, &old.minimum.point, point);
+        self.branches.remove(self.branches.iter().position(is_same).unwrap_or(0));
+        self.branches.insert(0, branch);
+    }
+
     pub fn delta_chi2(&self, chi2_min: f64) -> Option<f64> {
         self.best().map(|best| (best.chi2 - chi2_min).max(0.0))
     }
@@ -86,6 +97,15 @@ impl ScanPoint {
     /// √Δχ², which is close to linear in the tested values; NaN without a fit.
     pub fn root(&self, chi2_min: f64) -> f64 {
         self.delta_chi2(chi2_min).map_or(f64::NAN, f64::sqrt)
+    }
+}
+
+/// How a conditional fit ended, given the lowest minimum that it found.
+pub fn status(lowest: Option<&Minimum>) -> PointStatus {
+    match lowest {
+        None => PointStatus::Unreachable,
+        Some(lowest) if lowest.is_converged() => PointStatus::Ok,
+        Some(_) => PointStatus::Failed,
     }
 }
 

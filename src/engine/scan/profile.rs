@@ -8,16 +8,20 @@ use rayon::prelude::*;
 use super::axis::{Axis, ranks, rising};
 use super::contour::Field;
 use super::interval::join_across_period;
+use super::layout::{Layout, PlaneLayout};
 use super::line::Line;
+use super::listed::ListedPoints;
 use super::plane::Plane;
 use super::point::ScanPoint;
 use super::profiler::Profiler;
 use super::verify::Verifier;
 use super::zoom::Zoom;
-use crate::fit::{FittedModel, Seed, across_singularities, interest, region_sample, seeds};
+use crate::fit::{
+    FittedModel, Seed, across_singularities, degrees_of_freedom, interest, region_sample, seeds,
+};
 use crate::formula::Variable;
 use crate::likelihood::{Objective, ParameterOfInterest};
-use crate::minimize::{Minimum, by_chi2};
+use crate::minimize::{Minimum, SIGNIFICANT, by_chi2};
 
 /// A window that is found from the profile reaches this far in Δχ² beyond the highest level.
 pub const MARGIN: f64 = 8.0;
@@ -108,7 +112,8 @@ impl Profile {
         margin: f64,
     ) -> Result<Self> {
         let levels = if levels.is_empty() { DEFAULT_LEVELS.to_vec() } else { levels.to_vec() };
-        let dof = dof.unwrap_or(axes.len() as u32);
+        let variables: Vec<Variable> = axes.iter().map(|axis| axis.variable).collect();
+        let dof = dof.unwrap_or_else(|| degrees_of_freedom(fitted, &variables));
         let chi2_min = fitted.chi2();
         let roots: Vec<f64> = levels.iter().map(|&level| chi2_threshold(level, dof).sqrt()).collect();
         let top = roots.iter().fold(0.0, |top: f64, root| top.max(root * root)) + margin;
@@ -116,14 +121,21 @@ impl Profile {
         let interest: Vec<_> =
             axes.iter().zip(&grids).map(|(axis, grid)| interest_along(fitted, axis, grid)).collect();
         let objective = fitted.compiled.conditional(&interest)?;
-        let seeds = seeds(fitted, &axes.iter().map(|axis| axis.variable).collect::<Vec<Variable>>());
+        let seeds = seeds(fitted, &variables);
         let profiler = Profiler::new(fitted, &objective, &seeds);
         let errors: Vec<f64> = interest.iter().map(|scanned| scanned.scales.error).collect();
+        let is_listed = axes.iter().all(|axis| !axis.is_even());
+        let listed = ListedPoints { profiler: &profiler, variables: &variables, interest: &interest };
         let mut contours = Vec::new();
         let mut unverified = None;
         let is_unresolved;
         let geometry = if let [x, y] = &grids[..] {
-            let mut plane = Plane::new(&profiler, [rising(x), rising(y)], &errors)?;
+            let rising_axes = [rising(x), rising(y)];
+            let mut plane = Plane::new(&profiler, rising_axes.clone(), &errors)?;
+            if is_listed {
+                let every_point: Vec<usize> = (0..plane.points.len()).collect();
+                listed.settle(&mut plane.points, &PlaneLayout(&rising_axes), &every_point)?;
+            }
             let field = plane.refine(&profiler, chi2_min, &roots)?;
             let mut zoom = Zoom { profiler, chi2_min, errors: &errors, is_unresolved: false };
             for (&level, &root) in levels.iter().zip(&roots) {
@@ -133,12 +145,17 @@ impl Profile {
             Geometry::Plane(plane, field)
         } else {
             let variable = axes[0].variable;
-            let profiler = profiler.along(variable);
+            let profiler = profiler.clone().along(variable);
             let mut line = Line::new(
                 &Profiler::new(fitted, &objective, &starts).along(variable),
                 &grids[0],
                 variable.domain,
             )?;
+            if is_listed {
+                let layout = line.layout();
+                let places: Vec<usize> = rising(&grids[0]).iter().map(|&at| layout.nearest(&[at])).collect();
+                listed.settle(&mut line.points, &layout, &places)?;
+            }
             line.take_limits(&profiler, errors[0]);
             unverified = Verifier { fitted, profiler, variable, roots: &roots, known }.refine(&mut line)?;
             is_unresolved = line.is_unresolved;
@@ -193,6 +210,12 @@ impl Profile {
     /// The lowest minimum at any point.
     pub fn lowest(&self) -> Option<&Minimum> {
         self.points().par_iter().filter_map(ScanPoint::lowest).min_by(|a, b| by_chi2(a, b))
+    }
+
+    /// The lowest minimum of each point that lies within the widest level.
+    pub fn minima_inside(&self) -> impl Iterator<Item = &Minimum> {
+        let highest_chi2 = self.chi2_min + self.widest_threshold() + SIGNIFICANT;
+        self.points().iter().filter_map(ScanPoint::best).filter(move |best| best.chi2 <= highest_chi2)
     }
 
     /// The Δχ² at which the widest level ends, by Wilks' theorem.

@@ -1,9 +1,11 @@
 //! Checks a profile in one dimension by means that do not share its assumptions, and mends it where it fails.
 //!
 //! No allowed point of the model may lie below the profile. No value between two that are reached may be called
-//! unreachable. And at each edge, a fresh fit must find the level, and nothing lower.
+//! unreachable. And at each edge, a fresh fit must find the level, and neither a sweep nor a second opinion anything
+//! lower.
 
 use flavfit_input::error::Result;
+use rayon::prelude::*;
 
 use super::axis::rising;
 use super::line::Line;
@@ -11,8 +13,9 @@ use super::point::ScanPoint;
 use super::profiler::Profiler;
 use crate::fit::{Bracketing, FittedModel, Seed, fit_feasible, vanishing_moduli};
 use crate::formula::{LANES, Variable};
+use crate::likelihood::Convexity;
 use crate::minimize::starts::random;
-use crate::minimize::{FitOptions, SIGNIFICANT};
+use crate::minimize::{FitOptions, Minimum, SIGNIFICANT, likely_starts, second_opinion};
 
 /// A profile is wrong if √Δχ² is off by this: 1% of a standard deviation.
 const TOLERANCE: f64 = 0.01;
@@ -185,14 +188,30 @@ impl Verifier<'_> {
                 },
             );
         }
-        for (edge, point) in edges.iter_mut().zip(&points) {
+        profiler.round(&mut points, &every_edge, FitOptions::COLD, |edge, points, queue| {
+            let cost = self.fitted.cost(profiler.objective, &points[edge].tested);
+            if cost.objective.convexity == Convexity::Unknown
+                && let Some(lowest) = points[edge].lowest()
+            {
+                for start in likely_starts(cost, lowest) {
+                    queue.start(&start);
+                }
+            }
+        });
+        let reviewed = |point: &ScanPoint| {
+            let lowest = point.lowest()?;
+            let cost = self.fitted.cost(profiler.objective, &point.tested);
+            Some(second_opinion(cost, lowest).unwrap_or_else(|| lowest.clone()))
+        };
+        let lowest: Vec<Option<Minimum>> = points.par_iter().map(reviewed).collect();
+        for (edge, lowest) in edges.iter_mut().zip(lowest) {
             // Near a stationary point, a fit from the side can miss a value that bisection finds.
             let by_bisection = || {
                 let bracketing = Bracketing::new(self.fitted, profiler.quantity?);
                 let beside: Vec<Seed> = line.around(edge.at).iter().filter_map(ScanPoint::seed).collect();
                 Some(bracketing.seed_at(edge.at, &beside.iter().collect::<Vec<_>>())?.minimum)
             };
-            if let Some(mut minimum) = point.lowest().cloned().or_else(by_bisection) {
+            if let Some(mut minimum) = lowest.or_else(by_bisection) {
                 // χ² is evaluated anew, by the objective that knows nothing of the scan.
                 minimum.chi2 =
                     self.fitted.compiled.objective.chi2_at(&[&minimum.point], self.fitted.data(), &[])[0];

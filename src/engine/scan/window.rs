@@ -152,13 +152,12 @@ impl EndSearch<'_> {
 
     /// Whether the profile has risen to a value below the level, and stayed there. A plateau may yet end.
     fn has_asymptote(&self, inside: &[&ScanPoint]) -> bool {
-        let first = self.settled(inside);
+        // Nothing has settled if the last point has no fit.
+        let Some(first) = inside.get(self.settled(inside)) else { return false };
         let distance = |point: &ScanPoint| (point.tested[0] - self.from).abs();
         inside.last().is_some_and(|last| {
-            let has_risen = self.objective.is_lower(self.fitted.chi2(), last.lowest_chi2());
-            has_risen
-                && distance(last)
-                    >= 2_f64.powi(PER_ROUND as i32) * distance(inside[first]).max(self.step.abs())
+            self.objective.is_lower(self.fitted.chi2(), last.lowest_chi2())
+                && distance(last) >= 2_f64.powi(PER_ROUND as i32) * distance(first).max(self.step.abs())
         })
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use flavfit_input::error::Result;
 use serde::{Deserialize, Serialize};
 
-use super::experiments::{Experiment, Experiments, Searched, run_in_batches, search_each};
+use super::experiments::{Experiment, ExperimentSearch, Experiments, Searched, run_in_batches};
 use super::task::{Done, Tally, ToyRange, ToyTask};
 use crate::control::Control;
 use crate::likelihood::{CompiledModel, DataSubset, ModelRecipe};
@@ -46,9 +46,13 @@ impl AgreementToys {
         self.parts.push(Part { data: model.subset_of(&self.whole), model, starts });
     }
 
-    fn tally(&self, series: &Experiments, experiments: &[Experiment]) -> Tally {
-        let whole = search_each(&self.whole.objective, &self.starts, experiments);
-        let parts: Vec<Vec<Searched>> = self.parts.iter().map(|part| part.search_each(experiments)).collect();
+    fn tally(&self, series: &Experiments, experiments: &[Experiment], control: &Control) -> Result<Tally> {
+        let objective = &self.whole.objective;
+        let search =
+            ExperimentSearch { objective, tested: &[], known: &self.starts, depth: series.depth, control };
+        let whole = search.of_each(experiments, &[])?;
+        let parts: Vec<Vec<Searched>> =
+            self.parts.iter().map(|part| part.search_each(search, experiments)).collect::<Result<_>>()?;
         let chi2 = |searched: &Searched| searched.minimum.as_ref().map_or(f64::NAN, |minimum| minimum.chi2);
         let mut tally = Tally::default();
         for (index, whole) in whole.iter().enumerate() {
@@ -57,18 +61,20 @@ impl AgreementToys {
             tally.counts.count(statistic, series.observed - TIE);
             parts().fold(whole.audit, |worst, part| worst.max(part.audit)).count_in(&mut tally.counts);
         }
-        tally
+        Ok(tally)
     }
 }
 
 impl Part {
-    fn search_each(&self, of_whole: &[Experiment]) -> Vec<Searched> {
+    /// Searches its share of each data set, as deeply as the `search` of the whole goes.
+    fn search_each(&self, search: ExperimentSearch, of_whole: &[Experiment]) -> Result<Vec<Searched>> {
         let reduced = |experiment: &Experiment| Experiment {
             data: self.data.take_from(&experiment.data),
             ..*experiment
         };
         let experiments: Vec<Experiment> = of_whole.iter().map(reduced).collect();
-        search_each(&self.model.objective, &self.starts, &experiments)
+        ExperimentSearch { objective: &self.model.objective, known: &self.starts, ..search }
+            .of_each(&experiments, &[])
     }
 }
 
@@ -96,7 +102,7 @@ impl ToyTask for AgreementToys {
 
     fn run(&self, series: &[Experiments], ranges: &[ToyRange], control: &Control, done: Done) -> Result<()> {
         run_in_batches(&self.whole.model, series, ranges, control, done, &|series, batch| {
-            self.tally(series, batch)
+            self.tally(series, batch, control)
         })
     }
 }

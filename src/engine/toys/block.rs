@@ -3,13 +3,17 @@
 use std::collections::BTreeMap;
 
 use flavfit_input::config::ToyFits;
+use flavfit_input::error::Result;
 
+use super::depth::Depth;
 use super::draw::DrawnToys;
 use super::fitter::{CONDITIONAL, FREE, ToyFitter, other_side, search_options, tested};
 use super::job::Job;
 use super::moves::{Learnt, Move};
 use super::precision::{REFITS, tie_margin};
-use crate::minimize::{Batch, Cost, FitOptions, Fits, Minimum, Point, Status, TOY_MISS, rescue};
+use crate::minimize::{
+    Batch, Cost, FitOptions, Fits, Minimum, Point, Status, TOY_MISS, rescue, second_opinion,
+};
 
 /// A fit that did not converge goes on for this many steps: ten times what a toy gets at first.
 const RETRY_STEPS: u32 = 10 * FitOptions::TOY.steps;
@@ -103,6 +107,15 @@ impl<'b, 'a> ToyBlock<'b, 'a> {
         let chi2 = self.chi2[side][toy];
         let status = if chi2.is_finite() { Status::Converged } else { Status::Stalled };
         Minimum { point: self.point(side, toy).into(), chi2, status }
+    }
+
+    /// The function that the fit of a toy on one side minimises.
+    pub fn cost(&self, side: usize, toy: usize) -> Cost<'b> {
+        Cost {
+            objective: self.fitter.objectives[side],
+            data: self.toys.data(toy),
+            tested: tested(self.job, side),
+        }
     }
 
     /// The conditional χ² of a toy less its free one. It is not finite if either fit failed.
@@ -254,17 +267,43 @@ impl<'b, 'a> ToyBlock<'b, 'a> {
         gained
     }
 
+    /// Gives both fits of the chosen toys a search of this `depth`. Gives the toys that gained.
+    pub fn search_at(&mut self, depth: Depth, chosen: &[usize]) -> Result<Vec<usize>> {
+        let mut gained = Vec::new();
+        for &toy in chosen {
+            for side in [CONDITIONAL, FREE] {
+                let starts = [side, other_side(side)].map(|from| Point::from(self.point(from, toy)));
+                let key = depth.id_of(self.toys.keys[toy]).with(side as u64);
+                let found = depth.search(self.cost(side, toy), &starts, key, self.fitter.control)?;
+                if let Some(lower) = found.filter(|found| found.chi2 < self.chi2[side][toy] - TOY_MISS) {
+                    self.keep(side, toy, lower);
+                    gained.push(toy);
+                }
+            }
+        }
+        Ok(gained)
+    }
+
+    /// Gives each conditional fit a second opinion, and goes on with the free fit from any lower minimum.
+    pub fn seek_second_opinions(&mut self) {
+        let mut refuted = Vec::new();
+        for toy in 0..self.toys.len() {
+            if let Some(lower) = second_opinion(self.cost(CONDITIONAL, toy), &self.minimum(CONDITIONAL, toy))
+            {
+                self.keep(CONDITIONAL, toy, lower);
+                refuted.push(toy);
+            }
+        }
+        self.cross_from(CONDITIONAL, &refuted);
+    }
+
     /// Goes on with fits that did not converge: first for longer, then by other means, and last by a full search.
     pub fn retry(&mut self) {
         for side in [CONDITIONAL, FREE] {
             let mut failed = self.select(|toy| self.chi2[side][toy].is_infinite());
             let fits = self.continued(side, side, &failed, FitOptions { steps: RETRY_STEPS, ..self.options });
             for (&toy, end) in failed.iter().zip(fits.minima()) {
-                let cost = Cost {
-                    objective: fits.objective,
-                    data: self.toys.data(toy),
-                    tested: tested(self.job, side),
-                };
+                let cost = self.cost(side, toy);
                 let end = if !end.is_converged() && end.chi2.is_finite() { rescue(cost, &end) } else { end };
                 if end.is_converged() {
                     self.keep(side, toy, end);
@@ -275,9 +314,9 @@ impl<'b, 'a> ToyBlock<'b, 'a> {
         }
     }
 
-    /// Checks the moves, by giving a full search to each fit of the chosen toys that has tried them.
-    pub fn audit(&mut self, chosen: &[usize], learnt: &Learnt) -> AuditFindings {
-        let delta_chi2_before: Vec<f64> = chosen.iter().map(|&toy| self.delta_chi2(toy)).collect();
+    /// Checks the moves, by giving a full search to each fit of the chosen toys that has tried them. Gives the toys that
+    /// gained.
+    fn search_after_moves(&mut self, chosen: &[usize], learnt: &Learnt) -> Vec<usize> {
         let mut unsearched = [chosen.to_vec(), chosen.to_vec()];
         let mut gained = Vec::new();
         // A toy that has crossed may cross back.
@@ -286,6 +325,17 @@ impl<'b, 'a> ToyBlock<'b, 'a> {
             let due: Vec<usize> = unsearched[side].extract_if(.., is_due).collect();
             gained.extend(self.search(side, &due, search_options(self.options)));
         }
+        gained
+    }
+
+    /// Searches the chosen toys more deeply than their job does.
+    pub fn audit(&mut self, chosen: &[usize], learnt: &Learnt) -> Result<AuditFindings> {
+        let delta_chi2_before: Vec<f64> = chosen.iter().map(|&toy| self.delta_chi2(toy)).collect();
+        let gained = match self.job.depth.deeper() {
+            _ if self.job.depth == Depth::Shortcut => self.search_after_moves(chosen, learnt),
+            Some(deeper) => self.search_at(deeper, chosen)?,
+            None => Vec::new(),
+        };
         let mut findings = AuditFindings { missed: 0, miscounted: 0 };
         for (&toy, before) in chosen.iter().zip(delta_chi2_before) {
             if before.is_finite() && gained.contains(&toy) {
@@ -295,7 +345,7 @@ impl<'b, 'a> ToyBlock<'b, 'a> {
                 findings.miscounted += u64::from(has_crossed);
             }
         }
-        findings
+        Ok(findings)
     }
 
     /// Refits the toys whose Δχ² is near the observed one ever more closely, until it moves by less than the

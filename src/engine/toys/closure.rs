@@ -4,19 +4,16 @@ use std::sync::Arc;
 
 use flavfit_input::error::Result;
 
-use super::experiments::{Experiment, Experiments, run_in_batches, search_each};
+use super::experiments::{Audit, Experiment, ExperimentSearch, Experiments, run_in_batches};
 use super::task::{Done, Tally, ToyRange, ToyTask};
 use crate::control::Control;
 use crate::formula::{Expr, Program};
-use crate::likelihood::{CompiledModel, DataSet, Objective, ParameterOfInterest};
+use crate::likelihood::{CompiledModel, Objective, ParameterOfInterest};
 use crate::linalg::dot;
-use crate::minimize::{Cost, Curvature, FitOptions, Minimum, Point};
+use crate::minimize::{Cost, Curvature, Point};
 
 /// The Δχ² at which a 1σ interval ends.
 const ONE_SIGMA: f64 = 1.0;
-
-/// A fit with a name held at its truth only decides on which side of that it falls.
-const HELD_FIT: FitOptions = FitOptions { tolerance: 1e-4, ..FitOptions::WARM };
 
 pub struct ClosureToys {
     compiled: Arc<CompiledModel>,
@@ -66,10 +63,17 @@ impl ClosureToys {
         self.estimator.evaluate(point)
     }
 
-    fn tally(&self, series: &Experiments, experiments: &[Experiment]) -> Tally {
+    fn tally(&self, series: &Experiments, experiments: &[Experiment], control: &Control) -> Result<Tally> {
         let CompiledModel { model, objective, .. } = &*self.compiled;
         let true_values = self.values_at(&series.truth);
-        let searches = search_each(objective, std::slice::from_ref(&series.truth), experiments);
+        let known = std::slice::from_ref(&series.truth);
+        let search = ExperimentSearch { objective, tested: &[], known, depth: series.depth, control };
+        let searches = search.of_each(experiments, &[])?;
+        let mut held_searches = Vec::new();
+        for (objective, tested) in self.held.iter().zip(true_values.chunks(1)) {
+            held_searches
+                .push(ExperimentSearch { objective, tested, ..search }.of_each(experiments, &searches)?);
+        }
         let points: Vec<&Point> = searches
             .iter()
             .map(|searched| searched.minimum.as_ref().map_or(&series.truth, |best| &best.point))
@@ -87,7 +91,7 @@ impl ClosureToys {
                 let recovered = Recovered {
                     deviation: domain.difference(true_value, fitted_values[index][name]),
                     error: dot(&curvature.covariance_with(gradient), gradient).sqrt(),
-                    rise: rise_at(&self.held[name], data, true_value, best, &series.truth)?,
+                    rise: held_searches[name][index].minimum.as_ref()?.chi2 - best.chi2,
                 };
                 row.extend(recovered.to_row());
             }
@@ -95,28 +99,14 @@ impl ClosureToys {
         };
         let mut tally = Tally::default();
         for (index, experiment) in experiments.iter().enumerate() {
-            searches[index].audit.count_in(&mut tally.counts);
+            let audits = held_searches.iter().map(|held| held[index].audit);
+            audits.fold(searches[index].audit, Audit::max).count_in(&mut tally.counts);
             let row = row_of(index);
             tally.counts.count_fitted(row.is_some());
             tally.rows.extend(row.map(|row| (experiment.number, row)));
         }
-        tally
+        Ok(tally)
     }
-}
-
-/// Δχ² of `data` with one name held at its true value; none if no such fit converged.
-fn rise_at(held: &Objective, data: &DataSet, true_value: f64, best: &Minimum, truth: &Point) -> Option<f64> {
-    let cost = Cost { objective: held, data, tested: &[true_value] };
-    let rise_from = |start: &Point| {
-        let end = cost.fit_from([start], HELD_FIT).pop()?;
-        end.is_converged().then_some(end.chi2 - best.chi2)
-    };
-    let near_best = rise_from(&best.point);
-    if near_best.is_some_and(|rise| rise <= ONE_SIGMA) {
-        return near_best;
-    }
-    // Where the minimum next to the best fit is too high, the one around the truth may be lower.
-    rise_from(truth).into_iter().chain(near_best).reduce(f64::min)
 }
 
 impl ToyTask for ClosureToys {
@@ -141,7 +131,7 @@ impl ToyTask for ClosureToys {
 
     fn run(&self, series: &[Experiments], ranges: &[ToyRange], control: &Control, done: Done) -> Result<()> {
         run_in_batches(&self.compiled.model, series, ranges, control, done, &|series, batch| {
-            self.tally(series, batch)
+            self.tally(series, batch, control)
         })
     }
 }

@@ -11,6 +11,9 @@ const BINS_PER_SIGMA: f64 = 50.0;
 /// The most bins. They reach 10σ, where no toy of the tested hypothesis lies. Checkpoints fix this number too.
 const BINS: usize = 500;
 
+/// The share of the audited toys that may have missed their minimum. One alone may always have.
+const MOST_MISSED: f64 = 0.01;
+
 /// The tally of some toys. It holds only whole numbers, so that sums do not depend on their order.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ToyCounts {
@@ -87,6 +90,11 @@ impl ToyCounts {
     pub fn goes_with(&self, other: &Self) -> bool {
         let strata = |counts: &Self| counts.weights.as_ref().map(|weights| weights.strata.len());
         self.toys == 0 || other.toys == 0 || strata(self) == strata(other)
+    }
+
+    /// Whether the audit has found lower minima in too many toys for their search to be trusted.
+    pub fn fails_audit(&self) -> bool {
+        self.missed > 1 && self.missed as f64 > MOST_MISSED * self.audited as f64
     }
 
     /// The toys that were fitted.

@@ -6,27 +6,28 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::counts::ToyCounts;
+use super::depth::Depth;
+use super::precision::CAREFUL;
 use super::task::{Done, Series, Tally, ToyRange};
 use crate::control::Control;
 use crate::formula::LANES;
 use crate::likelihood::{Convexity, DataSet, Generator, Model, Objective};
 use crate::minimize::starts::{mutated, random};
-use crate::minimize::{Batch, FitOptions, Fits, Minimum, Point, TOY_MISS, by_chi2};
+use crate::minimize::{Batch, Cost, FitOptions, Fits, Minimum, Point, TOY_MISS, by_chi2};
 use crate::random::Key;
 
 /// The random starts of one data set. With the known minima, they about fill one batch.
 const RANDOM_STARTS: usize = 10;
 
-/// Where the Jacobian has more entries than this, only one data set in `AUDIT_EVERY` gets random starts.
+/// Where the Jacobian has more entries than this, the shortcut has no random starts.
 const LARGE: usize = 2500;
+
+/// The first so many data sets are audited, and then one in `AUDIT_EVERY`. A large problem has only the latter.
+const FIRST_AUDITED: u64 = 32;
 const AUDIT_EVERY: u64 = 64;
 
-/// The steps of a fit from a random start, in a small problem and in a large one.
-const SMALL_PROBLEM_STEPS: u32 = 150;
-const LARGE_PROBLEM_STEPS: u32 = 30;
-
-/// Experiments stand for observed data, so they are fitted more closely than the toys of a test.
-const CLOSE: FitOptions = FitOptions { tolerance: 1e-6, steps: 300, ..FitOptions::TOY };
+/// Among up to so many audited data sets, a single miss refutes their search.
+const FEW_AUDITED: u64 = 200;
 
 /// A series of simulated data sets.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -37,6 +38,7 @@ pub struct Experiments {
     /// The point that they are drawn at.
     pub truth: Point,
     pub observed: f64,
+    pub depth: Depth,
 }
 
 /// One data set of such a series.
@@ -54,18 +56,18 @@ pub struct Searched {
     pub audit: Audit,
 }
 
-/// What random starts found, in a problem so large that only a few data sets get them.
+/// What a deeper search found, in the few data sets that get one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Audit {
     NotAudited,
     Passed,
-    /// Random starts led to a lower minimum than the known ones did.
+    /// It led to a lower minimum.
     Missed,
 }
 
 impl Series for Experiments {
     fn id(&self) -> Key {
-        self.key
+        self.depth.id_of(self.key)
     }
 
     fn toys(&self) -> u64 {
@@ -74,6 +76,14 @@ impl Series for Experiments {
 
     fn observed(&self) -> f64 {
         self.observed
+    }
+}
+
+impl Experiment {
+    /// The data set with this `number` in the `series` that a key names.
+    pub fn draw(generator: &Generator, series: Key, number: u64) -> Self {
+        let key = series.with(number);
+        Self { number, key, data: generator.data_set(&mut key.stream(), 1.0) }
     }
 }
 
@@ -91,85 +101,135 @@ pub fn run_in_batches(
     ranges: &[ToyRange],
     control: &Control,
     done: Done,
-    tally: &(dyn Fn(&Experiments, &[Experiment]) -> Tally + Sync),
+    tally: &(dyn Fn(&Experiments, &[Experiment]) -> Result<Tally> + Sync),
 ) -> Result<()> {
     const BATCH: u64 = LANES as u64;
     for range in ranges {
         let series = &series[range.series];
         let generator = Generator::new(model, &series.truth);
-        let draw = |number: u64| {
-            let key = series.key.with(number);
-            Experiment { number, key, data: generator.data_set(&mut key.stream(), 1.0) }
-        };
+        let draw = |number: u64| Experiment::draw(&generator, series.key, number);
         (0..range.count().div_ceil(BATCH)).into_par_iter().try_for_each(|batch| {
             control.check()?;
             let first = range.toys.start + batch * BATCH;
             let toys = first..range.toys.end.min(first + BATCH);
             let experiments: Vec<Experiment> = toys.clone().map(draw).collect();
-            done(ToyRange { series: range.series, toys }, tally(series, &experiments))
+            done(ToyRange { series: range.series, toys }, tally(series, &experiments)?)
         })?;
     }
     Ok(())
 }
 
-/// Searches each data set for its lowest minimum, from the `known` points and from random ones.
-pub fn search_each(objective: &Objective, known: &[Point], experiments: &[Experiment]) -> Vec<Searched> {
-    let is_large = objective.size() > LARGE;
-    let gets_random_starts = |experiment: &Experiment| {
-        objective.convexity == Convexity::Unknown
-            && (!is_large || experiment.number.is_multiple_of(AUDIT_EVERY))
-    };
-    let mut from_known = Fits::new(objective);
-    let mut from_random = Fits::new(objective);
-    for experiment in experiments {
-        for start in known {
-            from_known.push(start, &experiment.data, &[]);
-        }
-        if gets_random_starts(experiment) {
+/// The search of many data sets for the lowest minimum of one objective.
+#[derive(Clone, Copy)]
+pub struct ExperimentSearch<'s> {
+    pub objective: &'s Objective,
+    pub tested: &'s [f64],
+    /// The points that every data set starts from. There is at least one.
+    pub known: &'s [Point],
+    pub depth: Depth,
+    pub control: &'s Control,
+}
+
+impl ExperimentSearch<'_> {
+    /// Searches each data set. `earlier` is empty, or has another search of each, whose minimum is a further start.
+    pub fn of_each(self, experiments: &[Experiment], earlier: &[Searched]) -> Result<Vec<Searched>> {
+        let starts_of = |index: usize| {
+            let of_earlier = earlier.get(index).and_then(|searched| searched.minimum.as_ref());
+            of_earlier.map(|minimum| &minimum.point).into_iter().chain(self.known).cloned().collect()
+        };
+        let starts: Vec<Vec<Point>> = (0..experiments.len()).map(starts_of).collect();
+        let by_shortcut = self.by_shortcut(experiments, &starts);
+        let each = experiments.par_iter().zip(starts).zip(by_shortcut);
+        each.map(|((experiment, starts), minimum)| self.deepened(experiment, starts, minimum)).collect()
+    }
+
+    fn is_large(self) -> bool {
+        self.objective.size() > LARGE
+    }
+
+    /// The lowest minimum of each data set from its `starts` and, in a small problem, from a few random ones.
+    fn by_shortcut(self, experiments: &[Experiment], starts: &[Vec<Point>]) -> Vec<Option<Minimum>> {
+        let objective = self.objective;
+        let has_random =
+            objective.convexity == Convexity::Unknown && !self.is_large() && !objective.free.is_empty();
+        let random_starts = if has_random { RANDOM_STARTS } else { 0 };
+        let mut from_known = Fits::new(objective);
+        let mut from_random = Fits::new(objective);
+        for (experiment, starts) in experiments.iter().zip(starts) {
+            for start in starts {
+                from_known.push(start, &experiment.data, self.tested);
+            }
             let mut rng = experiment.key.with_text("starts").stream();
-            for draw_start in [mutated, random].into_iter().cycle().take(RANDOM_STARTS) {
-                from_random.push(&draw_start(objective, &known[0], &mut rng), &experiment.data, &[]);
+            for draw_start in [mutated, random].into_iter().cycle().take(random_starts) {
+                from_random.push(
+                    &draw_start(objective, &self.known[0], &mut rng),
+                    &experiment.data,
+                    self.tested,
+                );
             }
         }
-    }
-    let mut batch = Batch::new(objective);
-    from_known.run_in(&mut batch, CLOSE);
-    let steps = if is_large { LARGE_PROBLEM_STEPS } else { SMALL_PROBLEM_STEPS };
-    from_random
-        .run_in(&mut batch, FitOptions { tolerance: CLOSE.tolerance, steps, ..FitOptions::TOY_SEARCH });
+        let mut batch = Batch::new(objective);
+        from_known.run_in(&mut batch, CAREFUL);
+        from_random.run_in(&mut batch, FitOptions { tolerance: CAREFUL.tolerance, ..FitOptions::TOY_SEARCH });
 
-    let mut known_ends = from_known.minima();
-    let mut random_ends = from_random.minima();
-    let conclude = |experiment: &Experiment| {
-        let nearest = lowest(known_ends.by_ref().take(known.len()));
-        if !gets_random_starts(experiment) {
-            return Searched { minimum: nearest, audit: Audit::NotAudited };
-        }
-        let to_beat = nearest.as_ref().map_or(f64::INFINITY, |minimum| minimum.chi2) - TOY_MISS;
-        let lower = lowest(random_ends.by_ref().take(RANDOM_STARTS)).filter(|minimum| minimum.chi2 < to_beat);
-        let audit = match (is_large, &lower) {
-            (false, _) => Audit::NotAudited,
-            (true, None) => Audit::Passed,
-            (true, Some(_)) => Audit::Missed,
+        let mut known_ends = from_known.minima();
+        let mut random_ends = from_random.minima();
+        let conclude = |starts: &Vec<Point>| {
+            let nearest = lowest(known_ends.by_ref().take(starts.len()));
+            // Of mirror images, the one beside the truth stands.
+            below(lowest(random_ends.by_ref().take(random_starts)), nearest.as_ref()).or(nearest)
         };
-        Searched { minimum: lower.or(nearest), audit }
-    };
-    experiments.iter().map(conclude).collect()
+        starts.iter().map(conclude).collect()
+    }
+
+    /// Searches one data set at the depth that all get, and then audits it if its turn has come.
+    fn deepened(
+        self,
+        experiment: &Experiment,
+        mut starts: Vec<Point>,
+        found: Option<Minimum>,
+    ) -> Result<Searched> {
+        let cost = Cost { objective: self.objective, data: &experiment.data, tested: self.tested };
+        starts.splice(0..0, found.as_ref().map(|minimum| minimum.point.clone()));
+        let lower_at = |depth: Depth, known: Option<&Minimum>| -> Result<Option<Minimum>> {
+            Ok(below(depth.search(cost, &starts, depth.id_of(experiment.key), self.control)?, known))
+        };
+        // A fit that did not converge gets other means, whatever the depth.
+        let depth = if found.is_none() { self.depth.max(Depth::Swept) } else { self.depth };
+        let minimum = lower_at(depth, found.as_ref())?.or(found);
+
+        let number = experiment.number;
+        let is_due = number.is_multiple_of(AUDIT_EVERY) || (number < FIRST_AUDITED && !self.is_large());
+        let (Some(deeper), true) = (self.depth.deeper(), is_due) else {
+            return Ok(Searched { minimum, audit: Audit::NotAudited });
+        };
+        let lower = lower_at(deeper.max(Depth::Short), minimum.as_ref())?;
+        let audit = if lower.is_some() { Audit::Missed } else { Audit::Passed };
+        Ok(Searched { minimum: lower.or(minimum), audit })
+    }
+}
+
+/// The minimum that was `found`, if it is clearly below the `known` one or there is no such.
+fn below(found: Option<Minimum>, known: Option<&Minimum>) -> Option<Minimum> {
+    found.filter(|found| known.is_none_or(|known| found.chi2 < known.chi2 - TOY_MISS))
 }
 
 fn lowest(ends: impl Iterator<Item = Minimum>) -> Option<Minimum> {
     ends.filter(Minimum::is_converged).min_by(by_chi2)
 }
 
-/// Warns if the audit of some experiments found lower minima, or if some of them could not be fitted.
-pub fn check_experiments(counts: &ToyCounts, warnings: &mut Warnings) {
-    let ToyCounts { toys, failed, audited, missed, .. } = *counts;
-    if missed > 0 {
-        let message = format!(
-            "random starts found a lower minimum in {missed} of the {audited} data sets that had them, so others may have missed theirs"
-        );
-        warnings.add(Code::ToysMissedMinimum, message);
+impl Depth {
+    /// The depth that takes over from this one, if the audit of some experiments has found too many lower minima. So few
+    /// are audited that one miss may stand for many.
+    pub fn after_audit(self, counts: &ToyCounts) -> Option<Self> {
+        let is_refuted = counts.fails_audit() || (counts.missed > 0 && counts.audited <= FEW_AUDITED);
+        if is_refuted { self.deeper() } else { None }
     }
+}
+
+/// Warns if some experiments could not be fitted.
+pub fn check_experiments(counts: &ToyCounts, warnings: &mut Warnings) {
+    let ToyCounts { toys, failed, .. } = *counts;
     if failed > 0 {
         warnings.add(
             Code::ToysFailed,

@@ -1,18 +1,14 @@
 //! The two fits of a toy, and the full search for their lowest minima.
 
-use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::draw::{DrawnToys, ToySource};
+use super::draw::DrawnToys;
 use super::job::Job;
-use super::precision::CAREFUL;
 use crate::control::Control;
 use crate::formula::Program;
-use crate::likelihood::{
-    CompiledModel, DataSet, Generator, Model, Objective, ParameterOfInterest, Predictor,
-};
+use crate::likelihood::{CompiledModel, DataSet, Model, Objective, ParameterOfInterest, Predictor};
 use crate::minimize::starts::{mutated, random};
-use crate::minimize::{FitOptions, Fits, Minimum};
+use crate::minimize::{FitOptions, Fits};
 
 /// The random starts of one full search. With the known minima, they about fill one batch.
 const SEARCH_STARTS: usize = 10;
@@ -97,37 +93,6 @@ impl<'a> ToyFitter<'a> {
         fits.run(options);
         fits
     }
-
-    /// The data of some toys of `job`, each with its conditional and its free minimum from a full search.
-    /// They stand for observed data, and are fitted as closely.
-    pub fn experiments(&self, job: &Job, numbers: Range<u64>) -> Vec<FittedExperiment> {
-        let generator = Generator::new(self.model, &job.truth);
-        let toys = ToySource::plain(&generator).draw(job.noise, numbers);
-        let every_toy: Vec<usize> = (0..toys.len()).collect();
-        let searches = [CONDITIONAL, FREE]
-            .map(|side| self.search(job, side, &toys, &every_toy, search_options(CAREFUL)));
-        let lowest = |fits: &Fits, toy: usize| {
-            let fits_per_toy = fits.len() / toys.len();
-            // Any fit that converged ranks before any that did not.
-            let rank = |fit: usize| (!fits.outcome(fit).is_converged(), fits.outcome(fit).chi2);
-            let fits_of_toy = toy * fits_per_toy..(toy + 1) * fits_per_toy;
-            let best = fits_of_toy.reduce(|best, fit| if rank(fit) < rank(best) { fit } else { best });
-            fits.minimum(best.unwrap_or(0))
-        };
-        let experiment = |toy: usize| FittedExperiment {
-            data: toys.data(toy).clone(),
-            conditional: lowest(&searches[CONDITIONAL], toy),
-            free: lowest(&searches[FREE], toy),
-        };
-        every_toy.iter().copied().map(experiment).collect()
-    }
-}
-
-/// A simulated data set, with the lowest minimum of each of its two fits.
-pub struct FittedExperiment {
-    pub data: DataSet,
-    pub conditional: Minimum,
-    pub free: Minimum,
 }
 
 /// The options of the fits of a full search, which are to be as close as those with `options`.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use flavfit_input::config::{Sampling, ToyFits};
 use serde::{Deserialize, Serialize};
 
+use super::depth::Depth;
 use super::task::Series;
 use crate::likelihood::DataSet;
 use crate::minimize::Point;
@@ -21,6 +22,7 @@ pub struct Job {
     /// The toys of its noise that an earlier job has run. Its own are counted on from there.
     pub skipped: u64,
     pub toy_fits: ToyFits,
+    pub depth: Depth,
     pub sampling: Sampling,
     /// The value of each parameter of interest in the conditional fits.
     pub tested: Vec<f64>,
@@ -54,7 +56,7 @@ pub struct Background {
 
 impl Series for Job {
     fn id(&self) -> Key {
-        self.id
+        self.depth.id_of(self.id)
     }
 
     fn toys(&self) -> u64 {

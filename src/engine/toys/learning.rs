@@ -10,7 +10,7 @@ use super::draw::DrawnToys;
 use super::fitter::{CONDITIONAL, FREE, ToyFitter, search_options, tested};
 use super::job::Job;
 use super::moves::{Learnt, Move, cut_short};
-use crate::minimize::{Cost, FitOptions, Fits, Minimum, Point, Status, TOY_MISS};
+use crate::minimize::{FitOptions, Fits, Minimum, Point, Status, TOY_MISS};
 
 /// The most moves of one side. With more, a toy would cost as much as a full search.
 const MOST_MOVES: usize = 10;
@@ -103,7 +103,7 @@ fn candidate_moves(searched: &ToyBlock, side: usize, before: &[Minimum], missed:
     let objective = searched.fitter.objectives[side];
     let mut candidates = Vec::new();
     for &toy in missed.iter().take(CANDIDATES) {
-        let cost = Cost { objective, data: searched.toys.data(toy), tested: tested(job, side) };
+        let cost = searched.cost(side, toy);
         let lowest = searched.point(side, toy);
         candidates.extend(Move::between(objective, &before[toy].point, lowest, &cost.widths(lowest)));
     }

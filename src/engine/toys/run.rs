@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::block::{AuditFindings, FitMemory, ToyBlock};
 use super::counts::ToyCounts;
+use super::depth::Depth;
 use super::draw::ToySource;
 use super::fitter::{CONDITIONAL, FREE, ToyFitter, tested};
 use super::job::Job;
@@ -17,7 +18,7 @@ use super::precision::{CAREFUL, ROUGH};
 use super::task::{Done, Tally, ToyRange};
 use crate::formula::LANES;
 use crate::likelihood::{DataSet, Generator};
-use crate::minimize::{FitOptions, Fits, TOY_MISS};
+use crate::minimize::{Cost, FitOptions, Fits, TOY_MISS, has_way_down};
 
 /// A range of toy numbers whose global fits all use the same moves.
 struct Stage {
@@ -50,6 +51,9 @@ const MOST_BLOCK_TOYS: usize = 128 * LANES;
 /// Rough fits are used only if they find every χ² of a trial to within this, well inside the range that is refitted.
 const MOST_ROUGH_ERROR: f64 = 0.25 * TOY_MISS;
 
+/// The pilot toys whose conditional fits are probed for a way down.
+const PROBED_TOYS: u64 = 4;
+
 impl ToyFitter<'_> {
     /// Runs the ranges of toys, and hands over the counts block by block.
     pub fn run(&self, jobs: &[Job], ranges: &[ToyRange], done: Done) -> Result<()> {
@@ -61,6 +65,7 @@ impl ToyFitter<'_> {
             let options = self.options_for(job, &generator);
             let mut pilot =
                 Pilot { fitter: self, job, generator: &generator, options, learnt: Learnt::default() };
+            let are_derivatives_misleading = self.are_derivatives_misleading(job, &generator);
             let proposal = pilot.choose()?;
             let source = ToySource { generator: &generator, proposal: proposal.as_deref() };
             let range = job.skipped + range.start..job.skipped + range.end;
@@ -77,13 +82,31 @@ impl ToyFitter<'_> {
                     |memory, block| {
                         self.control.check()?;
                         let numbers = start + block * block_size..end.min(start + (block + 1) * block_size);
-                        let counts = run_block(&pilot, memory, source, stage, numbers.clone());
+                        let toys = source.draw(job.noise, numbers.clone());
+                        let mut block = ToyBlock::new(self, memory, job, &toys, options);
+                        if are_derivatives_misleading {
+                            block.seek_second_opinions();
+                        }
+                        let counts = finish_block(block, &pilot.learnt, source, stage, numbers.clone())?;
                         let toys = numbers.start - job.skipped..numbers.end - job.skipped;
                         done(ToyRange { series: *series, toys }, Tally { counts, ..Tally::default() })
                     },
                 )?;
             }
             Ok(())
+        })
+    }
+
+    /// Whether a plain step leads below the conditional fit of any of a few pilot toys. That happens where a tested value
+    /// makes the model singular, as at a root of zero, and then every toy needs a second opinion.
+    fn are_derivatives_misleading(&self, job: &Job, generator: &Generator) -> bool {
+        let objective = self.objectives[CONDITIONAL];
+        let count = if objective.is_costly() { 1 } else { PROBED_TOYS };
+        let pilot = ToySource::plain(generator).draw(job.noise.with_text("derivatives"), 0..count);
+        (0..pilot.len()).any(|toy| {
+            let cost = Cost { objective, data: pilot.data(toy), tested: &job.tested };
+            let end = cost.fit_from([&job.truth], CAREFUL).swap_remove(0);
+            end.is_converged() && has_way_down(cost, &end)
         })
     }
 
@@ -136,16 +159,15 @@ impl ToyFitter<'_> {
     }
 }
 
-/// Draws, fits and counts one block of toys.
-fn run_block<'a>(
-    Pilot { fitter, job, options, learnt, .. }: &Pilot<'_, 'a>,
-    memory: &mut FitMemory<'a>,
+/// Takes a block of toys with these `numbers` from their first fits to their counts.
+fn finish_block(
+    mut block: ToyBlock,
+    learnt: &Learnt,
     source: ToySource,
     stage: &Stage,
     numbers: Range<u64>,
-) -> ToyCounts {
-    let toys = source.draw(job.noise, numbers.clone());
-    let mut block = ToyBlock::new(fitter, memory, job, &toys, *options);
+) -> Result<ToyCounts> {
+    let job = block.job;
     let mut audited = Vec::new();
     if job.toy_fits == ToyFits::Global {
         block.descend(learnt);
@@ -154,8 +176,11 @@ fn run_block<'a>(
         audited.extend(due.map(|toy| (toy - numbers.start) as usize));
     }
     block.retry();
-    let AuditFindings { missed, miscounted } = block.audit(&audited, learnt);
+    if job.depth > Depth::Shortcut {
+        block.search_at(job.depth, &block.select(|_| true))?;
+    }
+    let AuditFindings { missed, miscounted } = block.audit(&audited, learnt)?;
     let unsettled = block.refit_near_data();
     let counts = block.count(source.proposal.map(|proposal| proposal.strata()));
-    ToyCounts { audited: audited.len() as u64, missed, miscounted, unsettled, ..counts }
+    Ok(ToyCounts { audited: audited.len() as u64, missed, miscounted, unsettled, ..counts })
 }

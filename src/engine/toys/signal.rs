@@ -41,7 +41,9 @@ pub enum FittedSignal {
     AtLeastTested,
     /// It lies between no signal and the tested one.
     Smaller,
-    /// It vanishes, points the other way, or is of another form.
+    /// It is the tested one with the other sign.
+    Opposite,
+    /// It vanishes, or is of another form.
     Other,
 }
 
@@ -67,12 +69,16 @@ impl SignalComparison {
         self.overlap >= 0.0 && self.growth >= 0.0
     }
 
+    /// The cosine of the angle between the vectors. It is NaN if either vanishes.
+    fn cosine(&self) -> f64 {
+        self.overlap / (self.tested_square * (self.tested_square + self.growth)).sqrt()
+    }
+
     /// The verdict, if the two vectors leave no doubt of it.
     fn plain_verdict(&self) -> Option<FittedSignal> {
-        let product_of_lengths = (self.tested_square * (self.tested_square + self.growth)).sqrt();
         if self.overlap > 0.0 && self.growth < 0.0 {
             Some(FittedSignal::Smaller)
-        } else if self.overlap > PARALLEL * product_of_lengths {
+        } else if self.cosine() > PARALLEL {
             Some(FittedSignal::AtLeastTested)
         } else {
             None
@@ -94,8 +100,8 @@ impl ToyFitter<'_> {
         let held: Vec<Point> =
             fits.iter().flat_map(|fits| self.with_nuisances_of_free_fit(fits.points)).collect();
         let held: Vec<&[f64]> = held.iter().map(|point| &point[..]).collect();
-        let mut verdicts: Vec<_> =
-            self.compare_signals(&held, &probes).iter().map(SignalComparison::plain_verdict).collect();
+        let with_held_nuisances = self.compare_signals(&held, &probes);
+        let mut verdicts: Vec<_> = with_held_nuisances.iter().map(SignalComparison::plain_verdict).collect();
 
         let in_doubt: Vec<usize> = (0..fits.len()).filter(|&index| verdicts[index].is_none()).collect();
         let as_fitted: Vec<&[f64]> = in_doubt.iter().flat_map(|&index| fits[index].points).collect();
@@ -104,7 +110,14 @@ impl ToyFitter<'_> {
                 verdicts[index] = Some(FittedSignal::AtLeastTested);
             }
         }
-        verdicts.into_iter().map(|verdict| verdict.unwrap_or(FittedSignal::Other)).collect()
+        let otherwise = |signals: &SignalComparison| {
+            if signals.cosine() < -PARALLEL { FittedSignal::Opposite } else { FittedSignal::Other }
+        };
+        verdicts
+            .iter()
+            .zip(&with_held_nuisances)
+            .map(|(verdict, signals)| verdict.unwrap_or(otherwise(signals)))
+            .collect()
     }
 
     /// The three `points`, with every parameter that is not tied to the tested name as the free fit has it.

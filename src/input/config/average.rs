@@ -23,57 +23,103 @@ pub fn apply(reader: &ConfigReader, config: &mut Config) {
         reader.report(config.place.problem(message).help("remove the setting"));
     }
     for (formula, members) in groups {
-        if reader.keep(check_members(config, &formula, &members)).is_none() {
-            continue;
+        if reader.keep(check_members(config, &formula, &members)).is_some() {
+            let values = members.iter().map(|member| member.as_published(config)).collect();
+            config.averaged.insert(formula, AveragedValues { values, factor: 1.0 });
         }
-        let average = average(config, &members);
-        if average.scale_factor > 1.0 {
-            for member in members {
-                member.scale_errors(config, average.scale_factor);
+    }
+    config.average_again();
+}
+
+/// The values of one average.
+#[derive(Debug, Clone)]
+pub struct AveragedValues {
+    values: Vec<PublishedValue>,
+    /// The factor that their errors now have in the config.
+    factor: f64,
+}
+
+/// A value of an average as it was read, whatever a scale factor or a projection has made of it since.
+#[derive(Debug, Clone)]
+struct PublishedValue {
+    measurement: String,
+    row: usize,
+    name: String,
+    bar: ValueWithErrors,
+}
+
+impl Config {
+    /// Gives each average the scale factor of those of its values whose measurements are left.
+    pub fn average_again(&mut self) {
+        self.averages.clear();
+        let mut factors = IndexMap::new();
+        for (formula, averaged) in &self.averaged {
+            let is_left = |value: &&PublishedValue| self.measurements.contains_key(&value.measurement);
+            let left: Vec<&PublishedValue> = averaged.values.iter().filter(is_left).collect();
+            if left.len() > 1 {
+                let average = average(&left);
+                factors.insert(formula.clone(), average.scale_factor.max(1.0));
+                self.averages.insert(formula.clone(), average);
             }
         }
-        config.averages.insert(formula, average);
+        self.set_scale_factors(&factors);
+    }
+
+    /// The factor that the errors of each average have, by its formula.
+    pub fn scale_factors(&self) -> IndexMap<String, f64> {
+        self.averaged.iter().map(|(formula, averaged)| (formula.clone(), averaged.factor)).collect()
+    }
+
+    /// Gives the errors of each average one of these `factors`, or else none.
+    pub fn set_scale_factors(&mut self, factors: &IndexMap<String, f64>) {
+        for (formula, averaged) in &mut self.averaged {
+            let factor = factors.get(formula).copied().unwrap_or(1.0);
+            let change = factor / averaged.factor;
+            averaged.factor = factor;
+            for value in &averaged.values {
+                let Some(measurement) = self.measurements.get_mut(&value.measurement) else { continue };
+                for source in &mut measurement.errors {
+                    source.plus[value.row] *= change;
+                    source.minus[value.row] *= change;
+                }
+            }
+        }
     }
 }
 
 /// The position in a config of one value of an average.
 #[derive(Clone, Copy)]
-struct AveragedValue {
+struct ValuePosition {
     measurement: usize,
     row: usize,
 }
 
-impl AveragedValue {
+impl ValuePosition {
     fn value(self, config: &Config) -> &Value {
         &config.measurements[self.measurement].values[self.row]
     }
 
     /// The value with all its errors added in quadrature.
-    fn error_bar(self, config: &Config) -> ValueWithErrors {
-        let mut bar = ValueWithErrors { central: self.value(config).datum.central(), plus: 0.0, minus: 0.0 };
+    fn as_published(self, config: &Config) -> PublishedValue {
+        let value = self.value(config);
+        let mut bar = ValueWithErrors { central: value.datum.central(), plus: 0.0, minus: 0.0 };
         for source in &config.measurements[self.measurement].errors {
             bar.plus = bar.plus.hypot(source.plus[self.row]);
             bar.minus = bar.minus.hypot(source.minus[self.row]);
         }
-        bar
-    }
-
-    fn scale_errors(self, config: &mut Config, factor: f64) {
-        for source in &mut config.measurements[self.measurement].errors {
-            source.plus[self.row] *= factor;
-            source.minus[self.row] *= factor;
-        }
+        let measurement = config.measurements.keys()[self.measurement].clone();
+        PublishedValue { measurement, row: self.row, name: value.name.clone(), bar }
     }
 }
 
 /// The central values that share their prediction with another, by that formula without its spaces.
-fn values_by_formula(config: &Config) -> IndexMap<String, Vec<AveragedValue>> {
-    let mut groups: IndexMap<String, Vec<AveragedValue>> = IndexMap::new();
+fn values_by_formula(config: &Config) -> IndexMap<String, Vec<ValuePosition>> {
+    let mut groups: IndexMap<String, Vec<ValuePosition>> = IndexMap::new();
     for (index, measurement) in config.measurements.values().enumerate() {
         for (row, value) in measurement.values.iter().enumerate() {
             if matches!(value.datum, Datum::Central(_)) && value.variables.is_empty() {
                 let formula = value.prediction.text.split_whitespace().collect();
-                groups.entry(formula).or_default().push(AveragedValue { measurement: index, row });
+                groups.entry(formula).or_default().push(ValuePosition { measurement: index, row });
             }
         }
     }
@@ -82,7 +128,7 @@ fn values_by_formula(config: &Config) -> IndexMap<String, Vec<AveragedValue>> {
 }
 
 /// Refuses the first value for which a plain weighted mean would be wrong.
-fn check_members(config: &Config, formula: &str, members: &[AveragedValue]) -> Read<()> {
+fn check_members(config: &Config, formula: &str, members: &[ValuePosition]) -> Read<()> {
     let is_periodic = config.parameters.get(formula).is_some_and(|parameter| parameter.display.periodic);
     let first_unit = members[0].value(config).angle;
     for member in members {
@@ -125,6 +171,7 @@ fn is_independent(measurement: &Measurement, row: usize) -> bool {
 }
 
 /// A central value with its total error upwards and downwards.
+#[derive(Debug, Clone, Copy)]
 struct ValueWithErrors {
     central: f64,
     plus: f64,
@@ -155,8 +202,8 @@ fn weighted_mean(values: &[ValueWithErrors]) -> (f64, f64) {
 }
 
 /// The mean of a group of values, with the scale factor from those that are precise enough to count.
-fn average(config: &Config, members: &[AveragedValue]) -> Average {
-    let values: Vec<ValueWithErrors> = members.iter().map(|member| member.error_bar(config)).collect();
+fn average(members: &[&PublishedValue]) -> Average {
+    let values: Vec<ValueWithErrors> = members.iter().map(|member| member.bar).collect();
     let (mean, error) = weighted_mean(&values);
     let largest_error = PRECISION_CUT * (values.len() as f64).sqrt() * error;
     let mut pulls = Vec::new();
@@ -165,8 +212,7 @@ fn average(config: &Config, members: &[AveragedValue]) -> Average {
         if value.error_at(mean) < largest_error {
             pulls.push((value.central - mean) / value.error_at(mean));
         } else {
-            let measurement = config.measurements.keys()[member.measurement].clone();
-            left_out.push([measurement, member.value(config).name.clone()]);
+            left_out.push([member.measurement.clone(), member.name.clone()]);
         }
     }
     let chi2: f64 = pulls.iter().map(|pull| pull.powi(2)).sum();

@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::Place;
+use super::average::AveragedValues;
 use super::correlation::{Correlation, SourceCorrelation};
 use super::datum::Datum;
 use super::events::{Events, Template};
@@ -45,6 +46,9 @@ pub struct Config {
     /// The averages by the formula that they measure, under `scale_factor: pdg`.
     #[serde(skip)]
     pub averages: IndexMap<String, Average>,
+    /// The values of those averages as they were read, from which a subset gets its own scale factors.
+    #[serde(skip)]
+    pub averaged: IndexMap<String, AveragedValues>,
     pub projection: Option<ProjectionSpec>,
     pub settings: Settings,
     /// Warnings that reading raised, and that every result repeats.
@@ -89,10 +93,36 @@ impl Config {
 /// Numerical choices that only a fit can make. Workers are sent them, and so build the same model.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tuning {
-    /// The level of the rule for the integrals of a formula, by its text.
-    pub quadrature: IndexMap<String, u8>,
+    /// The rule of each integral, by a name that holds the text of its formula.
+    pub quadrature: IndexMap<String, QuadratureRule>,
     /// The change in each constraint that about one standard deviation of the parameters makes.
     pub constraint_scales: IndexMap<String, f64>,
+}
+
+/// How the range of an integral is divided into panels. By default it is one panel.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct QuadratureRule {
+    /// Whether the range is first cut into pieces, at the places where its formula may change quickly.
+    pub is_cut_at_landmarks: bool,
+    /// The rising cuts between the panels of each piece.
+    cuts: Vec<Vec<f64>>,
+}
+
+impl QuadratureRule {
+    /// The rule with one panel for each piece.
+    pub fn cut_at_landmarks() -> Self {
+        Self { is_cut_at_landmarks: true, cuts: Vec::new() }
+    }
+
+    pub fn cuts_of(&self, piece: usize) -> &[f64] {
+        self.cuts.get(piece).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn add_cut(&mut self, piece: usize, cut: f64) {
+        self.cuts.resize(self.cuts.len().max(piece + 1), Vec::new());
+        let cuts = &mut self.cuts[piece];
+        cuts.insert(cuts.partition_point(|other| *other < cut), cut);
+    }
 }
 
 /// How a parameter or a quantity is shown, and the values that it spans.

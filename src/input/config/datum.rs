@@ -10,7 +10,12 @@ pub enum Datum {
     /// A central value, whose errors are in the measurement's sources.
     Central(f64),
     /// An upper limit on the prediction, at a confidence level.
-    UpperLimit { limit: f64, level: f64 },
+    UpperLimit {
+        limit: f64,
+        level: f64,
+        /// Zero, except in Asimov data.
+        centre: f64,
+    },
     /// An upper limit on the reciprocal of the prediction.
     LowerLimit {
         limit: f64,
@@ -36,8 +41,8 @@ impl Datum {
             Self::Central(value)
             | Self::Count(value)
             | Self::Events(value)
+            | Self::UpperLimit { centre: value, .. }
             | Self::LowerLimit { reciprocal: value, .. } => *value,
-            Self::UpperLimit { .. } => 0.0,
             Self::Curve { at, delta_chi2 } => {
                 at.iter().zip(delta_chi2).min_by(|a, b| a.1.total_cmp(b.1)).map_or(0.0, |(x, _)| *x)
             }
@@ -48,7 +53,9 @@ impl Datum {
     pub fn numbers(&self) -> Vec<f64> {
         match self {
             Self::Central(number) | Self::Count(number) | Self::Events(number) => vec![*number],
-            Self::UpperLimit { limit, level } | Self::LowerLimit { limit, level, .. } => vec![*limit, *level],
+            Self::UpperLimit { limit, level, .. } | Self::LowerLimit { limit, level, .. } => {
+                vec![*limit, *level]
+            }
             Self::Curve { at, delta_chi2 } => [&at[..], delta_chi2].concat(),
             Self::Surface { grid, .. } => grid.axes.iter().flatten().chain(&grid.values).copied().collect(),
         }
@@ -57,7 +64,9 @@ impl Datum {
     /// A limit and its confidence level.
     pub fn limit(&self) -> Option<(f64, f64)> {
         match *self {
-            Self::UpperLimit { limit, level } | Self::LowerLimit { limit, level, .. } => Some((limit, level)),
+            Self::UpperLimit { limit, level, .. } | Self::LowerLimit { limit, level, .. } => {
+                Some((limit, level))
+            }
             _ => None,
         }
     }

@@ -1,13 +1,14 @@
 //! All the conditional fits of a plan, which come before any p-value.
 //!
 //! A conditional fit may find a lower minimum than the global search did. That minimum is then adopted, and every
-//! conditional fit is made again, so that each Δχ² of a record refers to the same best fit.
+//! conditional fit is made again, so that each Δχ² of a record refers to the same best fit. The same goes if it needs
+//! an integral where the rule is too coarse.
 
 use flavfit_engine::diagnostics::check_profile;
-use flavfit_engine::fit::{ConditionalFit, FittedModel};
+use flavfit_engine::fit::FittedModel;
 use flavfit_engine::inference;
 use flavfit_engine::minimize::Minimum;
-use flavfit_engine::scan::Profile;
+use flavfit_engine::scan::{ConditionalFit, Profile};
 use flavfit_input::error::{Error, Result};
 use flavfit_input::results::Prediction;
 use flavfit_input::warning::Warnings;
@@ -18,6 +19,9 @@ use super::subsets::SubsetFits;
 
 /// How often a plan starts over from a lower minimum. After that it goes on from the last, and so always ends.
 const MOST_RESTARTS: usize = 5;
+
+/// How often it starts over with finer rules for its integrals.
+const MOST_REFINEMENTS: usize = 12;
 
 /// The conditional fits of a plan, in its order.
 #[derive(Default)]
@@ -30,12 +34,16 @@ pub struct ConditionalFits {
     pub warnings: Warnings,
     /// How often a lower minimum was adopted on the way.
     pub restarts: usize,
+    /// How often the integrals were refined on the way.
+    refinements: usize,
 }
 
 /// Why one attempt at the conditional fits ended early.
 enum Stop {
     /// A lower minimum was adopted, which outdates all that was found.
     LowerMinimum,
+    /// The model was fitted again with finer integrals.
+    FinerIntegrals,
     Failed(Error),
 }
 
@@ -49,11 +57,13 @@ impl ConditionalFits {
     /// Makes the fits, and leaves the lowest minima that they found in `subsets`.
     pub fn of(plan: &Plan, subsets: &mut SubsetFits) -> Result<Self> {
         let mut restarts = 0;
+        let mut refinements = 0;
         loop {
-            let mut fits = Self { restarts, ..Self::default() };
+            let mut fits = Self { restarts, refinements, ..Self::default() };
             match fits.attempt(plan, subsets) {
                 Ok(()) => return Ok(fits),
                 Err(Stop::LowerMinimum) => restarts += 1,
+                Err(Stop::FinerIntegrals) => refinements += 1,
                 Err(Stop::Failed(error)) => return Err(error),
             }
         }
@@ -70,6 +80,7 @@ impl ConditionalFits {
             let fitted = subsets.for_scan(spec)?;
             let profile = inference::scan_profile(fitted, spec)?;
             self.adopt_if_lower(fitted, profile.lowest())?;
+            self.cover(fitted, profile.minima_inside())?;
             self.profiles.push(profile);
         }
         let fitted = subsets.whole_mut();
@@ -77,6 +88,7 @@ impl ConditionalFits {
             control.report("hypotheses", done as u64, plan.hypotheses.len() as u64)?;
             let fit = ConditionalFit::of_formulas(fitted, &spec.fix)?;
             self.adopt_if_lower(fitted, fit.minima.first())?;
+            self.cover(fitted, fit.minima.first())?;
             self.hypotheses.push(fit);
         }
         let names = &plan.predictions.names;
@@ -97,10 +109,23 @@ impl ConditionalFits {
         }
         let profile = inference::whole_profile(fitted, name, levels)?;
         self.adopt_if_lower(fitted, profile.lowest())?;
+        self.cover(fitted, profile.minima_inside())?;
         let mut warnings = check_profile(fitted, &profile);
         let prediction = inference::prediction(fitted, &profile, &mut warnings)?;
         self.warnings.append(warnings.of(&format!("prediction of `{name}`")));
         Ok(prediction)
+    }
+
+    /// Stops the attempt if the integrals were too coarse at any of the `minima`, and have been refined.
+    fn cover<'m>(
+        &self,
+        fitted: &mut FittedModel,
+        minima: impl IntoIterator<Item = &'m Minimum>,
+    ) -> Result<(), Stop> {
+        if self.refinements < MOST_REFINEMENTS && fitted.cover(minima)? {
+            return Err(Stop::FinerIntegrals);
+        }
+        Ok(())
     }
 
     /// Stops the attempt if `candidate` lies below the best fit, and has become the best fit in its place.

@@ -8,7 +8,7 @@ use flavfit_engine::inference::Tables;
 use flavfit_engine::likelihood::CompiledModel;
 use flavfit_engine::runner::Runner;
 use flavfit_engine::scan::Profile;
-use flavfit_input::config::Bundle;
+use flavfit_input::config::{Bundle, Config};
 use flavfit_input::error::Result;
 use flavfit_input::results::{FORMAT, VERSION};
 use flavfit_input::warning::{Warnings, four_digits};
@@ -77,6 +77,7 @@ impl StudyContext<'_> {
             let task = format!("scan `{name}`");
             record.notes.extend(note_on_solutions_outside(&profile, &task));
             let fitted = subsets.for_scan(spec)?;
+            record.notes.extend(note_on_scale_factors(&fitted.compiled.config, &self.compiled.config, &task));
             let scan = p_values::scan(fitted, self.runner, &profile, spec, &task, &mut warnings)?;
             record.scans.insert(name.clone(), scan);
         }
@@ -146,4 +147,16 @@ fn note_on_solutions_outside(profile: &Profile, task: &str) -> Option<String> {
         return None;
     }
     Some(format!("The range of {task} leaves out good solutions at {}.", places.join(", ")))
+}
+
+/// The note that the `subset` of a scan has other scale factors than the `whole` config, if it has.
+fn note_on_scale_factors(subset: &Config, whole: &Config, task: &str) -> Option<String> {
+    let of_whole = whole.scale_factors();
+    let changed = subset.scale_factors().into_iter().filter(|(formula, factor)| of_whole[formula] != *factor);
+    let changed: Vec<String> =
+        changed.map(|(formula, factor)| format!("{factor:.2} for `{formula}`")).collect();
+    if changed.is_empty() {
+        return None;
+    }
+    Some(format!("The measurements of {task} have scale factors of their own: {}.", changed.join(", ")))
 }

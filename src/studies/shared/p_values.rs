@@ -1,10 +1,10 @@
 //! Turns finished fits into the parts of a record: the goodness of fit, a scan, and the test of a hypothesis.
 
 use flavfit_engine::diagnostics::{check_hypothesis, check_profile};
-use flavfit_engine::fit::{ConditionalFit, FittedModel};
+use flavfit_engine::fit::FittedModel;
 use flavfit_engine::inference::{self, BiasedFit, Calculator};
 use flavfit_engine::runner::{Context, Runner};
-use flavfit_engine::scan::Profile;
+use flavfit_engine::scan::{ConditionalFit, Profile};
 use flavfit_input::config::{HypothesisSpec, Method, ScanSpec, TheoryErrors};
 use flavfit_input::error::Result;
 use flavfit_input::results::{Fit, Hypothesis, Scan};
@@ -25,7 +25,7 @@ pub fn allow_for_theory_errors(fitted: &FittedModel, fit: &mut Fit, notes: &mut 
     if fit.ndof == 0 || !treatment(fitted).is_some_and(TheoryErrors::has_own_p_value) {
         return;
     }
-    match biased.ln_p_of_data(0..fitted.data().values.len(), fit.chi2) {
+    match biased.ln_p_of_fit(fit.chi2) {
         Some(ln_p) => fit.p_value = Some(ln_p.exp()),
         None => {
             fit.approximate = true;
@@ -99,7 +99,7 @@ pub fn hypothesis(
     task: &str,
     all_warnings: &mut Warnings,
 ) -> Result<Hypothesis> {
-    let mut warnings = check_hypothesis(fitted, fit, &spec.calibration);
+    let mut warnings = check_hypothesis(fitted, fit, &spec.calibration)?;
     let context =
         Context { fitted, runner, interest: &fit.interest, objective: &fit.objective, task: task.to_owned() };
     let calculator = Calculator::new(context, &spec.calibration);

@@ -47,7 +47,7 @@ fn a_constraint_gives_the_nearest_point_of_a_circle() {
     let model = compiled(
         "parameters: {x: {}, y: {}}\nquantities: {q: x^2 + y^2}\nmeasurements: {m: {values: {x: 3 ± 1, y: 4 ± 1}}}",
     );
-    let scales = Scales { error: 10.0, value: 25.0, modulus: 0.0 };
+    let scales = Scales { error: 10.0, value: 25.0, ..Scales::default() };
     let objective = model.conditional(&[ParameterOfInterest { name: "q".into(), scales }]).unwrap();
     let at = |q: f64| {
         let cost = Cost { objective: &objective, data: &model.model.observed, tested: &[q] };

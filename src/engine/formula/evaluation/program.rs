@@ -124,16 +124,21 @@ impl Program {
         let mut registers = self.registers();
         let mut results = Vec::with_capacity(points.len());
         for batch in points.chunks(LANES) {
-            for (lane, point) in batch.iter().enumerate() {
-                for (input, &coordinate) in registers[..self.input_count].iter_mut().zip(point.as_ref()) {
-                    input[lane] = coordinate;
-                }
-            }
-            self.run(Isa::widest(), &mut registers, &Mask::first(batch.len()));
+            self.run_at(batch, &mut registers);
             let outputs = &self.outputs(&registers)[..count];
             results.extend((0..batch.len()).map(|lane| outputs.iter().map(|output| output[lane]).collect()));
         }
         results
+    }
+
+    /// Runs with one of `points` in each lane. They fill the first inputs, and any others stay as they are.
+    pub fn run_at(&self, points: &[impl AsRef<[f64]>], registers: &mut [Lanes]) {
+        for (lane, point) in points.iter().enumerate() {
+            for (input, &coordinate) in registers[..self.input_count].iter_mut().zip(point.as_ref()) {
+                input[lane] = coordinate;
+            }
+        }
+        self.run(Isa::widest(), registers, &Mask::first(points.len()));
     }
 
     /// Computes the outputs from the inputs, which stay as they are. In the `wanted` lanes, they are right

@@ -6,5 +6,4 @@ pub mod builtins;
 pub mod complex;
 mod faddeeva;
 pub mod polynomials;
-pub mod quadrature;
 pub mod shapes;

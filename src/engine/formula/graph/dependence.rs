@@ -200,9 +200,4 @@ impl Graph {
         }
         factors
     }
-
-    /// Whether `expr` chooses between formulas, as `min` and `max` do.
-    pub fn has_choice(&self, expr: Expr) -> bool {
-        self.nodes_of(expr).into_iter().any(|id| matches!(self.node(id), Node::Select { .. }))
-    }
 }

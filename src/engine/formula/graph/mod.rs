@@ -3,6 +3,7 @@
 //! The nodes are hash-consed: each is looked up in a hash set before it is added, so equal nodes are one.
 //! Every operation first brings its node into a standard form, so that x·y and 2·y·x share a node too.
 
+mod choices;
 pub mod columns;
 pub mod dependence;
 pub mod derive;

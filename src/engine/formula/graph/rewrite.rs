@@ -9,19 +9,23 @@ use super::{Expr, Graph, Id, Node, ONE, Observable, Unary};
 
 /// The expressions that stand for some nodes in a copy. Any other node stands for itself.
 #[derive(Default)]
-struct Replacements(FxHashMap<Id, Expr>);
+pub(super) struct Replacements(FxHashMap<Id, Expr>);
 
 impl Replacements {
-    fn of_node(&self, id: Id) -> Expr {
+    pub(super) fn insert(&mut self, id: Id, replacement: Expr) {
+        self.0.insert(id, replacement);
+    }
+
+    pub(super) fn of_node(&self, id: Id) -> Expr {
         self.0.get(&id).copied().unwrap_or(Expr::of(id))
     }
 
-    fn of_expr(&self, expr: Expr) -> Expr {
+    pub(super) fn of_expr(&self, expr: Expr) -> Expr {
         self.0.get(&expr.node).map_or(expr, |replacement| replacement.times(expr.factor))
     }
 
     /// Replaces the node `id` by a copy, if any of its operands has been replaced.
-    fn pass_on_to(&mut self, graph: &mut Graph, id: Id) {
+    pub(super) fn pass_on_to(&mut self, graph: &mut Graph, id: Id) {
         if graph.node(id).any_operand(|operand| self.0.contains_key(&operand)) {
             let node = graph.node(id).clone();
             let copy = graph.rebuilt(&node, |operand| self.of_node(operand));
@@ -43,10 +47,10 @@ impl Graph {
         }
     }
 
-    /// `expr` with each of these inputs replaced by the expression beside it.
-    pub fn substitute(&mut self, expr: Expr, inputs: &[(Id, Expr)]) -> Expr {
-        let mut replacements = Replacements(inputs.iter().copied().collect());
-        for id in self.nodes_of(expr) {
+    /// `expr` with each of these nodes, which are mostly inputs, replaced by the expression beside it.
+    pub fn substitute(&mut self, expr: Expr, nodes: &[(Id, Expr)]) -> Expr {
+        let mut replacements = Replacements(nodes.iter().copied().collect());
+        for id in self.postorder([expr.node], |id| replacements.0.contains_key(&id)) {
             replacements.pass_on_to(self, id);
         }
         replacements.of_expr(expr)
@@ -79,7 +83,7 @@ impl Graph {
             match *self.node(id) {
                 Node::Unary(function, operand) if !is_always_finite(function) => {
                     let safe_operand = guard(self, replacements.of_node(operand));
-                    replacements.0.insert(id, self.apply(function, safe_operand));
+                    replacements.insert(id, self.apply(function, safe_operand));
                 }
                 _ => replacements.pass_on_to(self, id),
             }

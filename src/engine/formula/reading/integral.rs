@@ -1,100 +1,43 @@
-//! An integral as a weighted sum over the fixed nodes of a Gauss–Legendre rule, which gives it exact
-//! derivatives.
+//! An integral as a weighted sum over the fixed nodes of its rule, which gives it exact derivatives.
 //!
-//! Each outermost integral is also written with twice the nodes. No fit evaluates that, but it shows the
-//! error of the rule wherever a fit ends. The model is then read again with finer rules where they are
-//! needed.
+//! Its formula is also read once with the variable as an input. No fit evaluates that, but it shows where the range
+//! may be cut, and lets `integration/` check the rule. The model is read again wherever that finds a finer one.
+
+use std::sync::Arc;
 
 use flavfit_input::config::limits::{INTEGRAL_DEPTH, exceeded};
 use flavfit_input::warning::Code;
 
 use super::frame::FormulaFrame;
-use super::lowerer::{IntegralNesting, Lowerer, ReadingPurpose};
+use super::lowerer::{Lowerer, ReadingPurpose};
 use super::outcome::Lowered;
 use super::parse::{Operand, Syntax};
-use super::scope::Integral;
 use super::vectors::RunningFormula;
 use crate::formula::functions::complex::Complex;
-use crate::formula::functions::quadrature;
-use crate::formula::graph::{Expr, Graph};
+use crate::formula::graph::{Expr, Id};
+use crate::formula::integration::{
+    ACCURACY, AIM, Context, DIVERGENT, End, Integral, IntegralRange, Landmarks, Panel, Position, Urgency,
+};
 
-/// An end of an integral.
-#[derive(Clone, Copy)]
-enum IntegralEnd {
-    Finite(Expr),
-    Infinite { sign: f64 },
-}
+/// Within this share of the range from an end, a polynomial that vanishes there has lost too many digits.
+const CLOSE_TO_END: f64 = 1e-5;
 
-/// The two ends of an integral.
-#[derive(Clone, Copy)]
-struct IntegralRange {
-    low: IntegralEnd,
-    high: IntegralEnd,
-}
-
-/// The image x = origin + length · offset of a point u in [0, 1].
-struct MappedNode {
-    origin: Expr,
-    offset: f64,
-    /// The derivative of the offset by u, with the sign that makes the integral run from the low end to the
-    /// high one.
-    jacobian: f64,
-}
-
-impl IntegralRange {
-    /// The unit of the offsets: the length of a finite range, and else 1.
-    fn length(self, graph: &mut Graph) -> Expr {
-        match (self.low, self.high) {
-            (IntegralEnd::Finite(low), IntegralEnd::Finite(high)) => graph.add(high, -low),
-            _ => Expr::ONE,
-        }
-    }
-
-    /// Maps a node `u` of a rule on [0, 1] into the range. An infinite end is reached as u/(1 − u).
-    fn map(self, u: f64) -> MappedNode {
-        match (self.low, self.high) {
-            (IntegralEnd::Finite(low), IntegralEnd::Finite(_)) => {
-                MappedNode { origin: low, offset: u, jacobian: 1.0 }
-            }
-            (IntegralEnd::Finite(low), IntegralEnd::Infinite { sign }) => {
-                MappedNode { origin: low, offset: sign * u / (1.0 - u), jacobian: sign / (1.0 - u).powi(2) }
-            }
-            (IntegralEnd::Infinite { sign }, IntegralEnd::Finite(high)) => {
-                MappedNode { origin: high, offset: sign * u / (1.0 - u), jacobian: -sign / (1.0 - u).powi(2) }
-            }
-            (IntegralEnd::Infinite { sign: low_sign }, IntegralEnd::Infinite { sign: high_sign }) => {
-                MappedNode {
-                    origin: Expr::ZERO,
-                    offset: 1.0 / (1.0 - u) - 1.0 / u,
-                    jacobian: 0.5 * (high_sign - low_sign) * (u.powi(-2) + (1.0 - u).powi(-2)),
-                }
-            }
-        }
-    }
-}
-
-/// What one rule gives for an integral.
-struct WeightedSum {
-    value: Complex,
-    /// The integral of the modulus, against which errors are measured. It is zero for an inner integral.
-    modulus: Expr,
-}
-
-impl WeightedSum {
-    /// The real part, the imaginary part and the integral of the modulus, as [`quadrature::error`] takes
-    /// them.
-    fn parts(&self, graph: &mut Graph) -> [Expr; 3] {
-        [self.value.re(graph), self.value.im(graph), self.modulus]
-    }
+/// An integrand as a function of an input that stands for its variable.
+struct SymbolicIntegrand {
+    variable: Id,
+    /// The real and the imaginary part.
+    parts: [Expr; 2],
+    is_real: bool,
+    landmarks: Landmarks,
 }
 
 impl Lowerer<'_> {
     /// The value of `integral(body, variable, low, high)`.
     pub(super) fn lower_integral(&mut self, arguments: &[&Syntax], frame: FormulaFrame) -> Lowered<Complex> {
-        let integrand = self.running_formula("integral", arguments, frame)?;
-        let low = self.lower_end(integrand.low, frame);
-        let high = self.lower_end(integrand.high, frame);
-        let range = IntegralRange { low: low?, high: high? };
+        let running = self.running_formula("integral", arguments, frame)?;
+        let low = self.lower_end(running.low, frame);
+        let high = self.lower_end(running.high, frame);
+        let range = IntegralRange::new(self.graph(), low?, high?);
         if self.nesting.depth == INTEGRAL_DEPTH {
             let message = exceeded("integrals within each other", INTEGRAL_DEPTH);
             return Err(self.fail(frame.formula, message, "do one of them in closed form"));
@@ -102,105 +45,177 @@ impl Lowerer<'_> {
         if self.purpose == ReadingPurpose::Check {
             // One point shows all the faults of the body.
             let anywhere = self.unknown();
-            Ok(self.lower_at_each(&integrand, &[anywhere], frame)?[0])
-        } else if self.nesting.depth > 0 {
-            Ok(self.weighted_sum(&integrand, range, frame)?.value)
-        } else {
-            self.outermost_integral(&integrand, range, frame)
+            return Ok(self.lower_at_each(&running, &[anywhere], frame)?[0]);
         }
+        if self.nesting.depth == 0 {
+            self.nesting.deepest = 0;
+        }
+        self.nesting.depth += 1;
+        self.nesting.deepest = self.nesting.deepest.max(self.nesting.depth);
+        let value = self.checked_integral(&running, range, frame);
+        self.nesting.depth -= 1;
+        value
     }
 
-    fn lower_end(&mut self, syntax: &Syntax, frame: FormulaFrame) -> Lowered<IntegralEnd> {
+    fn lower_end(&mut self, syntax: &Syntax, frame: FormulaFrame) -> Lowered<End> {
         let is_infinity = |syntax: &Syntax| matches!(syntax, Syntax::Name(name) if name == "inf");
         if is_infinity(syntax) {
-            return Ok(IntegralEnd::Infinite { sign: 1.0 });
+            return Ok(End::Infinite { sign: 1.0 });
         }
         if let Syntax::Sum(terms) = syntax
             && let [Operand { syntax: negated, is_inverted: true }] = &terms[..]
             && is_infinity(negated)
         {
-            return Ok(IntegralEnd::Infinite { sign: -1.0 });
+            return Ok(End::Infinite { sign: -1.0 });
         }
-        self.lower_real(syntax, frame).map(IntegralEnd::Finite)
+        self.lower_real(syntax, frame).map(End::Finite)
     }
 
-    /// The value of an integral that stands in no other, by the rule that its formula has been found to need.
-    ///
-    /// One that depends on parameters is kept in the scope, to be checked after a fit. A constant one is
-    /// refined here.
-    fn outermost_integral(
+    /// The value of an integral by its present rule. One that depends on any input is kept in the scope, to be checked
+    /// once those have values. A constant one is checked here, and written again for as long as any rule changes.
+    fn checked_integral(
         &mut self,
-        integrand: &RunningFormula,
+        running: &RunningFormula,
         range: IntegralRange,
         frame: FormulaFrame,
     ) -> Lowered<Complex> {
-        let mut level = self.config.tuning.quadrature.get(&frame.formula.text).copied().unwrap_or(0);
         loop {
-            self.nesting = IntegralNesting { level, ..IntegralNesting::default() };
-            let sum = self.weighted_sum(integrand, range, frame)?;
-            let coarse = sum.parts(self.graph());
-            self.nesting = IntegralNesting { level: level + 1, ..IntegralNesting::default() };
-            let finer = self.weighted_sum(integrand, range, frame)?.parts(self.graph());
-            let can_refine = quadrature::can_refine(level, self.nesting.deepest);
-            let integral = Integral { formula: frame.formula.clone(), rules: [coarse, finer], can_refine };
-
-            let is_constant = coarse.iter().chain(&finer).all(|part| part.value().is_some());
-            if !is_constant {
-                if self.purpose == ReadingPurpose::Use {
-                    self.scope.integrals.push(integral);
-                }
-                return Ok(sum.value);
+            let revision = self.scope.rule_changes;
+            let integrand = self.symbolic_integrand(running, range, frame)?;
+            let integral = self.integral_of(&integrand, running, range, frame);
+            let value = self.weighted_sum(&integral, &integrand, running, frame)?;
+            if self.nesting.is_symbolic {
+                return Ok(value);
             }
-
-            let error = quadrature::error(coarse.map(|part| part.factor), finer.map(|part| part.factor));
-            if error > quadrature::AIM && can_refine {
-                level += 1;
+            if !integral.inputs.is_empty() {
+                self.scope.keep_integral(integral);
+                return Ok(value);
+            }
+            let contexts = [Context { inputs: Vec::new(), is_thorough: true, urgency: Urgency::Essential }];
+            let rule = self.scope.rules.entry(integral.rule.clone()).or_default();
+            let before = rule.clone();
+            integral.refine(&self.scope.graph, rule, &contexts, AIM);
+            self.scope.rule_changes += usize::from(*rule != before);
+            if self.scope.rule_changes != revision {
                 continue;
             }
-            if error > quadrature::DIVERGENT {
+            let error = integral.errors(&self.scope.graph, &before, &contexts)[0];
+            if error > DIVERGENT {
                 return Err(self.report(integral.divergence()));
             }
-            if error > quadrature::ACCURACY {
+            if error > ACCURACY {
                 self.warnings.push((Code::InaccurateIntegral, integral.inaccuracy(error)));
             }
-            return Ok(sum.value);
+            return Ok(value);
         }
     }
 
-    /// Writes an integral out with the rule of the present level.
-    fn weighted_sum(
+    /// Reads the body with an input for the variable. Nothing that this reading notes on its way may count.
+    fn symbolic_integrand(
         &mut self,
-        integrand: &RunningFormula,
+        running: &RunningFormula,
         range: IntegralRange,
         frame: FormulaFrame,
-    ) -> Lowered<WeightedSum> {
-        let length = range.length(self.graph());
-        let mut points = Vec::new();
-        let mut weights = Vec::new();
-        for (u, weight) in quadrature::rule(self.nesting.level) {
-            let MappedNode { origin, offset, jacobian } = range.map(u);
-            points.push(Complex::real(self.graph().add(origin, length.times(offset))));
-            weights.push(weight * jacobian);
-        }
-
-        self.nesting.depth += 1;
-        self.nesting.deepest = self.nesting.deepest.max(self.nesting.depth);
-        let values = self.lower_at_each(integrand, &points, frame);
-        self.nesting.depth -= 1;
-        let terms: Vec<Complex> =
-            values?.into_iter().zip(weights).map(|(value, weight)| value.times(weight)).collect();
-
-        let is_outermost = self.nesting.depth == 0;
+    ) -> Lowered<SymbolicIntegrand> {
+        let [variable, ..] = self.scope.inputs_of_integral(self.nesting.depth);
+        let was_symbolic = std::mem::replace(&mut self.nesting.is_symbolic, true);
+        let moving_edge = self.moving_edge.clone();
+        let values = self.lower_at_each(running, &[Complex::real(Expr::of(variable))], frame);
+        self.moving_edge = moving_edge;
+        self.nesting.is_symbolic = was_symbolic;
+        let value = values?[0];
         let graph = self.graph();
-        let sum_of_moduli = if is_outermost {
-            let moduli: Vec<Expr> = terms.iter().map(|term| term.abs(graph)).collect();
-            graph.sum(moduli)
-        } else {
-            Expr::ZERO
-        };
-        let length = Complex::real(length);
-        let value = Complex::sum(graph, &terms).mul(graph, length);
-        let modulus = Complex::real(sum_of_moduli).mul(graph, length).abs(graph);
-        Ok(WeightedSum { value, modulus })
+        let parts = [value.re(graph), value.im(graph)];
+        let landmarks = Landmarks::new(graph, parts, variable, range);
+        Ok(SymbolicIntegrand { variable, parts, is_real: value.as_real().is_some(), landmarks })
+    }
+
+    /// The integral as its check needs it.
+    fn integral_of(
+        &mut self,
+        integrand: &SymbolicIntegrand,
+        running: &RunningFormula,
+        range: IntegralRange,
+        frame: FormulaFrame,
+    ) -> Integral {
+        let SymbolicIntegrand { variable, parts, ref landmarks, .. } = *integrand;
+        let depth = self.nesting.depth;
+        let [_, share, rest] = self.scope.inputs_of_integral(depth);
+        let graph = self.graph();
+        let anywhere = Position { share: Expr::of(share), rest: Expr::of(rest) };
+        let at_position = landmarks.at(graph, parts, variable, range, anywhere);
+        let borders = range.borders(graph, &landmarks.places);
+        let mut inputs =
+            graph.inputs_of(at_position.into_iter().chain(borders.iter().copied()).chain([range.length]));
+        inputs.retain(|input| ![share, rest].contains(input));
+        Integral {
+            formula: frame.formula.clone(),
+            rule: format!("{} {depth} {} {}", running.variable, range.infinite_ends, frame.formula.text),
+            range,
+            borders,
+            integrand: at_position,
+            position: [share, rest],
+            inputs,
+            dimensions: self.nesting.deepest,
+            programs: Arc::default(),
+        }
+    }
+
+    /// Writes an integral out with its rule.
+    fn weighted_sum(
+        &mut self,
+        integral: &Integral,
+        integrand: &SymbolicIntegrand,
+        running: &RunningFormula,
+        frame: FormulaFrame,
+    ) -> Lowered<Complex> {
+        let range = integral.range;
+        let rule = self.scope.rules.get(&integral.rule).cloned().unwrap_or_default();
+        let borders = if rule.is_cut_at_landmarks { &integral.borders[..] } else { &[] };
+        let mut sums = Vec::new();
+        for (index, piece) in range.pieces(borders, Expr::constant).into_iter().enumerate() {
+            let width = piece.width(self.graph());
+            if width == Expr::ZERO {
+                continue;
+            }
+            let mut terms = Vec::new();
+            for node in Panel::between(rule.cuts_of(index)).into_iter().flat_map(Panel::nodes) {
+                let blend = piece.blend(node);
+                let position = piece.position(self.graph(), blend);
+                terms
+                    .push(self.integrand_at(integrand, running, range, position, frame)?.times(blend.weight));
+            }
+            let graph = self.graph();
+            sums.push(Complex::sum(graph, &terms).mul(graph, Complex::real(width)));
+        }
+        let graph = self.graph();
+        Ok(Complex::sum(graph, &sums).mul(graph, Complex::real(range.length.times(range.orientation))))
+    }
+
+    /// The integrand at one `position`. The body is read again there, so that shapes keep their closed forms, unless the
+    /// position may be so close to an end that the body would cancel.
+    fn integrand_at(
+        &mut self,
+        integrand: &SymbolicIntegrand,
+        running: &RunningFormula,
+        range: IntegralRange,
+        position: Position<Expr>,
+        frame: FormulaFrame,
+    ) -> Lowered<Complex> {
+        let SymbolicIntegrand { variable, parts, is_real, ref landmarks } = *integrand;
+        let may_be_close = |distance: Expr| distance.value().is_none_or(|distance| distance < CLOSE_TO_END);
+        let [at_origin, at_other_end] = landmarks.cancels_at_ends();
+        let cancels = (at_origin && range.origin != Expr::ZERO && may_be_close(position.share))
+            || (at_other_end && may_be_close(position.rest));
+        // The numerical area of a shape is an input, and would not follow the variable.
+        let inputs = if cancels { self.scope.graph.inputs_of(parts) } else { Vec::new() };
+        if cancels && !self.scope.areas.iter().any(|area| inputs.contains(&area.input)) {
+            self.check_limits(frame.formula)?;
+            let graph = self.graph();
+            let [re, im] = landmarks.at(graph, parts, variable, range, position);
+            return Ok(if is_real { Complex::real(re) } else { Complex::cartesian(graph, re, im) });
+        }
+        let value = range.variable_at(self.graph(), position.share);
+        Ok(self.lower_at_each(running, &[Complex::real(value)], frame)?[0])
     }
 }

@@ -31,8 +31,8 @@ pub(super) enum ReadingPurpose {
 /// What an outermost integral shares with those within it.
 #[derive(Clone, Copy, Default)]
 pub(super) struct IntegralNesting {
-    /// The level of the rule that they all use.
-    pub level: u8,
+    /// Whether the variable of one of them is an input, so that those within it are no use of the model.
+    pub is_symbolic: bool,
     /// The number of integrals round the part that is being read.
     pub depth: usize,
     /// The greatest depth so far, which is the number of dimensions.
@@ -66,7 +66,10 @@ pub struct Lowerer<'c> {
 }
 
 impl<'c> Lowerer<'c> {
-    pub fn new(config: &'c Config, scope: Scope) -> Self {
+    pub fn new(config: &'c Config, mut scope: Scope) -> Self {
+        if scope.rules.is_empty() {
+            scope.rules.clone_from(&config.tuning.quadrature);
+        }
         Self {
             config,
             scope,

@@ -9,13 +9,18 @@ use flavfit_input::config::{Formula, quoted};
 use super::lowerer::Lowerer;
 use super::outcome::Lowered;
 use super::scope::{Area, ShapeCall};
-use crate::formula::functions::quadrature::{ORDER, gauss_legendre};
 use crate::formula::functions::shapes::mean_exponential;
+use crate::formula::graph::columns::Columns;
 use crate::formula::graph::derive::Deriver;
 use crate::formula::graph::{Expr, Graph, Id, Node, ONE, Observable, Unary};
+use crate::formula::integration::even_points;
+use crate::formula::integration::gauss::{ORDER, gauss_legendre};
 
 /// The most observables that a numerical area may join.
 const MOST_NUMERICAL_DIMENSIONS: usize = 2;
+
+/// The points for each observable at which an integral within a shape is checked.
+const CHECKED_POINTS: usize = 128;
 
 /// A node as a number times a product of parts that have no observable in common.
 struct Factorisation {
@@ -40,6 +45,7 @@ impl Lowerer<'_> {
         self.observables = observables.to_vec();
         let shape = self.real_of(formula, locals);
         self.observables.clear();
+        self.scope.keep_rows(|| spread_over(observables));
         self.normalised(shape?.expr, observables, formula)
     }
 
@@ -184,6 +190,19 @@ impl Lowerer<'_> {
         let input = self.graph().input(false);
         self.scope.areas.push(Area { input, integrand, over, formula: formula.clone() });
         Ok(Expr::of(input))
+    }
+}
+
+/// Points that are spread evenly over the ranges of the `observables`.
+fn spread_over(observables: &[Observable]) -> Columns {
+    let points: Vec<Vec<f64>> =
+        even_points(observables.len()).take(CHECKED_POINTS * observables.len()).collect();
+    let column = |(axis, &(_, [low, high])): (usize, &Observable)| {
+        points.iter().map(|shares| low + (high - low) * shares[axis]).collect()
+    };
+    Columns {
+        inputs: observables.iter().map(|&(input, _)| input).collect(),
+        values: observables.iter().enumerate().map(column).collect(),
     }
 }
 

@@ -5,9 +5,9 @@
 
 use std::f64::consts::PI;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
-use flavfit_input::config::{Formula, quoted};
-use flavfit_input::error::Problem;
+use flavfit_input::config::{Formula, QuadratureRule};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
@@ -15,7 +15,9 @@ use super::domain::Domain;
 use super::outcome::Lowered;
 use crate::formula::functions::complex::Complex;
 use crate::formula::functions::shapes::NamedShape;
+use crate::formula::graph::columns::Columns;
 use crate::formula::graph::{Expr, Graph, Id, Node, ONE, Observable};
+use crate::formula::integration::Integral;
 
 /// One degree, in radians.
 pub const DEGREE: f64 = PI / 180.0;
@@ -51,36 +53,6 @@ pub struct Variable {
     pub in_degrees: bool,
 }
 
-/// An outermost integral that depends on parameters, kept so that its accuracy can be checked wherever a fit
-/// ends.
-#[derive(Debug, Clone)]
-pub struct Integral {
-    /// The formula that the integral stands in. All integrals of a formula have one rule.
-    pub formula: Formula,
-    /// The results of that rule and of the next finer one. Each holds the real part, the imaginary part and
-    /// the integral of the modulus.
-    pub rules: [[Expr; 3]; 2],
-    /// Whether the model could be read again with a finer rule.
-    pub can_refine: bool,
-}
-
-impl Integral {
-    /// The problem to report if not even the finest rule begins to converge.
-    pub fn divergence(&self) -> Problem {
-        let message = format!("an integral in {} does not converge", quoted(&self.formula.text));
-        let help = "look for a pole; split the range at a narrow peak, \
-                    and keep parameters that make it diverge out of their `range`";
-        self.formula.place.problem(message).help(help)
-    }
-
-    /// The warning to give if the finest rule still has this relative `error`.
-    pub fn inaccuracy(&self, error: f64) -> Problem {
-        let message =
-            format!("an integral in {} has a relative error of {error:.0e}", quoted(&self.formula.text));
-        self.formula.place.problem(message).help("split its range at each kink, step or narrow peak")
-    }
-}
-
 /// An integral over observables that has no closed form. It is an input of the graph, and is found
 /// numerically.
 #[derive(Debug, Clone)]
@@ -109,7 +81,16 @@ pub struct Scope {
     pub graph: Graph,
     /// The parameters and then the real quantities, each in the config's order.
     pub variables: IndexMap<String, Variable>,
+    /// The integrals that are not constant.
     pub integrals: Vec<Integral>,
+    /// The rule of each integral, by its name.
+    pub rules: IndexMap<String, QuadratureRule>,
+    /// How often reading has changed a rule.
+    pub(super) rule_changes: usize,
+    /// The values that integrals meet of inputs other than parameters: the rows of tables, and points among observables.
+    pub rows: Vec<Arc<Columns>>,
+    /// The inputs that integrals are read with, for each depth of their nesting.
+    integral_inputs: Vec<[Id; 3]>,
     /// The numerical areas, each after those that it needs.
     pub areas: Vec<Area>,
     /// The calls of named shapes, by the node of each one's kernel.
@@ -120,6 +101,33 @@ pub struct Scope {
 }
 
 impl Scope {
+    /// The inputs for the variable, the share and the rest of every integral at this `depth`. Since they are always the
+    /// same, so are the nodes of two readings of one integral.
+    pub(super) fn inputs_of_integral(&mut self, depth: usize) -> [Id; 3] {
+        while self.integral_inputs.len() < depth {
+            self.integral_inputs.push([(); 3].map(|()| self.graph.input(false)));
+        }
+        self.integral_inputs[depth - 1]
+    }
+
+    /// Keeps an integral to be checked, unless the same one is kept already.
+    pub(super) fn keep_integral(&mut self, integral: Integral) {
+        let is_same = |kept: &Integral| {
+            kept.integrand == integral.integrand && kept.range == integral.range && kept.rule == integral.rule
+        };
+        if !self.integrals.iter().any(is_same) {
+            self.rules.entry(integral.rule.clone()).or_default();
+            self.integrals.push(integral);
+        }
+    }
+
+    /// Keeps the values that some inputs take, in case any integral depends on them.
+    pub fn keep_rows(&mut self, rows: impl FnOnce() -> Columns) {
+        if !self.integrals.is_empty() {
+            self.rows.push(Arc::new(rows()));
+        }
+    }
+
     /// Whether `expr` is plainly an angle in radians: a sum of small multiples of phases and of names in
     /// degrees.
     pub fn is_angle(&self, expr: Expr) -> bool {

@@ -1,6 +1,6 @@
 //! CLs by the asymptotic formulae of G. Cowan, K. Cranmer, E. Gross and O. Vitells, arXiv:1007.1727.
 //!
-//! The statistic q is their q_μ (equation 14), or q̃_μ (equation 16) if the signal is bounded at the background. Its
+//! The statistic q is their q_μ (equation 14), or q̃_μ (equation 16) if the fit cannot follow a deficit. Its
 //! value q_A on the Asimov data of the background says how far the tested signal lies from none: √q_A standard
 //! deviations (equation 29). The distribution of q_μ (equations 57 and 59) then gives
 //!
@@ -8,18 +8,17 @@
 
 use std::collections::BTreeMap;
 use std::iter;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use flavfit_input::stats::ln_normal_tail;
 use flavfit_input::warning::{Code, Warnings};
 
 use super::method::{Evaluated, PValue, PValueMethod, TestPoint};
-use crate::fit::FittedModel;
-use crate::formula::Kind;
+use crate::fit::{FittedModel, rank};
 use crate::likelihood::{DataSet, Objective, asimov_data};
-use crate::minimize::{Cost, FitOptions, Minimum, rescue};
+use crate::minimize::{Cost, Curvature, lowest_nearby};
 use crate::runner::Context;
-use crate::toys::{Background, CONDITIONAL, FittedSignal, ToyCounts};
+use crate::toys::{Background, CONDITIONAL, FREE, FittedSignal, ToyCounts};
 
 /// The fewest expected events that get no warning. Below it, the formulae are known to be off by several percent.
 const FEWEST_EVENTS: f64 = 10.0;
@@ -35,6 +34,8 @@ pub struct AsymptoticCls<'c> {
     asimov: OnceLock<BackgroundAsimov>,
     /// The values of √q_A so far, by the bits of the tested value; none where the fit failed.
     asimov_roots: Mutex<BTreeMap<u64, Option<f64>>>,
+    /// Whether nothing holds the free fit of the observed data back, once a point has asked.
+    observed_is_free: OnceLock<bool>,
 }
 
 /// Data that equal the predictions of the background.
@@ -52,6 +53,7 @@ impl<'c> AsymptoticCls<'c> {
             name: &context.interest[0].name,
             asimov: OnceLock::new(),
             asimov_roots: Mutex::default(),
+            observed_is_free: OnceLock::new(),
         }
     }
 
@@ -78,27 +80,36 @@ impl<'c> AsymptoticCls<'c> {
         *roots().entry(key).or_insert(root)
     }
 
-    /// Fits the Asimov data from the background and from each conditional minimum, and gives the lowest √Δχ².
+    /// Searches the Asimov data from the background and from each conditional minimum, and gives the lowest √Δχ².
     fn fit_asimov_root(&self, point: &TestPoint, background: &Background) -> Option<f64> {
         let BackgroundAsimov { data, chi2_min } = self.asimov(background);
         let cost = Cost { objective: self.objective, data, tested: &point.tested };
         let starts = iter::once(&background.point).chain(&point.known[CONDITIONAL]);
-        cost.fit_from(starts, FitOptions::WARM)
-            .into_iter()
-            .map(|end| if end.is_converged() || !end.chi2.is_finite() { end } else { rescue(cost, &end) })
-            .filter(Minimum::is_converged)
-            .map(|end| (end.chi2 - chi2_min).max(0.0).sqrt())
-            .reduce(f64::min)
+        let lowest = lowest_nearby(cost, starts, point.key)?;
+        Some((lowest.chi2 - chi2_min).max(0.0).sqrt())
     }
 
-    /// Whether no fit can have less signal than the value `no_signal`, so that the statistic is q̃_μ.
-    fn is_bounded(&self, no_signal: f64) -> bool {
-        let model = self.fitted.model();
-        let variable = model.variables()[self.name];
-        match variable.kind {
-            Kind::Quantity => no_signal == 0.0 && model.graph().is_nonnegative(variable.expr),
-            _ => variable.domain.on_bound(no_signal),
+    /// Whether the free fit of a point's data follows a deficit all the way, so that the statistic is q_μ and not q̃_μ. It
+    /// does not if a bound, a constraint or the form of the signal holds it back.
+    fn follows_deficit(&self, point: &TestPoint) -> bool {
+        if point.fitted_signal != Some(FittedSignal::Opposite) {
+            return false;
         }
+        let is_free = || {
+            let model = self.fitted.model();
+            let cost = Cost { data: &point.data, ..self.fitted.free_cost() };
+            let curvature = Curvature::at(cost, &point.known[FREE][0]);
+            let tied = model.parameters_tied_to(model.variables()[self.name].expr);
+            let is_on_bound = curvature.inward.iter().any(|step| tied.iter().any(|&k| step[k] != 0.0));
+            // Where a signal turns round, as c² + c does, the Jacobian loses rank.
+            let is_turning = rank(model, &curvature) < self.fitted.generic_rank();
+            !is_on_bound && curvature.active.is_empty() && !curvature.is_kink && !is_turning
+        };
+        if !Arc::ptr_eq(&point.data, &self.fitted.model().observed) {
+            return is_free();
+        }
+        let known = self.observed_is_free.get().copied().unwrap_or_else(is_free);
+        *self.observed_is_free.get_or_init(|| known)
     }
 
     /// The sum of all measured counts in the Asimov data; none if there are no such counts, or no such data yet.
@@ -124,12 +135,11 @@ impl PValueMethod for AsymptoticCls<'_> {
         let q_asimov = asimov_root * asimov_root;
         let q = point.statistic;
         let background = point.background.as_ref()?;
-        // Once the best fit rests on the bound, q̃_μ grows linearly with the deficit, and not with its square.
-        let is_on_bound = q > q_asimov && asimov_root > 0.0 && self.is_bounded(background.value);
-        let deficit = if is_on_bound {
-            // What a signal of another form gains is no deficit, so equation 16 then measures q̃_μ from the background.
+        // Once the best fit can follow a deficit no further, the statistic grows linearly with it, and not with its square.
+        let deficit = if q > q_asimov && asimov_root > 0.0 && !self.follows_deficit(point) {
+            // What the free fit gains beyond the background says nothing then, so equation 16 measures from that.
             let q = match background.chi2 {
-                Some(chi2) if point.fitted_signal == Some(FittedSignal::Other) => point.chi2 - chi2,
+                Some(chi2) if point.fitted_signal != Some(FittedSignal::Smaller) => point.chi2 - chi2,
                 _ => q,
             };
             (q - q_asimov) / (2.0 * asimov_root)

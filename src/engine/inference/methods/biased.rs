@@ -5,22 +5,37 @@
 
 use super::method::{PValue, PValueMethod, SignalSide, TestPoint};
 use crate::inference::theory::{BiasedFit, CompiledNames};
-use crate::toys::ToyCounts;
+use crate::likelihood::Objective;
+use crate::minimize::{Cost, Point};
+use crate::toys::{CONDITIONAL, FREE, ToyCounts};
 
 /// The method that takes the place of Wilks' theorem where the treatment of theory errors has p-values of its own.
 pub struct Biased<'f> {
     pub fit: BiasedFit<'f>,
     /// The parameters of interest.
     pub names: CompiledNames,
+    /// χ² with those held.
+    pub objective: &'f Objective,
     pub dof: u32,
+}
+
+impl Biased<'_> {
+    fn held<'p>(&'p self, point: &'p TestPoint) -> Cost<'p> {
+        Cost { objective: self.objective, data: &point.data, tested: &point.tested }
+    }
+}
+
+fn known(point: &TestPoint) -> [&[Point]; 2] {
+    [&point.known[CONDITIONAL], &point.known[FREE]]
 }
 
 impl PValueMethod for Biased<'_> {
     fn p_value(&self, point: &TestPoint, _: &[ToyCounts]) -> Option<PValue> {
-        PValue::of_ln(self.fit.ln_p(&self.names, point.conditional_fit(), self.dof as usize, point.statistic))
+        let dof = self.dof as usize;
+        PValue::of_ln(self.fit.ln_p(&self.names, self.held(point), known(point), dof, point.statistic))
     }
 
     fn one_sided(&self, point: &TestPoint, _: &[ToyCounts], _: SignalSide) -> Option<PValue> {
-        PValue::of_ln(self.fit.one_sided_ln_p(&self.names, point.conditional_fit(), point.statistic))
+        PValue::of_ln(self.fit.one_sided_ln_p(&self.names, self.held(point), known(point), point.statistic))
     }
 }

@@ -18,12 +18,11 @@ pub use cls::{BANDS, beyond_band};
 pub use method::{Evaluated, FEWEST_BEYOND, PValue, PValueMethod, SignalSide, TestPoint};
 
 /// The method that a scan or a hypothesis asks for, unless the treatment of theory errors has p-values of its own.
-pub fn chosen<'c>(options: &Calibration, context: &Context<'c>) -> Box<dyn PValueMethod + 'c> {
-    let dof = options.dof.unwrap_or(context.interest.len() as u32);
+pub fn chosen<'c>(options: &Calibration, dof: u32, context: &Context<'c>) -> Box<dyn PValueMethod + 'c> {
     let is_discrete = context.fitted.model().properties.is_discrete();
     if let Some(fit) = BiasedFit::replacing_wilks(context.fitted) {
         let names = fit.names(context.interest.iter().map(|parameter| parameter.name.as_str()));
-        return Box::new(biased::Biased { fit, names, dof });
+        return Box::new(biased::Biased { fit, names, objective: context.objective, dof });
     }
     match options.method.unwrap_or_default() {
         Method::Wilks => Box::new(wilks::Wilks { dof }),

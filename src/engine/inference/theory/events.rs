@@ -1,6 +1,6 @@
 //! Unbinned events as further whitened data: the few Gaussian values that would say the same of the parameters.
 
-use ndarray::{Array1, Array2, ArrayView1, Axis};
+use ndarray::{Array1, Array2, Axis};
 
 use crate::fit::FittedModel;
 use crate::linalg::eigen;
@@ -45,8 +45,8 @@ impl WhitenedEvents {
         Self { slopes: projector.dot(&events.information), residuals: -projector.dot(&events.gradient) }
     }
 
-    /// The change of the predictions from one point to another.
-    pub fn between(&self, from: &[f64], to: &[f64]) -> Array1<f64> {
-        self.slopes.dot(&(&ArrayView1::from(to) - &ArrayView1::from(from)))
+    /// The change of the predictions after this `change` of the parameters.
+    pub fn after(&self, change: &Array1<f64>) -> Array1<f64> {
+        self.slopes.dot(change)
     }
 }

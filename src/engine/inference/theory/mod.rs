@@ -7,7 +7,12 @@
 //! 2. `response.rs` writes Δχ² as the squared length of a short vector, and finds how each bias moves that vector.
 //! 3. `supremum.rs` searches for the biases that give the largest p-value.
 //! 4. `quadratic_form.rs` gives the p-value for any one choice of them.
+//!
+//! The treatment `external` needs no distribution, so `envelope.rs` makes it exact by fits. Their steps come from
+//! `closest.rs`.
 
+mod closest;
+mod envelope;
 mod events;
 mod quadratic_form;
 mod response;

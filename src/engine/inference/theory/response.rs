@@ -1,17 +1,20 @@
-//! How a fit responds to the biases of its data, to first order around any point.
+//! How a fit responds to the biases of its data.
 //!
 //! In whitened data the fit is a projection on the directions in which the parameters move the predictions. So each
 //! Δχ² is the squared length of the data's part along a few orthonormal directions, and a bias moves that part. This
-//! is exact for a linear model.
+//! is exact for a linear model. In any other, the first direction is the secant from the conditional fit to the best
+//! one. A tangent would miss a bias that acts only some way off, as it does through a square at zero.
 
 use flavfit_input::config::TheoryErrors;
 use flavfit_input::results::SplitError;
+use flavfit_input::stats::{chi2_ln_sf, ln_normal_tail};
 use ndarray::{Array1, Array2, ArrayView1};
 
 use super::supremum::{Deviation, Treatment};
-use super::tangent::{CompiledNames, Lineariser, SPANNED, Tangent, length, unit};
+use super::tangent::{CompiledNames, Lineariser, SPANNED, Tangent, length, remainder, unit};
 use crate::fit::FittedModel;
 use crate::likelihood::{Bias, biases};
+use crate::minimize::{Cost, Point};
 
 /// The most degrees of freedom of a test of data. The search for the worst bias grows with their cube.
 const MOST_DOF: usize = 40;
@@ -20,12 +23,15 @@ const MOST_DOF: usize = 40;
 /// wrap round.
 const SHIFT_OF_PERIOD: f64 = 0.1;
 
+/// A secant shorter than this, in standard deviations, has no direction that the precision of a fit can give.
+const SHORTEST_SECANT: f64 = 0.01;
+
 /// A fit with theory errors that are not Rfit ranges.
 pub struct BiasedFit<'f> {
-    fitted: &'f FittedModel,
-    treatment: Treatment,
-    biases: Vec<Bias>,
-    lineariser: Lineariser<'f>,
+    pub(super) fitted: &'f FittedModel,
+    pub(super) treatment: Treatment,
+    pub(super) biases: Vec<Bias>,
+    pub(super) lineariser: Lineariser<'f>,
 }
 
 impl<'f> BiasedFit<'f> {
@@ -60,40 +66,83 @@ impl<'f> BiasedFit<'f> {
         CompiledNames::new(self.fitted, names)
     }
 
-    /// The logarithm of the p-value of a conditional fit that held the `names` and ended at `point`.
-    pub fn ln_p(&self, names: &CompiledNames, point: &[f64], dof: usize, delta_chi2: f64) -> f64 {
-        self.treatment.ln_p(&self.deviation_of_names(names, point, dof), delta_chi2)
+    /// The logarithm of the p-value of the conditional fit `held`, which holds the `names`. The `known` minima are those
+    /// of that fit and of the free one, each lowest first.
+    pub fn ln_p(
+        &self,
+        names: &CompiledNames,
+        held: Cost,
+        known: [&[Point]; 2],
+        dof: usize,
+        delta_chi2: f64,
+    ) -> f64 {
+        if self.treatment.kind == TheoryErrors::External {
+            return chi2_ln_sf(self.lowest_delta_chi2(names, held, known, dof).min(delta_chi2), dof as u32);
+        }
+        self.treatment.ln_p(&self.deviation_of_names(names, known, dof), delta_chi2)
     }
 
-    /// The logarithm of the one-sided p-value of a conditional fit that held one name and ended at `point`.
-    pub fn one_sided_ln_p(&self, names: &CompiledNames, point: &[f64], delta_chi2: f64) -> f64 {
-        self.treatment.one_sided_ln_p(&self.deviation_of_names(names, point, 1), delta_chi2)
+    /// The logarithm of the one-sided p-value of such a fit that holds one name.
+    pub fn one_sided_ln_p(
+        &self,
+        names: &CompiledNames,
+        held: Cost,
+        known: [&[Point]; 2],
+        delta_chi2: f64,
+    ) -> f64 {
+        let linear = self.treatment.one_sided_ln_p(&self.deviation_of_names(names, known, 1), delta_chi2);
+        if self.treatment.kind != TheoryErrors::External {
+            return linear;
+        }
+        // Once the biases can carry the data past the tested value, Δχ² no longer says how far.
+        let root = self.lowest_delta_chi2(names, held, known, 1).min(delta_chi2).sqrt();
+        if root > SHORTEST_SECANT { ln_normal_tail(root) } else { linear.max(ln_normal_tail(root)) }
+    }
+
+    /// The logarithm of the p-value of the whole fit, which has this `chi2`. None if it has too many degrees of freedom,
+    /// or none at all.
+    pub fn ln_p_of_fit(&self, chi2: f64) -> Option<f64> {
+        let places = 0..self.fitted.data().values.len();
+        if self.treatment.kind != TheoryErrors::External || !self.fitted.data().events.is_empty() {
+            return self.ln_p_of_data(places, chi2);
+        }
+        let tangent = self.tangent_at_best(&self.names([]));
+        let axes = self.axes_of_data(&tangent, places)?;
+        Some(chi2_ln_sf(self.lowest_chi2(&tangent, &axes).min(chi2), axes.len() as u32))
     }
 
     /// The logarithm of the p-value of the data at these `places`, if a free shift of each lowers χ² by `delta_chi2`.
     /// None if they have too many degrees of freedom, or none at all.
     pub fn ln_p_of_data(&self, places: impl Iterator<Item = usize>, delta_chi2: f64) -> Option<f64> {
         let tangent = self.tangent_at_best(&self.names([]));
+        let axes = self.axes_of_data(&tangent, places)?;
+        let residuals = self.lineariser.residuals(&tangent, &self.fitted.best().point, self.fitted.data());
+        // Data that do not deviate at all may be given any direction.
+        let observed = unit(axes.iter().map(|axis| axis.dot(&residuals)).collect());
+        let mut deviation = self.deviation(&tangent, &axes);
+        deviation.direction = observed.unwrap_or(deviation.direction);
+        Some(self.treatment.ln_p(&deviation, delta_chi2))
+    }
+
+    /// Orthonormal directions in which shifts of the data at these `places` move the residuals, unless there are none
+    /// or too many.
+    fn axes_of_data(
+        &self,
+        tangent: &Tangent,
+        places: impl Iterator<Item = usize>,
+    ) -> Option<Vec<Array1<f64>>> {
         let mut axes: Vec<Array1<f64>> = Vec::new();
-        for place in places {
-            let Some(mut axis) = self.direction_of_datum(&tangent, place) else { continue };
+        for axis in places.filter_map(|place| self.direction_of_datum(tangent, place)) {
             // A shift counts only as far as neither the parameters nor the other shifts can make it.
-            for earlier in tangent.basis.iter().chain(&axes) {
-                axis.scaled_add(-earlier.dot(&axis), earlier);
-            }
-            if length(&axis) > SPANNED {
-                axes.extend(unit(axis));
+            let remainder = remainder(axis, tangent.basis.iter().chain(&axes));
+            if length(&remainder) > SPANNED {
+                axes.extend(unit(remainder));
             }
             if axes.len() > MOST_DOF {
                 return None;
             }
         }
-        if axes.is_empty() {
-            return None;
-        }
-        let residuals = self.lineariser.residuals(&tangent);
-        let observed = axes.iter().map(|axis| axis.dot(&residuals)).collect();
-        Some(self.treatment.ln_p(&self.deviation(&tangent, &axes, observed), delta_chi2))
+        (!axes.is_empty()).then_some(axes)
     }
 
     /// The statistical error and the theory error of each name, at the best fit.
@@ -102,15 +151,21 @@ impl<'f> BiasedFit<'f> {
         tangent.slopes.rows().into_iter().map(|slopes| self.split_error(&tangent, slopes)).collect()
     }
 
-    /// A rough upper bound on the √Δχ² at which any of the `names` reaches a significance of `sigmas`.
-    pub fn largest_root_delta_chi2(&self, names: &CompiledNames, sigmas: f64) -> f64 {
-        let tangent = self.tangent_at_best(names);
+    /// A bound on the √Δχ² at which any name reaches a significance of `sigmas`. It lets every bias count in full, in
+    /// both fits.
+    pub fn largest_root_delta_chi2(&self, sigmas: f64) -> f64 {
+        let tangent = self.tangent_at_best(&self.names([]));
+        let zeros = vec![0.0; tangent.means.len()];
+        let mut reaches = Array1::zeros(zeros.len());
+        for bias in &self.biases {
+            let mut shifted = zeros.clone();
+            for shift in bias {
+                shifted[shift.place] += shift.at(&tangent.means);
+            }
+            reaches += &Array1::from(tangent.whitening.between(&zeros, &shifted)).abs();
+        }
         let range = if self.treatment.kind == TheoryErrors::Adaptive { sigmas } else { self.treatment.range };
-        let root = |slopes: ArrayView1<f64>| {
-            let SplitError { statistical, theory } = self.split_error(&tangent, slopes);
-            (sigmas * statistical + range * theory) / slopes.dot(&slopes).sqrt()
-        };
-        tangent.slopes.rows().into_iter().map(root).fold(sigmas, f64::max)
+        sigmas + 2.0 * range * length(&reaches)
     }
 
     fn tangent_at_best(&self, names: &CompiledNames) -> Tangent<'f> {
@@ -121,7 +176,7 @@ impl<'f> BiasedFit<'f> {
     fn split_error(&self, tangent: &Tangent, slopes: ArrayView1<f64>) -> SplitError {
         let error = length(&slopes.to_owned()).max(f64::MIN_POSITIVE);
         let axis = tangent.combined(&(&slopes / error));
-        let shares = self.treatment.split(&self.deviation(tangent, &[axis], Array1::ones(1)));
+        let shares = self.treatment.split(&self.deviation(tangent, &[axis]));
         SplitError { statistical: error * shares.statistical, theory: error * shares.theory }
     }
 
@@ -136,51 +191,70 @@ impl<'f> BiasedFit<'f> {
         unit(direction.into())
     }
 
-    /// The deviation of the best fit from the values that the `names` have at `point`, where a conditional fit ended.
-    /// If there are fewer degrees of freedom than names, only as many of their combinations count.
-    fn deviation_of_names(&self, names: &CompiledNames, point: &[f64], dof: usize) -> Deviation {
-        let tangent = self.lineariser.tangent(point, names);
-        let mut slopes = tangent.slopes.clone();
-        let mut offsets = names.changes_between(point, &self.fitted.best().point);
-        if dof < offsets.len()
-            && let Some(combinations) = tangent.measured_combinations(dof)
-        {
-            slopes = combinations.dot(&slopes);
-            offsets = combinations.dot(&offsets);
-        }
-
-        // Gram–Schmidt turns the names into combinations whose errors are independent and 1.
-        let mut unit_slopes: Vec<Array1<f64>> = Vec::new();
-        let mut pulls: Vec<f64> = Vec::new();
-        for (row, mut offset) in slopes.rows().into_iter().zip(offsets) {
-            let mut row = row.to_owned();
-            for (earlier, pull) in unit_slopes.iter().zip(&pulls) {
-                let overlap = earlier.dot(&row);
-                row.scaled_add(-overlap, earlier);
-                offset -= overlap * pull;
-            }
-            let error = length(&row).max(f64::MIN_POSITIVE);
-            unit_slopes.push(row / error);
-            pulls.push(offset / error);
-        }
-        let axes: Vec<_> = unit_slopes.iter().map(|shares| tangent.combined(shares)).collect();
-        self.deviation(&tangent, &axes, pulls.into())
+    /// The deviation of the best fit from a conditional one that held the `names`, given the `known` minima of both.
+    fn deviation_of_names(&self, names: &CompiledNames, known: [&[Point]; 2], dof: usize) -> Deviation {
+        let [held, free] = known;
+        let tangent = self.lineariser.tangent(&held[0], names);
+        let axes = self.axes_of_names(names, &tangent, dof);
+        // Equally good solutions predict the same, but events are linearised, and only the nearest shows that.
+        let minima = &self.fitted.minima;
+        let is_best = |point: &&Point| {
+            let is_equal = |chi2: f64| self.fitted.compiled.objective.same_chi2(chi2, self.fitted.chi2());
+            *point == &free[0] || minima.iter().any(|known| known.point == **point && is_equal(known.chi2))
+        };
+        let secants =
+            free.iter().filter(is_best).map(|best| self.lineariser.secant(&tangent, &held[0], best));
+        let secant = secants.min_by(|a, b| length(a).total_cmp(&length(b))).unwrap_or_default();
+        self.deviation(&tangent, &axes_around(&secant, &axes))
     }
 
-    /// The deviation of data that have the `observed` components along these orthonormal `axes` of the whitened data.
-    fn deviation(&self, tangent: &Tangent, axes: &[Array1<f64>], observed: Array1<f64>) -> Deviation {
+    /// One direction of the whitened data for each of the `dof` combinations of the `names` that the data measure. They
+    /// are orthonormal. Where the model is stationary at the `tangent`, they are those at the best fit, or else zero.
+    pub(super) fn axes_of_names(
+        &self,
+        names: &CompiledNames,
+        tangent: &Tangent,
+        dof: usize,
+    ) -> Vec<Array1<f64>> {
+        let mut axes = tangent.measured_axes(dof);
+        if axes.len() < dof {
+            axes = self.tangent_at_best(names).measured_axes(dof);
+        }
+        axes.resize(dof, Array1::zeros(tangent.dimensions));
+        axes
+    }
+
+    /// The deviation of data that lie along the first of these orthonormal `axes` of the whitened data.
+    fn deviation(&self, tangent: &Tangent, axes: &[Array1<f64>]) -> Deviation {
+        let direction = Array1::from_shape_fn(axes.len(), |axis| f64::from(axis == 0));
+        Deviation { shifts: self.shifts(tangent, axes), direction }
+    }
+
+    /// How far each bias, a column, moves the whitened data along each of the `axes`, a row.
+    pub(super) fn shifts(&self, tangent: &Tangent, axes: &[Array1<f64>]) -> Array2<f64> {
         // The derivatives of each component by the values. No bias moves any events.
         let of_values = |axis: &Array1<f64>| axis.iter().take(tangent.means.len()).copied().collect();
         let weights: Vec<_> = axes.iter().map(|axis| tangent.whitening.weights(of_values(axis))).collect();
-        let shifts = Array2::from_shape_fn((axes.len(), self.biases.len()), |(axis, bias)| {
-            let parts = self.biases[bias].iter().map(|shift| {
-                let scale = if shift.is_relative { tangent.means[shift.place] } else { 1.0 };
-                weights[axis][shift.place] * shift.size * scale
-            });
-            parts.sum()
-        });
-        // Data that do not deviate at all may be given any direction.
-        let first_axis = || Array1::from_shape_fn(axes.len(), |axis| f64::from(axis == 0));
-        Deviation { shifts, direction: unit(observed).unwrap_or_else(first_axis) }
+        Array2::from_shape_fn((axes.len(), self.biases.len()), |(axis, bias)| {
+            self.biases[bias].iter().map(|shift| weights[axis][shift.place] * shift.at(&tangent.means)).sum()
+        })
     }
+}
+
+/// As many orthonormal directions as there are `axes`: that of the `secant`, and then those within their span that are
+/// at right angles to it.
+pub(super) fn axes_around(secant: &Array1<f64>, axes: &[Array1<f64>]) -> Vec<Array1<f64>> {
+    if length(secant) < SHORTEST_SECANT {
+        return axes.to_vec();
+    }
+    let mut turned: Vec<_> = unit(secant - remainder(secant.clone(), axes)).into_iter().collect();
+    turned.resize(1, axes[0].clone());
+    while turned.len() < axes.len() {
+        let remainders = axes.iter().map(|axis| remainder(axis.clone(), &turned));
+        let longest = remainders.max_by(|a, b| length(a).total_cmp(&length(b)));
+        let next = longest.filter(|longest| length(longest) > SPANNED).and_then(unit);
+        turned.push(next.unwrap_or_else(|| Array1::zeros(secant.len())));
+    }
+    turned[0] = secant / length(secant);
+    turned
 }

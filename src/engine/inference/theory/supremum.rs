@@ -17,6 +17,7 @@ use flavfit_input::roots::find_root;
 use flavfit_input::stats::{chi2_ln_sf, ln_normal_tail, sigma_of_ln_p};
 use ndarray::{Array1, Array2, Axis};
 
+use super::closest::closest_biases;
 use super::quadratic_form::{LEAST_WIDTH, ln_tail};
 use super::tangent::{length, unit};
 use crate::linalg::eigen;
@@ -103,12 +104,9 @@ impl Treatment {
     /// The logarithm of the p-value by Wilks' theorem, for the allowed biases that come closest to the data.
     fn external_ln_p(self, deviation: &Deviation, delta_chi2: f64) -> f64 {
         let Deviation { shifts, direction } = deviation;
-        // The distance of a point from a convex set is its largest lead over that set in any direction.
-        let lead = |along: &Array1<f64>| {
-            along.dot(&(direction * delta_chi2.sqrt() - self.furthest(shifts, along) * self.range))
-        };
-        let distance = ascend(vec![direction.clone()], &lead).value.max(0.0);
-        chi2_ln_sf(distance.powi(2), shifts.nrows() as u32)
+        let observed = direction * delta_chi2.sqrt();
+        let biases = closest_biases(self.volume, self.range, shifts, &observed);
+        chi2_ln_sf(length(&(observed - shifts.dot(&biases))).powi(2), shifts.nrows() as u32)
     }
 }
 

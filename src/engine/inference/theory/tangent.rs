@@ -8,7 +8,7 @@ use ndarray::{Array1, Array2, Axis};
 use super::events::WhitenedEvents;
 use crate::fit::FittedModel;
 use crate::formula::{Program, Variable};
-use crate::likelihood::{Predictor, Whitening};
+use crate::likelihood::{DataSet, Predictor, Whitening};
 use crate::linalg::eigen;
 use crate::minimize::MODEST;
 use crate::minimize::starts::reach;
@@ -35,11 +35,6 @@ impl CompiledNames {
         let variables: Vec<Variable> = names.into_iter().map(|name| model.variables()[name]).collect();
         let expressions: Vec<_> = variables.iter().map(|variable| variable.expr).collect();
         Self { program: model.evaluator(&expressions), variables }
-    }
-
-    /// The change of each name from one point of the model to another.
-    pub fn changes_between(&self, from: &[f64], to: &[f64]) -> Array1<f64> {
-        self.differences(&self.program.evaluate(from), &self.program.evaluate(to))
     }
 
     /// The change of each name from one set of their values to another, the short way round if it is periodic.
@@ -108,7 +103,7 @@ impl<'f> Lineariser<'f> {
         for low in (0..neighbours.len()).step_by(2) {
             let high = low + 1;
             let mut direction = tangent.whitening.between(&neighbour_means[low], &neighbour_means[high]);
-            direction.extend(self.events.between(&neighbours[low], &neighbours[high]));
+            direction.extend(self.events_between(&neighbours[low], &neighbours[high]));
             tangent.add_direction(
                 direction.into(),
                 names.differences(&neighbour_values[low], &neighbour_values[high]),
@@ -117,11 +112,26 @@ impl<'f> Lineariser<'f> {
         tangent
     }
 
-    /// The whitened data less their predictions, given the tangent at the best fit.
-    pub fn residuals(&self, at_best: &Tangent) -> Array1<f64> {
-        let mut residuals = at_best.whitening.between(&at_best.means, &self.fitted.data().values);
-        residuals.extend(&self.events.residuals);
+    /// The whitened `data` less their predictions at `point`, with the errors that the `tangent` has.
+    pub fn residuals(&self, tangent: &Tangent, point: &[f64], data: &DataSet) -> Array1<f64> {
+        let mut residuals = tangent.whitening.between(&self.predictor.evaluate(point), &data.values);
+        residuals.extend(&self.events.residuals + self.events_between(point, &self.fitted.best().point));
         residuals.into()
+    }
+
+    /// The whitened change of the predictions from one point to another, with the errors that the `tangent` has.
+    pub fn secant(&self, tangent: &Tangent, from: &[f64], to: &[f64]) -> Array1<f64> {
+        let means = self.predictor.evaluate_all(&[from.to_vec(), to.to_vec()]);
+        let mut secant = tangent.whitening.between(&means[0], &means[1]);
+        secant.extend(self.events_between(from, to));
+        secant.into()
+    }
+
+    /// The change of what stands for the events from one point to another, the short way round for any phase.
+    fn events_between(&self, from: &[f64], to: &[f64]) -> Array1<f64> {
+        let domains = &self.fitted.compiled.objective.domains;
+        let change = |k: usize| domains[k].difference(from[k], to[k]);
+        self.events.after(&(0..from.len()).map(change).collect())
     }
 
     /// The point that lies `size` times a `step` from `point`, kept within the bounds.
@@ -161,11 +171,30 @@ impl Tangent<'_> {
         self.basis.push(direction);
     }
 
+    /// Orthonormal directions of the whitened data that measure `count` combinations of the names. There are fewer if
+    /// the data do not follow some combination here.
+    pub fn measured_axes(&self, count: usize) -> Vec<Array1<f64>> {
+        let mut slopes = self.slopes.clone();
+        if count < slopes.nrows()
+            && let Some(combinations) = self.measured_combinations(count)
+        {
+            slopes = combinations.dot(&slopes);
+        }
+        // Gram–Schmidt turns the names into combinations whose errors are independent and 1.
+        let mut unit_slopes: Vec<Array1<f64>> = Vec::new();
+        for row in slopes.rows() {
+            unit_slopes.extend(unit(remainder(row.to_owned(), &unit_slopes)));
+        }
+        let axes = unit_slopes.iter().map(|shares| self.combined(shares));
+        // What is missing from the length of an axis lies along flat directions.
+        axes.filter(|axis| length(axis) > 1.0 - SPANNED).collect()
+    }
+
     /// The coefficients of `count` combinations of the names that the data measure, one combination to a row.
     ///
     /// They are eigenvectors of the names' correlation matrix. Those with the least variance vanish identically if the
     /// names depend on each other, and those with the most lie along any flat directions. The measured ones are between.
-    pub fn measured_combinations(&self, count: usize) -> Option<Array2<f64>> {
+    fn measured_combinations(&self, count: usize) -> Option<Array2<f64>> {
         let flat_steps: Vec<usize> =
             (0..self.basis.len()).filter(|&step| length(&self.basis[step]) == 0.0).collect();
         let (flat_variances, _) = eigen(&correlation(&self.slopes.select(Axis(1), &flat_steps)))?;
@@ -202,6 +231,17 @@ fn correlation(slopes: &Array2<f64>) -> Array2<f64> {
 /// The Euclidean length of a vector.
 pub fn length(vector: &Array1<f64>) -> f64 {
     vector.dot(vector).sqrt()
+}
+
+/// What is left of a `vector` once its parts along some orthonormal `axes` are taken out.
+pub fn remainder<'a>(
+    mut vector: Array1<f64>,
+    axes: impl IntoIterator<Item = &'a Array1<f64>>,
+) -> Array1<f64> {
+    for axis in axes {
+        vector.scaled_add(-axis.dot(&vector), axis);
+    }
+    vector
 }
 
 /// The vector scaled to length 1; none if its length is zero or not finite.

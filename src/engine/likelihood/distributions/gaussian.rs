@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use flavfit_input::config::{Asymmetry, Datum, ErrorSource, Measurement};
+use flavfit_input::config::{Asymmetry, Datum, Measurement};
 use flavfit_input::stats::chi2_threshold;
 use rand::Rng;
 use rand_distr::StandardNormal;
@@ -32,7 +32,7 @@ pub fn read(lowerer: &mut Lowerer, name: &str, measurement: &Measurement) -> Low
     let mut widths = Vec::new();
     for (index, value) in measurement.values.iter().enumerate() {
         let [minus, plus] = match (&value.datum, gaussian_errors(measurement, index)) {
-            (&Datum::UpperLimit { limit, level }, errors) => {
+            (&Datum::UpperLimit { limit, level, .. }, errors) => {
                 errors.map(|error| limit_error(limit, level).hypot(error))
             }
             (&Datum::LowerLimit { limit, level, .. }, _) => [limit_error(1.0 / limit, level); 2],
@@ -173,18 +173,18 @@ impl Distribution for Gaussian {
         [self.widths[row].minus, self.widths[row].plus]
     }
 
-    /// An upper limit becomes a value with the error that the limit stood for.
+    /// A limit keeps the error that it stands for, and its Gaussian moves from zero to the prediction.
     fn project(&self, measurement: &mut Measurement, index: usize, predicted: f64, factor: f64) {
-        if let Datum::LowerLimit { limit, reciprocal, .. } = &mut measurement.values[index].datum {
-            *limit /= factor;
-            *reciprocal = predicted;
-            return;
-        }
-        let old = std::mem::replace(&mut measurement.values[index].datum, Datum::Central(predicted));
-        if let Datum::UpperLimit { limit, level } = old {
-            let mut errors = vec![0.0; measurement.values.len()];
-            errors[index] = factor * limit_error(limit, level);
-            measurement.errors.push(ErrorSource::gaussian("limit", errors));
+        match &mut measurement.values[index].datum {
+            Datum::UpperLimit { limit, centre, .. } => {
+                *limit *= factor;
+                *centre = predicted;
+            }
+            Datum::LowerLimit { limit, reciprocal, .. } => {
+                *limit /= factor;
+                *reciprocal = predicted;
+            }
+            datum => *datum = Datum::Central(predicted),
         }
     }
 }

@@ -61,7 +61,9 @@ impl Objective {
             conditioning: None,
             derivatives: merit.derivatives,
             inputs: merit.inputs,
+            chi2: chi2.total(Entry::Merit),
             jacobian: Arc::default(),
+            value_program: Arc::default(),
         })
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::summed::{Summed, Targets};
 use crate::formula::{Deriver, Domain, Expr, Id, Isa, LANES, Lanes, Mask, Program};
-use crate::likelihood::constraint::Constraint;
+use crate::likelihood::constraint::{Constraint, ConstraintKind};
 use crate::likelihood::data::DataSet;
 use crate::likelihood::derivatives::{Derivatives, Entry};
 use crate::likelihood::distributions::Convexity;
@@ -60,7 +60,11 @@ pub struct Objective {
     pub(super) summed: Vec<Summed>,
     pub(super) derivatives: Arc<Derivatives>,
     pub(super) inputs: Vec<Id>,
+    /// The part of χ² that is in the graph.
+    pub(super) chi2: Expr,
     pub(super) jacobian: Arc<OnceLock<Jacobian>>,
+    /// The program behind [`Objective::values`].
+    pub(super) value_program: Arc<OnceLock<Program>>,
 }
 
 /// What the fits of an ill-conditioned problem must know. It is measured at the best fit.
@@ -223,56 +227,28 @@ impl Objective {
         rows
     }
 
-    /// χ² at each of `points`, whether or not it meets the constraints.
-    pub fn chi2_at(&self, points: &[impl AsRef<[f64]>], data: &DataSet, tested: &[f64]) -> Vec<f64> {
-        let mut scratch = Vec::new();
-        self.for_each_point(points, data, tested, |point, registers, lane| {
-            let summed = self.summed.iter().map(|summed| summed.sums.chi2(point, data, &mut scratch));
-            self.outputs(registers).chi2[lane] + summed.sum::<f64>()
-        })
-    }
-
     /// χ² and its gradient at each of `points`, with no penalties.
     pub fn gradients_at(&self, points: &[impl AsRef<[f64]>], data: &DataSet) -> Vec<Evaluation> {
         let mut scratch = Vec::new();
-        self.for_each_point(points, data, &[], |_, registers, lane| {
-            self.add_sums(registers, lane, data, &mut scratch);
-            let outputs = self.outputs(registers);
-            let in_lane = |outputs: &[Lanes]| outputs.iter().map(|output| output[lane]).collect();
-            Evaluation {
-                chi2: outputs.chi2[lane],
-                violations: in_lane(outputs.violations),
-                gradient: in_lane(outputs.gradient),
-            }
-        })
-    }
-
-    /// Runs the program at all `points`, with no penalties. `read` is given each point, the registers and its lane.
-    fn for_each_point<T>(
-        &self,
-        points: &[impl AsRef<[f64]>],
-        data: &DataSet,
-        tested: &[f64],
-        mut read: impl FnMut(&[f64], &mut [Lanes], usize) -> T,
-    ) -> Vec<T> {
         let mut registers = self.program.registers();
-        let common_inputs = self.graph_data(data).chain(tested.iter().copied());
-        for (register, value) in registers[self.domains.len()..].iter_mut().zip(common_inputs) {
+        for (register, value) in registers[self.domains.len()..].iter_mut().zip(self.graph_data(data)) {
             *register = Lanes::splat(value);
         }
-        let mut results = Vec::with_capacity(points.len());
+        let mut evaluations = Vec::with_capacity(points.len());
         for batch in points.chunks(LANES) {
-            for (lane, point) in batch.iter().enumerate() {
-                for (register, &value) in registers.iter_mut().zip(point.as_ref()) {
-                    register[lane] = value;
-                }
-            }
-            self.program.run(Isa::widest(), &mut registers, &Mask::first(batch.len()));
-            for (lane, point) in batch.iter().enumerate() {
-                results.push(read(point.as_ref(), &mut registers, lane));
+            self.program.run_at(batch, &mut registers);
+            for lane in 0..batch.len() {
+                self.add_sums(&mut registers, lane, data, &mut scratch);
+                let outputs = self.outputs(&registers);
+                let in_lane = |outputs: &[Lanes]| outputs.iter().map(|output| output[lane]).collect();
+                evaluations.push(Evaluation {
+                    chi2: outputs.chi2[lane],
+                    violations: in_lane(outputs.violations),
+                    gradient: in_lane(outputs.gradient),
+                });
             }
         }
-        results
+        evaluations
     }
 
     /// The registers after evaluating one point, in the first lane. Each constraint's weight is `stiffness` over its
@@ -281,9 +257,12 @@ impl Objective {
         self.evaluate_with(point, data, tested, &self.controls(tested, stiffness))
     }
 
-    /// The shift and the weight of each constraint, for penalties of this stiffness.
+    /// The shift and the weight of each constraint, for penalties of this stiffness. A formula makes its own choices.
     pub fn controls(&self, tested: &[f64], stiffness: f64) -> Vec<[f64; 2]> {
-        let weight = |constraint: &Constraint| stiffness / constraint.scale(|index| tested[index]);
+        let weight = |constraint: &Constraint| match constraint.kind {
+            ConstraintKind::Side => 0.0,
+            _ => stiffness / constraint.scale(|index| tested[index]),
+        };
         self.constraints.iter().map(|constraint| [0.0, weight(constraint)]).collect()
     }
 

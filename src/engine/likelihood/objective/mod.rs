@@ -4,5 +4,7 @@ mod build;
 mod function;
 mod precision;
 mod summed;
+mod values;
 
 pub use function::{Conditioning, Objective, Outputs};
+pub use values::ValueEvaluator;

@@ -150,13 +150,5 @@ fn theory_range(sources: &[ErrorSource], row: usize, reach: f64) -> TheoryRange 
 /// If `mean` is a bare parameter, a hard `range` on it is simply a bound, which is far cheaper than a constraint.
 /// Says whether it could be made one.
 fn bound_parameter(builder: &mut Builder, mean: Expr, range: Domain) -> bool {
-    let Some(index) = parameter::index_of(&builder.parameters, mean) else { return false };
-    let parameter = &mut builder.parameters[index];
-    let overlap = Domain::between(range.low.max(parameter.domain.low), range.high.min(parameter.domain.high));
-    let overlaps = overlap.width() > 0.0;
-    if overlaps {
-        parameter.domain = overlap;
-        parameter.start = parameter.start.map(|start| overlap.fit(start));
-    }
-    overlaps
+    parameter::index_of(&builder.parameters, mean).is_some_and(|index| builder.narrow(index, range))
 }

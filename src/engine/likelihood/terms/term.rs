@@ -211,6 +211,8 @@ pub struct Projecting<'p> {
     pub observations: &'p [Observation],
     /// The prediction of each of those at that point.
     pub predictions: &'p [f64],
+    /// The name of each nuisance parameter, with the place of its auxiliary measurement.
+    pub auxiliaries: &'p [(&'p str, usize)],
     /// The factor on any error that is not listed as a source, such as that of a count.
     pub error_factor: f64,
 }

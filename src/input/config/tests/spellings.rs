@@ -79,7 +79,7 @@ fn angles_keep_their_unit() {
 #[test]
 fn limits_have_a_level() {
     for text in ["< 4.3e-12 @ 90% CL", "<4.3 × 10^-12 at 90% C.L.", "≤ 4.3e-12 (90% CL)"] {
-        let expected = Datum::UpperLimit { limit: 4.3e-12, level: 0.9 };
+        let expected = Datum::UpperLimit { limit: 4.3e-12, level: 0.9, centre: 0.0 };
         assert_eq!(json(&spelled(text).unwrap().values[0].datum), json(&expected));
     }
 }

@@ -9,7 +9,9 @@ use std::sync::{LazyLock, OnceLock};
 use flavfit_input::config::Formula;
 
 use super::kernel::{Evaluator, Kernel, Points, Summation};
-use crate::formula::{Area, Graph, Id, Lanes, Vector, math, quadrature};
+use crate::formula::integration::adaptive::{Amount, Integrand, Partition, integrate};
+use crate::formula::integration::gauss::gauss_legendre;
+use crate::formula::{Area, Graph, Id, Lanes, Vector, math};
 use crate::likelihood::chain::Expansion;
 use crate::likelihood::totals::Totals;
 use crate::linalg::dot;
@@ -49,7 +51,7 @@ struct UnitRule {
 }
 
 static RULE: LazyLock<UnitRule> = LazyLock::new(|| {
-    let rule = quadrature::gauss_legendre();
+    let rule = gauss_legendre();
     UnitRule {
         nodes: Vector(rule.map(|(node, _)| 0.5 * (1.0 + node))),
         weights: Vector(rule.map(|(_, weight)| 0.5 * weight)),
@@ -73,27 +75,31 @@ struct Patch {
     side: f64,
 }
 
-/// The integral over a patch, by one rule for the whole of it and by one for each of its parts.
-struct PatchEstimate {
-    patch: Patch,
-    whole: f64,
-    parts: Vec<f64>,
-}
-
-impl PatchEstimate {
-    fn error(&self) -> f64 {
-        (self.whole - self.parts.iter().sum::<f64>()).abs()
-    }
-}
-
-fn patches_of(estimates: &[PatchEstimate]) -> Vec<Patch> {
-    estimates.iter().map(|estimate| estimate.patch).collect()
-}
-
-/// One of the functions of an evaluator.
-struct Integrand<'e, 'k> {
+/// One of the functions of an evaluator, over the patches of an area.
+struct PatchIntegrand<'e, 'k> {
+    area: &'e NumericalArea,
     evaluator: &'e mut Evaluator<'k>,
     function: usize,
+}
+
+impl Integrand for PatchIntegrand<'_, '_> {
+    type Region = Patch;
+
+    fn over(&mut self, patches: &[Patch]) -> Vec<Amount> {
+        let (columns, weights) = self.area.nodes(patches);
+        let values = self.evaluator.values(self.function, &columns);
+        let per_patch = weights.len() / patches.len();
+        let by_patch = values.chunks(per_patch).zip(weights.chunks(per_patch));
+        by_patch.map(|(values, weights)| Amount::real(dot(values, weights))).collect()
+    }
+
+    fn parts(&self, patch: Patch) -> Vec<Patch> {
+        self.area.split(patch, 2)
+    }
+
+    fn can_split(&self, patch: Patch) -> bool {
+        patch.side > NARROWEST
+    }
 }
 
 impl NumericalArea {
@@ -116,18 +122,16 @@ impl NumericalArea {
     /// Integrates for these values of the kernel's `shared` numbers, which are functions of so many `variables`.
     fn integrate(&self, shared: &Expansion, variables: usize) -> (Totals, f64) {
         let patches = self.patches_for_hidden_terms(&shared.values);
-        let mut integrand = Integrand { evaluator: &mut self.kernel.evaluator(&shared.values), function: 0 };
-        let (estimates, error) = self.refine(&mut integrand, patches, self.effort().aim);
-        let (columns, weights) = self.nodes(&patches_of(&estimates));
+        let partition =
+            self.refine(&mut self.kernel.evaluator(&shared.values), 0, &patches, self.effort().aim);
+        // A shape that vanishes at every node has no known area.
+        let error = if partition.amount().modulus == 0.0 { f64::NAN } else { partition.error };
+        let (columns, weights) = self.nodes(&partition.regions());
         let columns: Vec<&[f64]> = columns.iter().map(Vec::as_slice).collect();
         let mut totals =
             self.kernel.totals(&shared.values, Points { columns: &columns, weights: Some(&weights) });
         // The derivatives come from the whole patches, and the value from their parts.
-        *totals.parts_mut().value = if error < UNKNOWN {
-            estimates.iter().flat_map(|estimate| &estimate.parts).sum()
-        } else {
-            f64::NAN
-        };
+        *totals.parts_mut().value = if error < UNKNOWN { partition.amount().re } else { f64::NAN };
         (shared.pull_back(&totals, variables), error)
     }
 
@@ -143,46 +147,26 @@ impl NumericalArea {
         for number in (0..shared.len()).filter(|&number| shared[number].abs() < HIDING_COEFFICIENT) {
             let evaluator = &mut self.kernel.derivative_evaluator(shared);
             for function in self.kernel.derivatives_by(number) {
-                let (estimates, _) =
-                    self.refine(&mut Integrand { evaluator, function }, patches, DERIVATIVE_AIM);
-                patches = patches_of(&estimates);
+                patches = self.refine(evaluator, function, &patches, DERIVATIVE_AIM).regions();
             }
         }
         patches
     }
 
-    /// Splits the patch with the largest error again and again, until the relative error is down to `aim`. Gives the
-    /// final patches, and that error.
-    fn refine(&self, integrand: &mut Integrand, patches: Vec<Patch>, aim: f64) -> (Vec<PatchEstimate>, f64) {
-        let effort = self.effort();
-        let mut estimates = Vec::new();
-        for patch in patches {
-            let parts = self.integrals(integrand, &self.split(patch, 2));
-            estimates.push(PatchEstimate { patch, whole: self.integrals(integrand, &[patch])[0], parts });
-        }
-        let mut error = f64::NAN;
-        for splits in 0..=effort.most_splits {
-            let size: f64 =
-                estimates.iter().flat_map(|estimate| &estimate.parts).map(|part| part.abs()).sum();
-            error = estimates.iter().map(PatchEstimate::error).sum::<f64>() / size;
-            let worst =
-                (0..estimates.len()).max_by(|&a, &b| estimates[a].error().total_cmp(&estimates[b].error()));
-            let Some(worst) = worst else { break };
-            let goes_on =
-                error > aim && splits < effort.most_splits && estimates[worst].patch.side > NARROWEST;
-            if !goes_on {
-                break;
-            }
-            let worst = estimates.swap_remove(worst);
-            for (patch, whole) in self.split(worst.patch, 2).into_iter().zip(worst.parts) {
-                estimates.push(PatchEstimate {
-                    patch,
-                    whole,
-                    parts: self.integrals(integrand, &self.split(patch, 2)),
-                });
-            }
-        }
-        (estimates, error)
+    /// Integrates one `function` of an `evaluator` from these `patches`, until the relative error is down to `aim`.
+    fn refine(
+        &self,
+        evaluator: &mut Evaluator,
+        function: usize,
+        patches: &[Patch],
+        aim: f64,
+    ) -> Partition<Patch> {
+        integrate(
+            &mut PatchIntegrand { area: self, evaluator, function },
+            patches,
+            aim,
+            self.effort().most_splits,
+        )
     }
 
     /// Cuts a patch into `count` equal parts along each axis.
@@ -194,18 +178,6 @@ impl NumericalArea {
             side,
         };
         (0..count.pow(self.ranges.len() as u32)).map(part).collect()
-    }
-
-    /// The integral over each of `patches`.
-    fn integrals(&self, integrand: &mut Integrand, patches: &[Patch]) -> Vec<f64> {
-        let (columns, weights) = self.nodes(patches);
-        let values = integrand.evaluator.values(integrand.function, &columns);
-        let per_patch = weights.len() / patches.len();
-        values
-            .chunks(per_patch)
-            .zip(weights.chunks(per_patch))
-            .map(|(values, weights)| dot(values, weights))
-            .collect()
     }
 
     /// The nodes of the product rule in all `patches`, as a column for each observable, and their weights.

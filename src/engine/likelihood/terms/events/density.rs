@@ -160,6 +160,11 @@ impl DensityAt<'_> {
         self.evaluator.values(0, columns)
     }
 
+    /// The sum of the logarithms of [`Self::relative`], each with its weight if there are any.
+    pub fn log_sum(&mut self, columns: &[impl AsRef<[f64]>], weights: Option<&[f64]>) -> f64 {
+        self.evaluator.log_sum(columns, weights)
+    }
+
     /// The events of one component in a unit of the observables: its yield times its shape.
     pub fn events_of(&mut self, component: usize, columns: &[impl AsRef<[f64]>]) -> Vec<f64> {
         self.evaluator.values(1 + component, columns)

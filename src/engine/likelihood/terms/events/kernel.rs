@@ -2,8 +2,11 @@
 //!
 //! It is differentiated only by the few numbers that all points share, and the chain rule does the rest once.
 
+use std::ops::Range;
+
 use crate::formula::{
-    Deriver, Expr, Graph, Id, Isa, LANES, Lanes, Mask, Products, RowProgram, Unary, Vector, in_turn, summed,
+    Deriver, Expr, Graph, Id, Isa, LANES, Lanes, Mask, Products, RowProgram, Unary, Vector, in_turn, math,
+    summed,
 };
 use crate::likelihood::chain::Chain;
 use crate::likelihood::totals::{Totals, triangular};
@@ -128,9 +131,7 @@ impl Kernel {
                         #[inline(always)]
                         |column| Lanes::padded(&columns[column][start..][..count]),
                     );
-                    let weight = weights
-                        .map_or(Lanes::splat(1.0), |weights| Lanes::padded(&weights[start..][..count]));
-                    let weight = if count == LANES { weight } else { Mask::first(count).select(weight, 0.0) };
+                    let weight = weights_of(weights, start..start + count);
                     value_and_gradient[0] += outputs.get(0) * weight;
                     // No further point can give the sum a value again.
                     if value_and_gradient[0][0].is_nan() {
@@ -178,9 +179,40 @@ pub struct Evaluator<'k> {
 impl Evaluator<'_> {
     /// One of the functions at each point.
     pub fn values(&mut self, function: usize, columns: &[impl AsRef<[f64]>]) -> Vec<f64> {
-        let isa = Isa::widest();
         let rows = columns[0].as_ref().len();
         let mut values = Vec::with_capacity(rows + LANES);
+        self.for_each_batch(
+            function,
+            columns,
+            #[inline(always)]
+            |_, batch| values.extend_from_slice(&batch.0),
+        );
+        values.truncate(rows);
+        values
+    }
+
+    /// The sum of the logarithms of the first function over the points, each with its weight if there are any.
+    pub fn log_sum(&mut self, columns: &[impl AsRef<[f64]>], weights: Option<&[f64]>) -> f64 {
+        let mut sum = Lanes::ZERO;
+        self.for_each_batch(
+            0,
+            columns,
+            #[inline(always)]
+            |rows, batch| sum += Vector(batch.0.map(math::log)) * weights_of(weights, rows),
+        );
+        sum.0.iter().sum()
+    }
+
+    /// Shows `visit` the rows of each batch of points, and one of the functions there.
+    #[inline(always)]
+    fn for_each_batch(
+        &mut self,
+        function: usize,
+        columns: &[impl AsRef<[f64]>],
+        mut visit: impl FnMut(Range<usize>, Lanes),
+    ) {
+        let isa = Isa::widest();
+        let rows = columns[0].as_ref().len();
         isa.run(
             #[inline(always)]
             || {
@@ -193,11 +225,17 @@ impl Evaluator<'_> {
                         #[inline(always)]
                         |column| Lanes::padded(&columns[column].as_ref()[start..][..count]),
                     );
-                    values.extend_from_slice(&outputs.get(function).0);
+                    visit(start..start + count, outputs.get(function));
                 }
             },
         );
-        values.truncate(rows);
-        values
     }
+}
+
+/// The weights of a batch of `rows`, which are 1 if there are none. A spare lane has the weight 0.
+#[inline(always)]
+fn weights_of(weights: Option<&[f64]>, rows: Range<usize>) -> Lanes {
+    let count = rows.len();
+    let weight = weights.map_or(Lanes::splat(1.0), |weights| Lanes::padded(&weights[rows]));
+    if count == LANES { weight } else { Mask::first(count).select(weight, 0.0) }
 }

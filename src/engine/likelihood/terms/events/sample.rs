@@ -162,6 +162,13 @@ impl Sums for Sample {
         totals
     }
 
+    fn chi2(&self, point: &[f64], data: &DataSet, _: &mut Vec<f64>) -> f64 {
+        let events = &data.events[self.list];
+        let columns: Vec<&[f64]> = events.columns.iter().map(|column| column.as_slice()).collect();
+        let sum = self.density.at(point).log_sum(&columns, events.weights.as_deref());
+        self.constant(data.values[self.count_place]) - 2.0 * self.thinning * sum
+    }
+
     /// Takes one event at random from every few, since a file may well be sorted.
     fn subsample(&self, data: &mut DataSet) -> Option<Arc<dyn Sums>> {
         let events = &data.events[self.list];

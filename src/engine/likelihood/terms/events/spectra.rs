@@ -1,5 +1,6 @@
 //! Projections of events and of their fit onto each observable, with a goodness of fit.
 
+use std::f64::consts::FRAC_PI_2;
 use std::sync::Arc;
 
 use flavfit_input::config::{EventList, Events, Observable};
@@ -9,7 +10,7 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::sample::Sample;
-use crate::formula::quadrature;
+use crate::formula::integration::{Panel, even_points};
 use crate::likelihood::data::DataSet;
 
 /// A curve has at least so many points, and an even number for each bin, for Simpson's rule.
@@ -18,8 +19,8 @@ const CURVE_POINTS: usize = 400;
 const AVERAGED_POINTS: usize = 2048;
 /// Bins are joined until they expect so many events.
 const FEWEST_EXPECTED: f64 = 5.0;
-/// The iterations that find the ratio of Roberts' sequence. Each gains over a bit.
-const RATIO_ITERATIONS: usize = 40;
+/// The panels over which one other observable is averaged.
+const AVERAGED_PANELS: usize = 8;
 
 /// The spectra of the measurement `name`, along each observable. If it has several samples, their sum comes first,
 /// and then each by itself.
@@ -86,22 +87,19 @@ struct AveragingNode {
 fn averaging_rule(dimensions: usize) -> Vec<AveragingNode> {
     match dimensions {
         0 => vec![AveragingNode { shares: Vec::new(), weight: 1.0 }],
-        1 => quadrature::rule(3)
-            .into_iter()
-            .map(|(at, weight)| AveragingNode { shares: vec![at], weight })
-            .collect(),
+        1 => {
+            // The cuts lie at the shares sin²(πk/2n), closer together towards the ends of the range.
+            let cut = |k: usize| 2.0 * (FRAC_PI_2 * k as f64 / AVERAGED_PANELS as f64).tan().ln();
+            let cuts: Vec<f64> = (1..AVERAGED_PANELS).map(cut).collect();
+            let nodes = Panel::between(&cuts).into_iter().flat_map(Panel::nodes).map(|node| {
+                let share = node.odds / (1.0 + node.odds);
+                AveragingNode { shares: vec![share], weight: node.weight * share * (1.0 - share) }
+            });
+            nodes.collect()
+        }
         _ => {
-            // The ratio solves xᵈ⁺¹ = x + 1 in d dimensions.
-            let ratio =
-                (0..RATIO_ITERATIONS).fold(2.0_f64, |x, _| (1.0 + x).powf(1.0 / (dimensions + 1) as f64));
-            let node = |index: usize| {
-                let share = |power: i32| (0.5 + index as f64 / ratio.powi(power)).fract();
-                AveragingNode {
-                    shares: (1..=dimensions as i32).map(share).collect(),
-                    weight: 1.0 / AVERAGED_POINTS as f64,
-                }
-            };
-            (0..AVERAGED_POINTS).map(node).collect()
+            let node = |shares| AveragingNode { shares, weight: 1.0 / AVERAGED_POINTS as f64 };
+            even_points(dimensions).take(AVERAGED_POINTS).map(node).collect()
         }
     }
 }

@@ -131,14 +131,23 @@ impl Term for HistogramsTerm {
         Properties { convexity: Convexity::Unknown, has_jacobian: false, ..Properties::of_block(&self.block) }
     }
 
-    /// The bins grow, and the auxiliary measurements stay as they are.
+    /// The bins grow. The auxiliary measurements move to their predictions, and keep their precision.
     fn project(&self, projecting: &Projecting, measurement: &mut Measurement) -> Result<(), Problem> {
         let growth = projecting.growth();
         for (row, predicted) in projecting.rows(&self.block) {
             measurement.values[row].datum = Datum::Count(growth * predicted);
         }
-        let luminosity = growth * self.workspace.luminosity;
-        measurement.kind_data = Some(Arc::new(Workspace { luminosity, ..Workspace::clone(&self.workspace) }));
+        let mut workspace = Workspace::clone(&self.workspace);
+        workspace.luminosity *= growth;
+        for &(name, place) in projecting.auxiliaries {
+            let predicted = projecting.predictions[place];
+            match workspace.parameters.get_mut(name) {
+                Some(Some(Prior::Normal { centre, width })) => *centre = predicted * *width,
+                Some(Some(Prior::Poisson { count, .. })) => *count = predicted,
+                _ => {}
+            }
+        }
+        measurement.kind_data = Some(Arc::new(workspace));
         Ok(())
     }
 

@@ -6,15 +6,12 @@ use flavfit_input::config::{Measurement, Role, Value};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use crate::formula::{Columns, Graph, Lowered, Lowerer, Variable};
+use crate::formula::{Columns, Graph, Lowerer, Variable};
 use crate::likelihood::distributions::{Claim, Factor, Observation};
 
 /// The fewest rows of a long table. With fewer, the nodes of all of them fit in the cache, and lanes are better spent
 /// on many fits.
 const FEWEST_ROWS: usize = 400;
-
-/// About so many rows of a table are also read on their own, so that their integrals are checked.
-const CHECKED_ROWS: usize = 32;
 
 /// The products in JᵀJ beyond which they are too many to be nodes.
 const MOST_PRODUCTS: usize = 250_000;
@@ -34,15 +31,11 @@ pub struct LongTable {
 }
 
 /// The long tables among the values of a measurement, whose distributions have made these `claims`.
-pub fn long_tables(
-    lowerer: &mut Lowerer,
-    measurement: &Measurement,
-    claims: &[Claim],
-) -> Lowered<Vec<LongTable>> {
+pub fn long_tables(lowerer: &mut Lowerer, measurement: &Measurement, claims: &[Claim]) -> Vec<LongTable> {
     let values = &measurement.values;
     let mut tables = Vec::new();
     if values.len() < FEWEST_ROWS {
-        return Ok(tables);
+        return tables;
     }
     // For each value whose distribution has a summand for one row: its position among that distribution's values.
     let mut positions = vec![None; values.len()];
@@ -75,19 +68,19 @@ pub fn long_tables(
         let names = |row: usize| values[row].variables.iter().map(|(name, _)| name);
         let first = rows[0];
         rows.retain(|&row| names(row).eq(names(first)));
-        let irregular = add_table(lowerer, values, rows, &mut tables)?;
+        let irregular = add_table(lowerer, values, rows, &mut tables);
         // Where a variable is a switch, the rows of each setting make a table.
         let zeros = |row: usize| -> Option<Vec<bool>> {
             Some(values[row].variables.iter().map(|(_, x)| *x == 0.0).collect())
         };
         for rows in long_groups(irregular.into_iter(), zeros) {
-            add_table(lowerer, values, rows, &mut tables)?;
+            add_table(lowerer, values, rows, &mut tables);
         }
     }
     for table in &mut tables {
         table.positions = table.rows.iter().filter_map(|&row| positions[row]).collect();
     }
-    Ok(tables)
+    tables
 }
 
 /// The groups of `rows` with equal keys that are long enough for a table. A row with no key joins none.
@@ -108,7 +101,7 @@ fn add_table(
     values: &[Value],
     rows: Vec<usize>,
     tables: &mut Vec<LongTable>,
-) -> Lowered<Vec<usize>> {
+) -> Vec<usize> {
     let first = &values[rows[0]];
     let mut columns = Columns::default();
     let mut locals = Vec::new();
@@ -116,14 +109,12 @@ fn add_table(
         let numbers = rows.iter().map(|&row| values[row].variables[variable].1);
         locals.push((name.as_str(), columns.add(lowerer.graph(), numbers)));
     }
+    let earlier_integrals = lowerer.scope.integrals.len();
     // An index, for one, must be constant. Then each row is read on its own.
     let Some(prediction) = lowerer.attempt(|lowerer| lowerer.prediction(first, &locals)) else {
-        return Ok(rows);
+        lowerer.scope.integrals.truncate(earlier_integrals);
+        return rows;
     };
-    // Any integrals are checked in a sample of the rows.
-    for &row in rows.iter().step_by(rows.len() / CHECKED_ROWS).chain(rows.last()) {
-        lowerer.real(&values[row].prediction, &values[row].variables)?;
-    }
     let is_irregular = columns.irregular_rows(lowerer.graph(), prediction.expr, rows.len());
     for column in &mut columns.values {
         let mut is_irregular = is_irregular.iter();
@@ -139,10 +130,12 @@ fn add_table(
         }
     }
     if regular.len() < FEWEST_ROWS {
-        return Ok(rows);
+        lowerer.scope.integrals.truncate(earlier_integrals);
+        return rows;
     }
+    lowerer.scope.keep_rows(|| columns.clone());
     tables.push(LongTable { rows: regular, positions: Vec::new(), columns, formula: prediction });
-    Ok(irregular)
+    irregular
 }
 
 /// Whether JᵀJ of these values, with this correlation, is better formed numerically. The model has so many `parameters`.

@@ -53,6 +53,8 @@ struct SegmentPrograms {
     residuals: Option<SegmentProgram>,
     /// The totals but for JᵀJ. For independent rows, also the Jacobian if it varies. Correlated ones have the weights ρ⁻¹z.
     sums: SegmentProgram,
+    /// The χ² alone. Only independent rows have it.
+    chi2: Option<SegmentProgram>,
 }
 
 /// How a subsample relates to the whole block.
@@ -167,7 +169,9 @@ impl RowSums {
             residual.column = 0;
         }
         let residuals = is_correlated.then(|| compile(&residuals, &[]));
-        Ok(SegmentPrograms { linearised: compile(&jacobian, &[]), residuals, sums })
+        let chi2 = (!is_correlated)
+            .then(|| compile(&[], &totals[..totals.partition_point(|&(total, _)| total == 0)]));
+        Ok(SegmentPrograms { linearised: compile(&jacobian, &[]), residuals, sums, chi2 })
     }
 
     /// Whether JᵀJ is added up along with the other totals. If not, it is constant or comes from the whitened rows.
@@ -346,6 +350,23 @@ impl Sums for RowSums {
         }
         totals.scale(self.weight());
         totals
+    }
+
+    fn chi2(&self, point: &[f64], data: &DataSet, scratch: &mut Vec<f64>) -> f64 {
+        let point = &point[..self.known_parameters];
+        let data = &*self.numbered_data(data);
+        if let Some((_, rows)) = self.block.correlation() {
+            self.whitened(point, data, Whitened::Residuals, scratch);
+            return self.weight()
+                * scratch[..rows.len()].chunks(ROWS_PER_TILE).map(|tile| dot(tile, tile)).sum::<f64>();
+        }
+        let mut chi2 = [0.0];
+        for (segment, programs) in self.segments() {
+            let Some(program) = &programs.chi2 else { continue };
+            let tiles = Tiles { segment, program, point, inputs: RowInputs::of_data(data), columns: 0 };
+            tiles.visit(0..segment.len(), &mut chi2, |_, _, _| {});
+        }
+        self.weight() * chi2[0]
     }
 
     /// The rows come from a QR decomposition, which keeps twice the digits of JᵀJ.

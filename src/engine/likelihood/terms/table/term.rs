@@ -30,7 +30,7 @@ struct TableTerm {
 pub fn read_values(builder: &mut Builder, named: NamedMeasurement) -> Lowered<Arc<dyn Term>> {
     // A faulty error must not hide a faulty formula, so both are read before either fails.
     let claims = distributions::read(builder.lowerer, named.name, named.measurement);
-    let tables = long_tables(builder.lowerer, named.measurement, claims.as_deref().unwrap_or_default())?;
+    let tables = long_tables(builder.lowerer, named.measurement, claims.as_deref().unwrap_or_default());
     let mut parts = Parts::new(named, tables);
     let predicted = predict(builder, named, |row| parts.shared_formula(row))?;
     for claim in claims? {

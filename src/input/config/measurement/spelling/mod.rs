@@ -36,7 +36,7 @@ pub fn parse(text: &str, place: &Place) -> Read<PrintedValue> {
     let printed = if number::has_inner_comma(text) {
         refuse("it holds a comma", number::COMMA_HELP)
     } else if scanner.skip(&["<=", "<", "≤"]) {
-        read_limit(&mut scanner, |limit, level| Datum::UpperLimit { limit, level })
+        read_limit(&mut scanner, |limit, level| Datum::UpperLimit { limit, level, centre: 0.0 })
     } else if scanner.skip(&[">=", ">", "≥"]) {
         read_limit(&mut scanner, |limit, level| Datum::LowerLimit { limit, level, reciprocal: 0.0 })
     } else {

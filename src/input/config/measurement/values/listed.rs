@@ -152,7 +152,7 @@ fn read_value(fields: &Fields<'_>, printed: &ConfigNode, row: &mut ValueRow) -> 
 
 fn read_upper_limit(fields: &Fields<'_>, limit: &ConfigNode, row: &mut ValueRow) -> Read<()> {
     let level = fields.need("level")?.probability()?;
-    row.value.datum = Datum::UpperLimit { limit: limit.positive()?, level };
+    row.value.datum = Datum::UpperLimit { limit: limit.positive()?, level, centre: 0.0 };
     Ok(())
 }
 

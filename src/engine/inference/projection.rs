@@ -13,12 +13,11 @@ use flavfit_input::error::{Result, closest};
 use flavfit_input::warning::{Code, Warnings, four_digits, listed};
 use indexmap::IndexMap;
 
-use super::best::FittedModel;
-use super::conditional::{ConditionalFit, read_fix};
-use super::refit::SearchDepth;
+use crate::fit::{FittedModel, SearchDepth, read_fix};
 use crate::formula::{Lowered, Lowerer};
 use crate::likelihood::{CompiledModel, Predictor, Projecting};
 use crate::minimize::Minimum;
+use crate::scan::ConditionalFit;
 
 /// Checks a projection against the config, and gives the factors of its `scale`, each with its key.
 pub fn read(lowerer: &mut Lowerer, config: &Config, spec: &ProjectionSpec) -> Lowered<Vec<(String, f64)>> {
@@ -97,7 +96,7 @@ pub fn project(today: &FittedModel, spec: &ProjectionSpec) -> Result<FittedModel
     // The truth fits the Asimov data exactly, so the search starts there.
     let mut seeded = today.clone();
     seeded.minima.insert(0, truth);
-    seeded.variant(projected, SearchDepth::AllSolutions)
+    seeded.variant(projected, SearchDepth::AllSolutions)?.tuned()
 }
 
 /// The point whose predictions become the data: the best fit, or the conditional fit at the values of `at`.
@@ -111,9 +110,13 @@ fn assumed_truth(today: &FittedModel, spec: &ProjectionSpec) -> Result<Minimum> 
         let problem = spec.place.problem("no parameter values reach the point of the projection");
         return Err(problem.help("choose values within the ranges").into());
     };
-    // The auxiliary measurements stay as they are, so the truth must agree with them.
-    for (index, _) in today.model().nuisances() {
-        if let Some(nominal) = today.model().parameters[index].start {
+    // A nuisance parameter that no formula can name only shifts values, and the Asimov values have no shift. The
+    // auxiliary measurements of the others move to the truth.
+    let model = today.model();
+    for (index, name) in model.nuisances() {
+        if !model.variables().contains_key(name)
+            && let Some(nominal) = model.parameters[index].start
+        {
             truth.point[index] = nominal;
         }
     }
@@ -171,6 +174,7 @@ impl Scenario<'_> {
     fn asimov_measurements(&self, truth: &[f64]) -> Result<IndexMap<String, Measurement>> {
         let model = &self.today.model;
         let predictions = Predictor::of_predictions(model).evaluate(truth);
+        let auxiliaries: Vec<(&str, usize)> = model.auxiliaries().collect();
         let mut measurements = self.scaled_measurements();
         for term in &model.terms {
             let Some(index) = term.block().measurement else { continue };
@@ -179,6 +183,7 @@ impl Scenario<'_> {
                 truth,
                 observations: &model.observations,
                 predictions: &predictions,
+                auxiliaries: &auxiliaries,
                 // Errors that are no source, such as that of a count, are purely statistical.
                 error_factor: self.factor(slice::from_ref(name)) / self.luminosity(name).sqrt(),
             };

@@ -1,0 +1,87 @@
+//! The degrees of freedom that several parameters of interest really have.
+//!
+//! With G their gradients, C those of the config's equalities, and N the directions that no measurement sees, holding
+//! them costs rank(G, C) − rank(C) − rank(GN) degrees of freedom. A gradient may vanish at the best fit alone, so all are
+//! taken at a point nearby. Ranks come from a QR decomposition with column pivoting.
+
+use ndarray::{Array2, Axis, Slice};
+
+use super::best::FittedModel;
+use crate::formula::{Expr, Variable};
+use crate::likelihood::ParameterRole;
+use crate::linalg::pivoted_qr;
+use crate::minimize::starts::{perturbed, reach};
+use crate::minimize::{MODEST, unmeasured_directions};
+use crate::random::Key;
+
+/// What is left of a sum that cancels, as a share of its parts: far above rounding, and far below any real effect.
+const CANCELLED: f64 = 1e-7;
+
+/// The random points beside the best fit that are tried for one at which χ² has a value.
+const NEARBY_POINTS: usize = 16;
+
+/// The degrees of freedom of Δχ² when the `held` names are fixed. If the data say nothing of any, Δχ² is zero and each
+/// counts.
+pub fn degrees_of_freedom(fitted: &FittedModel, held: &[Variable]) -> u32 {
+    let count = held.len();
+    if count < 2 {
+        return count as u32;
+    }
+    let model = fitted.model();
+    let objective = &fitted.compiled.objective;
+    let best = &fitted.best().point;
+    let widths = fitted.free_cost().widths(best);
+    let rng = &mut Key::new(0).stream();
+    let mut candidates = (0..NEARBY_POINTS).map(|_| perturbed(objective, best, &widths, MODEST, rng));
+    let nearby = candidates
+        .find(|point| objective.chi2_at(&[point], fitted.data(), &[])[0].is_finite())
+        .unwrap_or_else(|| best.to_vec());
+
+    let equalities = model.constraints.iter().filter(|constraint| constraint.requirement.is_equality);
+    let mut exprs: Vec<Expr> = held.iter().map(|variable| variable.expr).collect();
+    exprs.extend(equalities.map(|constraint| constraint.requirement.residual));
+    let gradients = model.gradients(&exprs, &[&nearby]).swap_remove(0);
+    // In the natural unit of each parameter, the entries of the gradients can be compared.
+    let unit = |k: usize| widths[k].min(reach(objective.domains[k], best[k]));
+    let scaled = Array2::from_shape_fn((best.len(), exprs.len()), |(k, expr)| gradients[expr][k] * unit(k));
+    let of_equalities = scaled.slice_axis(Axis(1), Slice::from(count..)).to_owned();
+    let independent = column_rank(scaled).saturating_sub(column_rank(of_equalities));
+
+    let unseen = unseen_directions(fitted, &nearby);
+    let changes = Array2::from_shape_fn((unseen.len(), count), |(direction, name)| {
+        change_along(&unseen[direction], &gradients[name])
+    });
+    match independent.saturating_sub(column_rank(changes)) {
+        0 => count as u32,
+        dof => dof as u32,
+    }
+}
+
+/// The directions in which `point` can move and change no prediction, among them that of each unused parameter.
+fn unseen_directions(fitted: &FittedModel, point: &[f64]) -> Vec<Vec<f64>> {
+    let model = fitted.model();
+    let axis = |parameter: usize| (0..point.len()).map(|k| f64::from(k == parameter)).collect();
+    let is_unused = |&k: &usize| !fitted.compiled.objective.free.contains(&k);
+    let mut directions: Vec<Vec<f64>> = (0..point.len()).filter(is_unused).map(axis).collect();
+    // A theory range makes χ² flat only as far as it reaches, so its bias stays where it is.
+    let may_move =
+        |k: usize| model.parameters[k].role != ParameterRole::TheoryBias && !model.has_hard_range(k);
+    directions.extend(unmeasured_directions(fitted.free_cost(), point, may_move));
+    directions
+}
+
+/// The change of a function with this `gradient` along a `step`. It is exactly zero if its parts cancel.
+fn change_along(step: &[f64], gradient: &[f64]) -> f64 {
+    let parts = || step.iter().zip(gradient).map(|(shift, slope)| shift * slope);
+    let change: f64 = parts().sum();
+    if change.abs() > CANCELLED * parts().map(f64::abs).sum::<f64>() { change } else { 0.0 }
+}
+
+/// The numerical rank of a matrix, once each column has been scaled to unit length.
+fn column_rank(mut matrix: Array2<f64>) -> usize {
+    for mut column in matrix.columns_mut() {
+        let length = column.fold(0.0, |length: f64, entry| length.hypot(*entry));
+        column.mapv_inplace(|entry| if length.is_normal() { entry / length } else { 0.0 });
+    }
+    pivoted_qr(&matrix, &[]).r.diag().iter().filter(|pivot| pivot.abs() > CANCELLED).count()
+}

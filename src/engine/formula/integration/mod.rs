@@ -1,0 +1,24 @@
+//! Integrals: the one adaptive integrator, and the fixed rules that it chooses for the graph.
+//!
+//! A fit needs exact derivatives, so an integral enters the graph as a weighted sum over fixed nodes. Which nodes that
+//! takes is found by adaptive integration, at the points and in the rows where the integral is used.
+//!
+//! - `range` maps an integral's range, and cuts it into pieces at the places that `landmarks` reads from its formula.
+//! - `panels` divides a piece into panels, each with the nodes of `gauss`.
+//! - `adaptive` halves panels until their sum stands still. The areas of shapes use it too.
+//! - `check` compares a rule with that sum, and refines the rule until the two agree.
+//! - `even` spreads points over several dimensions.
+
+pub mod adaptive;
+mod check;
+mod even;
+pub mod gauss;
+mod landmarks;
+mod panels;
+mod range;
+
+pub use check::{ACCURACY, AIM, Context, DIVERGENT, Integral, Urgency};
+pub use even::even_points;
+pub use landmarks::Landmarks;
+pub use panels::Panel;
+pub use range::{End, IntegralRange, Position};

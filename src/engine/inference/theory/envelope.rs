@@ -1,0 +1,170 @@
+//! The treatment `external`, by fits to data from which the biases have been taken out.
+//!
+//! Its p-value is that of the lowest Δχ² over all allowed biases. The Gauss–Newton method finds those biases: each step
+//! solves the linear problem, and fits decide how far the step is good. A linear model needs one step.
+
+use ndarray::Array1;
+
+use super::closest::closest_biases;
+use super::response::{BiasedFit, axes_around};
+use super::tangent::{CompiledNames, Tangent, length};
+use crate::likelihood::DataSet;
+use crate::minimize::{Cost, FitOptions, Minimum, Point, by_chi2, lowest_nearby};
+use crate::random::Key;
+
+/// The most steps, and the most times that one is halved.
+const MOST_STEPS: usize = 30;
+const MOST_HALVINGS: i32 = 6;
+
+/// The search ends once a step promises to lower √Δχ² by less than this.
+const LEAST_PROMISE: f64 = 1e-4;
+
+/// What the fits give for one choice of the biases.
+struct Trial {
+    biases: Array1<f64>,
+    delta_chi2: f64,
+    /// The whitened change of the predictions that lowers χ² by so much. It gives the gradient by the biases.
+    secant: Array1<f64>,
+    /// Where the fit under test ended.
+    held: Point,
+}
+
+/// A fit under test, and what it is compared with.
+struct Comparison<'c> {
+    fit: &'c BiasedFit<'c>,
+    /// The fit under test, with the observed data.
+    held: Cost<'c>,
+    /// The minima of the free fit. Without them, the rival is a model that meets all data exactly.
+    free: Option<&'c [Point]>,
+    tangent: &'c Tangent<'c>,
+    /// The directions of the whitened data that the test looks at, one for each degree of freedom.
+    axes: &'c [Array1<f64>],
+}
+
+/// How hard the fits of a trial look for their lowest minimum.
+#[derive(Clone, Copy, PartialEq)]
+enum Effort {
+    Local,
+    Search,
+}
+
+impl BiasedFit<'_> {
+    /// The lowest Δχ² of the conditional fit `held` over all allowed biases. The `known` minima are those of that fit
+    /// and of the free one.
+    pub(super) fn lowest_delta_chi2(
+        &self,
+        names: &CompiledNames,
+        held: Cost,
+        known: [&[Point]; 2],
+        dof: usize,
+    ) -> f64 {
+        let [branches, free] = known;
+        // Each local minimum of the conditional fit has its own best biases.
+        let lowest_from = |start: &Point| {
+            let tangent = self.lineariser.tangent(start, names);
+            let axes = self.axes_of_names(names, &tangent, dof);
+            Comparison { fit: self, held, free: Some(free), tangent: &tangent, axes: &axes }
+                .lowest_from(start)
+        };
+        branches.iter().map(lowest_from).fold(f64::NAN, f64::min)
+    }
+
+    /// The lowest χ² of the free fit over all allowed biases. The residuals lie along the `axes`.
+    pub(super) fn lowest_chi2(&self, tangent: &Tangent, axes: &[Array1<f64>]) -> f64 {
+        let held = self.fitted.cost(&self.fitted.compiled.objective, &[]);
+        let comparison = Comparison { fit: self, held, free: None, tangent, axes };
+        self.fitted.solutions().iter().map(|start| comparison.lowest_from(start)).fold(f64::NAN, f64::min)
+    }
+}
+
+impl Comparison<'_> {
+    /// The lowest Δχ² that is reached from no bias, with the fit under test at `start`. NaN if that fit fails.
+    fn lowest_from(&self, start: &Point) -> f64 {
+        let no_bias = Array1::zeros(self.fit.biases.len());
+        let Some(unbiased) = self.trial(no_bias, start, Effort::Local) else { return f64::NAN };
+        let lowest = self.descend(unbiased, Effort::Local);
+        // The biases may have made another minimum the lowest.
+        match self.trial(lowest.biases.clone(), &lowest.held, Effort::Search) {
+            Some(checked) if (checked.delta_chi2.sqrt() - lowest.delta_chi2.sqrt()).abs() > LEAST_PROMISE => {
+                self.descend(checked, Effort::Search).delta_chi2
+            }
+            _ => lowest.delta_chi2,
+        }
+    }
+
+    fn descend(&self, mut current: Trial, effort: Effort) -> Trial {
+        for _ in 0..MOST_STEPS {
+            let Some(step) = self.step_from(&current) else { break };
+            let shortened = |halvings: i32| {
+                self.trial(&current.biases + &step * 0.5_f64.powi(halvings), &current.held, effort)
+            };
+            match (0..=MOST_HALVINGS).filter_map(shortened).find(|next| next.delta_chi2 < current.delta_chi2)
+            {
+                Some(next) => current = next,
+                None => break,
+            }
+        }
+        current
+    }
+
+    /// The change of the biases that the linear problem asks for, if it promises anything.
+    fn step_from(&self, current: &Trial) -> Option<Array1<f64>> {
+        let root = current.delta_chi2.sqrt();
+        if root <= LEAST_PROMISE {
+            return None;
+        }
+        let mut shifts = self.fit.shifts(self.tangent, &axes_around(&current.secant, self.axes));
+        // The two lengths are equal only in a linear model without bounds.
+        let stretch = length(&current.secant) / root;
+        shifts.row_mut(0).mapv_inplace(|shift| shift * stretch);
+        let mut target = shifts.dot(&current.biases);
+        target[0] += root;
+        let treatment = self.fit.treatment;
+        let biases = closest_biases(treatment.volume, treatment.range, &shifts, &target);
+        let promise = root - length(&(target - shifts.dot(&biases)));
+        (promise > LEAST_PROMISE).then(|| biases - &current.biases)
+    }
+
+    /// The fits to the data less these `biases`, with the one under test from `start`.
+    fn trial(&self, biases: Array1<f64>, start: &Point, effort: Effort) -> Option<Trial> {
+        let data = self.unbiased_data(&biases);
+        let lineariser = &self.fit.lineariser;
+        let held = lowest(Cost { data: &data, ..self.held }, &[start], effort)?;
+        let Some(solutions) = self.free else {
+            let secant = lineariser.residuals(self.tangent, &held.point, &data);
+            return Some(Trial { biases, delta_chi2: held.chi2.max(0.0), secant, held: held.point });
+        };
+        let starts: Vec<&Point> = [&held.point].into_iter().chain(solutions).collect();
+        let free_cost = Cost { objective: &self.fit.fitted.compiled.objective, data: &data, tested: &[] };
+        let free = lowest(free_cost, &starts, effort)?;
+        Some(Trial {
+            biases,
+            delta_chi2: (held.chi2 - free.chi2).max(0.0),
+            secant: lineariser.secant(self.tangent, &held.point, &free.point),
+            held: held.point,
+        })
+    }
+
+    fn unbiased_data(&self, biases: &Array1<f64>) -> DataSet {
+        let mut data = self.held.data.clone();
+        for (bias, size) in self.fit.biases.iter().zip(biases) {
+            for shift in bias {
+                data.values[shift.place] -= size * shift.at(&self.tangent.means);
+            }
+        }
+        data
+    }
+}
+
+/// The lowest minimum of `cost` that this `effort` finds from the `starts`.
+fn lowest(cost: Cost, starts: &[&Point], effort: Effort) -> Option<Minimum> {
+    let local = || {
+        let ends = cost.fit_from(starts, FitOptions::WARM).into_iter();
+        ends.filter(|end| end.chi2.is_finite()).min_by(by_chi2)
+    };
+    if effort == Effort::Search {
+        lowest_nearby(cost, starts.iter().copied(), Key::new(0).with_values(cost.tested)).or_else(local)
+    } else {
+        local()
+    }
+}
