@@ -1,13 +1,18 @@
 //! `fit`: every solution, with the pulls and the goodness of fit, which toys can calibrate.
 
+use flavfit_engine::fit::FittedModel;
 use flavfit_engine::inference::{self, Demand};
 use flavfit_engine::likelihood::{CompiledModel, Need};
 use flavfit_input::config::keys::KeyShape::Whole;
 use flavfit_input::config::keys::{KeySpec, Typing, key};
 use flavfit_input::error::Result;
-use flavfit_input::results::Focus;
+use flavfit_input::results::{Focus, Solution};
+use flavfit_input::stats::DEFAULT_LEVELS;
 
 use super::shared::{Answer, Arguments, Study, StudyContext, names};
+
+/// Plateaus are sought if no more names than this have them, since each takes a scan.
+const MOST_PLATEAUS: usize = 12;
 
 pub struct FitStudy {
     toys: Option<u64>,
@@ -35,10 +40,30 @@ impl Study for FitStudy {
 
     fn run(&self, context: &StudyContext) -> Result<Answer> {
         let mut draft = context.fit()?;
+        if let Some(fit) = &mut draft.record.fit {
+            add_plateaus(&draft.fitted, &mut fit.solutions[0])?;
+        }
         if let Some(toys) = self.toys {
             let p_value = inference::goodness(&draft.fitted, context.runner, toys, &mut draft.warnings)?;
             draft.record.fit.get_or_insert_default().toys = Some(p_value);
         }
         Ok(draft.finish())
     }
+}
+
+/// Gives the names whose `best` values are arbitrary the piece of their 1σ interval that holds their plateau.
+fn add_plateaus(fitted: &FittedModel, best: &mut Solution) -> Result<()> {
+    let names = [&best.flat[..], &best.flat_quantities].concat();
+    if names.len() > MOST_PLATEAUS {
+        return Ok(());
+    }
+    for name in names {
+        let profile = inference::whole_profile(fitted, &name, &DEFAULT_LEVELS[..1])?;
+        let mut ranges = profile.wilks_intervals(fitted).swap_remove(0).ranges;
+        ranges.retain(|range| !range.plateaus.is_empty());
+        if let [range] = &ranges[..] {
+            best.intervals.insert(name, range.clone());
+        }
+    }
+    Ok(())
 }

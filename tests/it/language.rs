@@ -59,9 +59,11 @@ const SIMPLE: &str = "parameters: {x: {range: [-9, 9]}, a: {size: 2}}
 measurements: {m: {values: {x: 2 ± 0.1, 'a[0]': 3 ± 1, 'a[1]': 4 ± 1}}}";
 
 #[test]
-fn an_integral_with_a_step_gets_a_warning() {
+fn an_integral_with_a_step_is_exact_and_one_with_too_many_gets_a_warning() {
+    let (value, slope) = at_two("integral(sign(t - x), t, 0, 5)");
+    assert!((value - 1.0).abs() < 1e-8 && (slope - 2.0).abs() < 1e-6, "{value} {slope}");
     assert_warns(
-        &run(&format!("{SIMPLE}\nquantities:\n  q: integral(sign(t - x), t, 0, 5)")),
+        &run(&format!("{SIMPLE}\nquantities:\n  q: integral(100 + sign(sin(4 * t * x)), t, 0, 5)")),
         "relative error",
     );
 }

@@ -161,7 +161,8 @@ fn stalls_on_a_gentle_slope_are_no_solutions() {
 fn a_name_that_the_data_do_not_fix_is_no_degree_of_freedom() {
     let edits = Edits { drop: vec!["b".into()], ..Edits::default() };
     let record = case_with("unused_dof", &edits).test(None, &Keys::new()).unwrap();
-    assert_warns(&record, "the data do not fix `y`, so Δχ² has fewer degrees of freedom; set `dof: 1`");
+    assert_eq!(record.hypotheses["sm"].dof, 1);
+    assert_close(record.hypotheses["sm"].sigma.unwrap(), 2.0, 1e-6);
     assert!(case("unused_dof").run().unwrap().warnings.is_empty());
 }
 

@@ -160,11 +160,14 @@ fn evenly_spaced_mirror_images_are_not_taken_for_a_flat_direction() {
 }
 
 #[test]
-fn what_a_fit_cannot_resolve_gets_a_warning() {
-    assert_warns(
-        &scan_of("x: {}, y: {}", "x: 0 ± 1, y: 0 ± 1", "max(x, y)", "range: [-2, 2]"),
-        "the fit failed at",
-    );
+fn the_larger_of_two_values_is_followed_along_its_kink() {
+    // Below zero both values must move, so Δχ² is twice as steep.
+    let record = scan_of("x: {}, y: {}", "x: 0 ± 1, y: 0 ± 1", "max(x, y)", "range: [-2, 2]");
+    assert_one_sigma(&record, [-(0.5_f64.sqrt()), 1.0], 1e-4);
+}
+
+#[test]
+fn a_tiny_region_is_found_and_dependent_names_count_once() {
     let record = run("
 parameters: {x: {range: [-1, 1]}, y: {range: [-1, 1]}}
 quantities: {twice: 2 * x}
@@ -172,8 +175,8 @@ measurements: {m: {values: {x: 0.123 ± 0.0001, y: 0.456 ± 0.0001}}}
 scans: {dot: {over: [x, y], points: 11}}
 hypotheses: {same: {fix: {x: 0.1, twice: 0.2}}, apart: {fix: {y: 0.1, twice: 0.2}}}");
 
-    assert_warns(&record, "`same`: its names depend on each other");
-    assert_eq!((record.warnings.len(), record.scans["dot"].contours[0].polygons.len()), (1, 1));
+    assert_eq!((record.hypotheses["same"].dof, record.hypotheses["apart"].dof), (1, 2));
+    assert_eq!((record.warnings.len(), record.scans["dot"].contours[0].polygons.len()), (0, 1));
 }
 
 #[test]

@@ -6,6 +6,7 @@ use flavfit_input::error::Result;
 use rayon::prelude::*;
 
 use super::errors::{ProfileCheck, Verified};
+use super::flat::Excursions;
 use super::no_solution::{no_solution, random_points};
 use super::rank::{rank, rank_on_plateau};
 use crate::control::Control;
@@ -18,10 +19,11 @@ use crate::minimize::{
 use crate::random::Key;
 
 /// The curvature at a minimum, and what the profile says of it.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct VerifiedMinimum {
     pub curvature: Arc<Curvature>,
     pub by_profile: Verified,
+    pub excursions: Excursions,
 }
 
 /// Beyond this many free parameters, only the best solution gets errors.
@@ -128,7 +130,8 @@ impl FittedModel {
             index < MOST_WITH_INTERVALS && self.compiled.objective.same_chi2(solution.chi2, self.chi2());
         let check = if gets_intervals { ProfileCheck::WithIntervals } else { ProfileCheck::HessianOnly };
         let by_profile = Verified::new(self.model(), self.free_cost(), solution, &curvature, check);
-        VerifiedMinimum { curvature, by_profile }
+        let excursions = Excursions::new(self.model(), self.free_cost(), solution, &curvature);
+        VerifiedMinimum { curvature, by_profile, excursions }
     }
 
     /// Whether `chi2` is below the best fit's by more than tolerances and rounding explain.

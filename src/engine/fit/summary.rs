@@ -6,13 +6,13 @@ use flavfit_input::warning::{Code, Warnings};
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::best::FittedModel;
-use super::errors::Verified;
+use super::best::{FittedModel, VerifiedMinimum};
+use super::flat::follows_flat_direction;
 use super::propagation::{ErrorPropagation, LinearisedVariable};
 use super::pulls::pulls;
 use super::rank::flat_parameters;
 use crate::formula::{Expr, Kind, Program, Variable};
-use crate::minimize::{Curvature, Minimum};
+use crate::minimize::Minimum;
 
 /// The record of the fit. It warns of the names that have no value at the best fit.
 pub fn summary(fitted: &FittedModel, warnings: &mut Warnings) -> Fit {
@@ -40,6 +40,15 @@ pub fn summary(fitted: &FittedModel, warnings: &mut Warnings) -> Fit {
         correlation: correlations(fitted, &solutions[0]),
         solutions,
     }
+}
+
+/// Whether any of the `names` has an arbitrary value at the best fit.
+pub fn is_arbitrary(fitted: &FittedModel, names: &[&str]) -> bool {
+    let recorder = SolutionRecorder::new(fitted);
+    let gradients = fitted.model().gradients(&recorder.exprs, &fitted.solutions()[..1]);
+    let flat = recorder.flat_names(fitted.best(), &fitted.verified()[0], &gradients[0]).concat();
+    let is_listed = |name: &str| recorder.variables.iter().any(|&(listed, _)| listed == name);
+    names.iter().any(|&name| !is_listed(name) || flat.iter().any(|flat| flat == name))
 }
 
 /// What each term adds to χ² at the best fit.
@@ -84,29 +93,54 @@ impl<'f> SolutionRecorder<'f> {
         let verified = fitted.verified();
         let gradients = fitted.model().gradients(&self.exprs, &fitted.solutions()[..verified.len()]);
         let record = |(index, minimum): (usize, &Minimum)| match verified.get(index) {
-            Some(verified) => {
-                self.solution(minimum, &verified.curvature, &verified.by_profile, &gradients[index])
-            }
-            None => self.solution(minimum, &Curvature::default(), &Verified::default(), &[]),
+            Some(verified) => self.solution(minimum, verified, &gradients[index]),
+            None => self.solution(minimum, &VerifiedMinimum::default(), &[]),
         };
         fitted.minima.par_iter().enumerate().map(record).collect()
     }
 
-    /// The record of one `minimum`, at which the variables have these `gradients`.
-    fn solution(
+    /// The parameters that can move at no cost from `minimum`, and the quantities that move with them.
+    fn flat_names(
         &self,
         minimum: &Minimum,
-        curvature: &Curvature,
-        verified: &Verified,
+        checked: &VerifiedMinimum,
         gradients: &[Vec<f64>],
-    ) -> Solution {
+    ) -> [Vec<String>; 2] {
+        let model = self.fitted.model();
+        let variables: Vec<Variable> = self.variables.iter().map(|&(_, variable)| variable).collect();
+        let strays = checked.excursions.strays(&self.program, &variables, &minimum.point);
+        let strays_by_name = |name: &str| {
+            self.variables.iter().zip(&strays).any(|((other, _), &strays)| strays && *other == name)
+        };
+        let by_curvature = flat_parameters(model, &checked.curvature);
+        // Without theory ranges, the profile of each parameter has been followed, and decides.
+        let is_flat = |&(k, name): &(usize, &str)| {
+            (by_curvature.contains(&name) && !checked.by_profile.not_flat.contains(&k))
+                || (model.has_theory_ranges() && strays_by_name(name))
+        };
+        let (flat, names): (Vec<usize>, Vec<&str>) = model.config_parameters().filter(is_flat).unzip();
+        let mut quantities = Vec::new();
+        for ((&(name, variable), gradient), strays) in self.variables.iter().zip(gradients).zip(strays) {
+            if variable.kind == Kind::Quantity
+                && (strays || follows_flat_direction(&checked.curvature, gradient))
+                && model.parameters_of([variable.expr]).iter().any(|k| flat.contains(k))
+            {
+                quantities.push(name.to_owned());
+            }
+        }
+        [names.into_iter().map(str::to_owned).collect(), quantities]
+    }
+
+    /// The record of one `minimum`, at which the variables have these `gradients`.
+    fn solution(&self, minimum: &Minimum, checked: &VerifiedMinimum, gradients: &[Vec<f64>]) -> Solution {
+        let VerifiedMinimum { curvature, by_profile: verified, .. } = checked;
         let model = self.fitted.model();
         let name_of = |parameter: usize| &model.parameters[parameter].name;
-        let is_truly_flat = |name: &&str| !verified.not_flat.iter().any(|&k| name_of(k) == name);
-        let flat = flat_parameters(model, curvature).into_iter().filter(is_truly_flat);
+        let [flat, flat_quantities] = self.flat_names(minimum, checked, gradients);
         let mut solution = Solution {
             chi2: minimum.chi2,
-            flat: flat.map(str::to_owned).collect(),
+            flat,
+            flat_quantities,
             intervals: verified
                 .intervals
                 .iter()
@@ -132,7 +166,7 @@ impl<'f> SolutionRecorder<'f> {
         }
         let propagation = ErrorPropagation::new(model, &minimum.point, curvature, verified, &self.program);
         for (index, (&(name, variable), gradient)) in self.variables.iter().zip(gradients).enumerate() {
-            let is_flat = solution.flat.iter().any(|flat| flat == name);
+            let is_flat = solution.is_arbitrary(name);
             let linearised = LinearisedVariable { index, variable, value: values[index], gradient };
             if !is_flat && let Some(error) = propagation.error(&linearised) {
                 solution.errors.insert(name.to_owned(), error);

@@ -30,7 +30,7 @@ pub fn ranges_between(edges: &[Edge]) -> Vec<Range> {
         high_at_limit: pair[1].at_limit,
         low_error: pair[0].error,
         high_error: pair[1].error,
-        best: None,
+        ..Range::default()
     };
     edges.chunks_exact(2).map(range).collect()
 }

@@ -18,6 +18,7 @@ mod line;
 mod listed;
 mod path;
 mod plane;
+mod plateau;
 mod point;
 mod profile;
 mod profiler;

@@ -1,7 +1,7 @@
 //! The profile of χ² over the axes of one scan, and its intervals.
 
 use flavfit_input::error::Result;
-use flavfit_input::results::{Contour, Interval, Range};
+use flavfit_input::results::{Contour, Interval, PointStatus, Range};
 use flavfit_input::stats::{DEFAULT_LEVELS, chi2_threshold};
 use rayon::prelude::*;
 
@@ -12,6 +12,7 @@ use super::layout::{Layout, PlaneLayout};
 use super::line::Line;
 use super::listed::ListedPoints;
 use super::plane::Plane;
+use super::plateau::plateaus;
 use super::point::ScanPoint;
 use super::profiler::Profiler;
 use super::verify::Verifier;
@@ -19,7 +20,7 @@ use super::zoom::Zoom;
 use crate::fit::{
     FittedModel, Seed, across_singularities, degrees_of_freedom, interest, region_sample, seeds,
 };
-use crate::formula::Variable;
+use crate::formula::{Kind, Variable};
 use crate::likelihood::{Objective, ParameterOfInterest};
 use crate::minimize::{Minimum, SIGNIFICANT, by_chi2};
 
@@ -51,6 +52,8 @@ pub struct Profile {
     pub geometry: Geometry,
     /// The contours of a plane, by Wilks' theorem.
     pub contours: Vec<Contour>,
+    /// The ends of each plateau of a line.
+    pub plateaus: Vec<[f64; 2]>,
     /// Whether it has detail that neither more points nor a closer look could resolve.
     pub is_unresolved: bool,
     /// A value at which it failed a check, even when retried.
@@ -127,6 +130,7 @@ impl Profile {
         let is_listed = axes.iter().all(|axis| !axis.is_even());
         let listed = ListedPoints { profiler: &profiler, variables: &variables, interest: &interest };
         let mut contours = Vec::new();
+        let mut plateau_ends = Vec::new();
         let mut unverified = None;
         let is_unresolved;
         let geometry = if let [x, y] = &grids[..] {
@@ -157,7 +161,9 @@ impl Profile {
                 listed.settle(&mut line.points, &layout, &places)?;
             }
             line.take_limits(&profiler, errors[0]);
-            unverified = Verifier { fitted, profiler, variable, roots: &roots, known }.refine(&mut line)?;
+            let verifier = Verifier { fitted, profiler: profiler.clone(), variable, roots: &roots, known };
+            unverified = verifier.refine(&mut line)?;
+            plateau_ends = plateaus(&line, &profiler, variable.domain)?;
             is_unresolved = line.is_unresolved;
             Geometry::Line(line)
         };
@@ -172,6 +178,7 @@ impl Profile {
             chi2_min,
             geometry,
             contours,
+            plateaus: plateau_ends,
             is_unresolved,
             unverified,
         })
@@ -259,8 +266,49 @@ impl Profile {
                 };
                 image(inside().find(is_plain).unwrap_or(first))
             });
+            for &[low, high] in &self.plateaus {
+                let middle = 0.5 * (low + high);
+                let turns = domain.starting_at(range.low).wrap(middle) - middle;
+                if (range.low..=range.high).contains(&(middle + turns)) {
+                    range.plateaus.push([(low + turns).max(range.low), (high + turns).min(range.high)]);
+                }
+            }
+            if let Some([low, high]) = range.plateaus.first() {
+                range.best = Some(0.5 * (low + high));
+            }
+        }
+        let holds_best_fit = |range: &Range| {
+            let image = |seed: &Seed| domain.starting_at(range.low).wrap(seed.at[0]);
+            !range.plateaus.is_empty()
+                || self.best_seeds().any(|seed| (range.low..=range.high).contains(&image(seed)))
+        };
+        if !ranges.iter().any(holds_best_fit) {
+            ranges.iter_mut().for_each(|range| range.best = None);
         }
         Interval { level, ranges }
+    }
+
+    /// The solutions that are as good as the best, and at which the names have values.
+    pub fn best_seeds(&self) -> impl Iterator<Item = &Seed> {
+        self.seeds.iter().filter(|seed| {
+            self.objective.same_chi2(seed.minimum.chi2, self.chi2_min)
+                && seed.at.iter().all(|x| x.is_finite())
+        })
+    }
+
+    /// The lowest and the highest value that the name of a line can have, as far as the line reaches them.
+    pub fn bounds(&self, fitted: &FittedModel) -> [Option<f64>; 2] {
+        let Some(line) = self.line() else { return [None; 2] };
+        let Variable { kind, domain, .. } = self.axes[0].variable;
+        let is_reached = |point: &ScanPoint| point.status() != PointStatus::Unreachable;
+        let outermost = [line.points.iter().position(is_reached), line.points.iter().rposition(is_reached)];
+        [0, 1].map(|side| {
+            let index = outermost[side]?;
+            let at = line.points[index].tested[0];
+            let is_end_of_line = index == [0, line.points.len() - 1][side];
+            let is_end_of_range = kind != Kind::Quantity && at == [domain.low, domain.high][side];
+            (!domain.periodic && (is_end_of_range || !is_end_of_line)).then(|| self.reached(fitted, line, at))
+        })
     }
 
     /// The value that the fit at the tested value `x` really has. A constraint is met only within a tolerance, so a
@@ -272,7 +320,9 @@ impl Profile {
         };
         let variable = self.axes[0].variable;
         let value = fitted.model().evaluator(&[variable.expr]).evaluate(&best.point)[0];
-        if value.is_finite() { x + variable.domain.difference(x, value) } else { x }
+        // Where the quantity jumps, the fit may lie on the far side of that.
+        let miss = variable.domain.difference(x, value);
+        if miss.abs() < LARGEST_ERROR * self.interest[0].scales.error { x + miss } else { x }
     }
 
     /// The values of solutions that lie within the widest level, but outside the range of a scan over one name.

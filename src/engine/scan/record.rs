@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::path::continuous;
 use super::point::ScanPoint;
 use super::profile::Profile;
-use crate::fit::{FittedModel, are_undefined};
+use crate::fit::{FittedModel, are_undefined, is_arbitrary};
 
 impl Profile {
     /// The scan as it is stored and shown.
@@ -23,9 +23,7 @@ impl Profile {
             None => at_each_point(&|point| Some(point.best()?.point[parameter])),
         };
         let profiled = fitted.model().config_parameters().filter(|(k, _)| self.objective.free.contains(k));
-        let best = self.seeds.iter().filter(|seed| {
-            self.objective.same_chi2(seed.minimum.chi2, chi2_min) && seed.at.iter().all(|x| x.is_finite())
-        });
+        let [lower_bound, upper_bound] = self.bounds(fitted);
         let p_value = |point: &ScanPoint| match point.status() {
             PointStatus::Unreachable => Some(0.0),
             _ => Some(chi2_sf(point.delta_chi2(chi2_min)?, self.dof)),
@@ -34,7 +32,9 @@ impl Profile {
             over: self.axes.iter().map(|axis| axis.name.clone()).collect(),
             dof: self.dof,
             chi2_min,
-            best: best.map(|seed| seed.at.clone()).collect(),
+            best: self.best_values(fitted),
+            lower_bound,
+            upper_bound,
             axes: self.grids.clone(),
             delta_chi2: at_each_point(&|point| point.delta_chi2(chi2_min)),
             p_value: at_each_point(&p_value),
@@ -62,10 +62,24 @@ impl Profile {
         scan
     }
 
+    /// The values of the names at the equally best solutions, with none that is arbitrary. The middle of each plateau of
+    /// a line stands for the solutions on it.
+    fn best_values(&self, fitted: &FittedModel) -> Vec<Vec<f64>> {
+        let domain = self.axes[0].variable.domain;
+        let mut best: Vec<Vec<f64>> =
+            self.plateaus.iter().map(|[low, high]| vec![domain.wrap(0.5 * (low + high))]).collect();
+        let names: Vec<&str> = self.axes.iter().map(|axis| axis.name.as_str()).collect();
+        if self.plateaus.is_empty() && (self.line().is_some() || !is_arbitrary(fitted, &names)) {
+            best.extend(self.best_seeds().map(|seed| seed.at.clone()));
+        }
+        best
+    }
+
     /// The best value and the intervals. There is no value if it needs a parameter that the fit does not determine.
     pub fn prediction(&self, fitted: &FittedModel) -> Prediction {
         let is_determined = self.objective.free.iter().all(|k| fitted.compiled.objective.free.contains(k));
-        let best = self.seeds[0].at[0];
+        let best =
+            if self.plateaus.is_empty() { self.seeds[0].at[0] } else { self.best_values(fitted)[0][0] };
         let value = (best.is_finite() && is_determined).then_some(best);
         Prediction { value, intervals: self.wilks_intervals(fitted) }
     }

@@ -59,7 +59,7 @@ impl Line {
     }
 
     /// Adds rounds of points until no gap wants any more.
-    fn subdivide(&mut self, profiler: &Profiler, chi2_min: f64, levels: &[f64]) -> Result<()> {
+    pub(super) fn subdivide(&mut self, profiler: &Profiler, chi2_min: f64, levels: &[f64]) -> Result<()> {
         let most_points = self.points.len() + EXTRA_POINTS;
         for _ in 0..ROUNDS {
             let curve = self.heights(chi2_min);

@@ -5,6 +5,7 @@
 
 use indexmap::IndexMap;
 
+use super::averaged::{AveragedValues, PublishedValue, ValueWithErrors};
 use super::reader::ConfigReader;
 use super::syntax::node::{Read, quoted};
 use super::{Average, Config, Datum, Measurement, Role, Value};
@@ -29,23 +30,6 @@ pub fn apply(reader: &ConfigReader, config: &mut Config) {
         }
     }
     config.average_again();
-}
-
-/// The values of one average.
-#[derive(Debug, Clone)]
-pub struct AveragedValues {
-    values: Vec<PublishedValue>,
-    /// The factor that their errors now have in the config.
-    factor: f64,
-}
-
-/// A value of an average as it was read, whatever a scale factor or a projection has made of it since.
-#[derive(Debug, Clone)]
-struct PublishedValue {
-    measurement: String,
-    row: usize,
-    name: String,
-    bar: ValueWithErrors,
 }
 
 impl Config {
@@ -168,14 +152,6 @@ fn is_independent(measurement: &Measurement, row: usize) -> bool {
         Role::Gaussian(Some(correlation)) => other_rows().all(|other| correlation.at(row, other) == 0.0),
         _ => false,
     })
-}
-
-/// A central value with its total error upwards and downwards.
-#[derive(Debug, Clone, Copy)]
-struct ValueWithErrors {
-    central: f64,
-    plus: f64,
-    minus: f64,
 }
 
 impl ValueWithErrors {

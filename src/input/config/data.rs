@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::Place;
-use super::average::AveragedValues;
+use super::averaged::AveragedValues;
 use super::correlation::{Correlation, SourceCorrelation};
 use super::datum::Datum;
 use super::events::{Events, Template};

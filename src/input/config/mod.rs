@@ -7,6 +7,7 @@
 mod archive;
 mod audit;
 mod average;
+mod averaged;
 mod bundle;
 mod correlation;
 mod data;

@@ -65,8 +65,19 @@ pub struct Solution {
     pub split_errors: IndexMap<String, SplitError>,
     /// The parameters that can move at no cost in χ².
     pub flat: Vec<String>,
+    /// The quantities that move with those, so that their values are as arbitrary.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub flat_quantities: Vec<String>,
     /// Whether the minimiser met its test of convergence.
     pub converged: bool,
+}
+
+impl Solution {
+    /// Whether other values of `name` fit just as well as the one given.
+    #[doc(hidden)]
+    pub fn is_arbitrary(&self, name: &str) -> bool {
+        self.flat.iter().chain(&self.flat_quantities).any(|flat| flat == name)
+    }
 }
 
 /// One measured value against its prediction.
@@ -121,7 +132,7 @@ pub struct Correlations {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Prediction {
-    /// The value at the best fit; none if the data leave it undetermined.
+    /// The value at the best fit, or the middle of its plateau; none if the data leave it undetermined.
     pub value: Option<f64>,
     /// The Wilks intervals; empty if the quantity depends on no free parameter.
     pub intervals: Vec<Interval>,

@@ -35,9 +35,16 @@ pub struct Scan {
     pub dof: u32,
     /// The χ² that `delta_chi2` is measured from.
     pub chi2_min: f64,
-    /// The values of the scanned names at each of the equally best solutions.
+    /// The values of the scanned names at each of the equally best solutions. A plateau is given by its middle in a
+    /// scan over one name, and is left out of a plane.
     #[cfg_attr(feature = "schema", schemars(extend("x-shape" = "points")))]
     pub best: Vec<Vec<f64>>,
+    /// The lowest value that a lone scanned name can have, if the scan reaches that bound.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lower_bound: Option<f64>,
+    /// The highest value that it can have, if the scan reaches that bound.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upper_bound: Option<f64>,
     /// Whether the request chose the window of each axis, which figures then show whole.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub range_given: Vec<bool>,
@@ -134,9 +141,13 @@ pub struct Range {
     /// The Monte Carlo error of `high`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub high_error: Option<f64>,
-    /// Where the profile is lowest in this piece, if a solution lies in it.
+    /// Where the profile is lowest in this piece, if a solution lies in it; on a plateau, the middle of that. No piece
+    /// has one if the scan leaves out the best fit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub best: Option<f64>,
+    /// The two ends of each stretch of this piece in which every value fits as well as the best.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub plateaus: Vec<[f64; 2]>,
 }
 
 impl Range {

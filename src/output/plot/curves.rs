@@ -107,7 +107,8 @@ fn quoted_result(layer: &Layer) -> Option<Text> {
     let symbol = layer.record.symbol(layer.name(0));
     let unit = layer.record.unit_of(layer.name(0));
     let interval = layer.scan.intervals.first()?;
-    if interval.is_one_sigma() && !layer.scan.method.gives_upper_limits() {
+    let has_plateau = interval.ranges.iter().any(|range| !range.plateaus.is_empty());
+    if interval.is_one_sigma() && !has_plateau && !layer.scan.method.gives_upper_limits() {
         return Some(symbol + " = " + layer.best_fits().quote(interval, unit)?);
     }
     let [range] = &interval.ranges[..] else { return None };
@@ -228,6 +229,10 @@ pub fn draw_stretches(chart: &mut Chart, role: MarkRole, curve: Vec<Path>, pen: 
 }
 
 fn draw_best_fits(chart: &mut Chart, scan: &Scan, colour: Colour) {
+    // The flat top of the curve shows a plateau, which has no one best value.
+    if scan.intervals.iter().flat_map(|interval| &interval.ranges).any(|range| !range.plateaus.is_empty()) {
+        return;
+    }
     let stars = peaks(scan).into_iter().map(|x| [x, 1.0]).collect();
     chart.draw_as(MarkRole::Detail, vec![stars], Look::marker(MarkerShape::Star, colour, 2.8));
 }

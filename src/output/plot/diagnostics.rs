@@ -207,8 +207,8 @@ fn indirect(record: &Record, Indirect { name, prediction, direct, .. }: &Indirec
     row_names.extend(direct.iter().map(|pull| record.measurement_label(&pull.measurement)));
     let mut chart = rows::empty_chart(x, row_names, 18.0);
 
-    rows::draw_intervals(&mut chart, 0, intervals, &rows::distinct_levels(intervals));
     let best_fits = record.best_fits(name, Vec::new());
+    rows::draw_intervals(&mut chart, 0, intervals, &rows::distinct_levels(intervals), &best_fits);
     if let Some(result) = intervals.iter().find_map(|interval| best_fits.quote(interval, None)) {
         chart.write_beside(0.0, result);
     }

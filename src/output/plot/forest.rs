@@ -9,6 +9,7 @@ use super::style::{BLACK, BLUE, Colour, Look, MarkerShape, Pen};
 use crate::record::Record;
 use crate::text::Text;
 use crate::text::number::{self, ValueWithErrors};
+use crate::text::reconciled::{reconciled, with_errors};
 
 /// A fit of more free parameters is no mere average, and has a forest plot only with a scale factor.
 const MOST_PARAMETERS: usize = 2;
@@ -31,11 +32,10 @@ fn sketch(record: &Record, fit: &Fit, name: &str) -> Option<Sketch> {
     }
     let scaled = record.averages.get(name);
     let scale_factor = scaled.map_or(1.0, |average| average.scale_factor.max(1.0));
-    let best_fit = fit.solutions.first()?;
     let symmetric = |value: f64, error: f64| ValueWithErrors { value, plus: error, minus: error };
     let average = match scaled {
         Some(average) => symmetric(average.mean, scale_factor * average.error),
-        None => symmetric(*best_fit.values.get(name)?, *best_fit.errors.get(name)?),
+        None => with_errors(reconciled(record, fit).first()?, name)?,
     };
     // The record holds the errors that the fit used, which include the scale factor.
     let as_published = |pull: &&Pull| {

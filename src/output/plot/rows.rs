@@ -8,8 +8,8 @@ use super::geometry::{Path, rectangle};
 use super::layers::{Layer, draw_reference_lines, interval_edges, reference_marks};
 use super::style::{BLACK, BLUE, Look, MarkerShape, Pen, SMALL_SIZE, WHITE, mix};
 use super::typeset::TextLine;
-use crate::text::Text;
 use crate::text::number::{self, ValueWithErrors};
+use crate::text::{BestFits, Text};
 
 /// The greatest height of all rows together, in points, which still fits on a page.
 const TALLEST: f64 = 640.0;
@@ -58,7 +58,13 @@ pub fn distinct_levels<'a>(intervals: impl IntoIterator<Item = &'a Interval>) ->
 }
 
 /// Draws one row's intervals, the narrowest darkest, and the best fits in them. `levels` are those of all rows.
-pub fn draw_intervals(chart: &mut Chart, row: usize, intervals: &[Interval], levels: &[f64]) {
+pub fn draw_intervals(
+    chart: &mut Chart,
+    row: usize,
+    intervals: &[Interval],
+    levels: &[f64],
+    best_fits: &BestFits,
+) {
     let y = row as f64;
     let shade_steps = (levels.len().max(2) - 1) as f64;
     for (index, &level) in levels.iter().enumerate().rev() {
@@ -75,8 +81,13 @@ pub fn draw_intervals(chart: &mut Chart, row: usize, intervals: &[Interval], lev
         }
     }
     let ranges = intervals.iter().flat_map(|interval| &interval.ranges);
-    let best_fits = ranges.filter_map(|range| Some([range.best?, y])).collect();
-    chart.draw(vec![best_fits], Look::marker(MarkerShape::Dot, BLACK, 1.3));
+    let dots = ranges.clone().filter_map(|range| Some([best_fits.mark(range)?, y])).collect();
+    chart.draw(vec![dots], Look::marker(MarkerShape::Dot, BLACK, 1.3));
+    let plateaus: Vec<_> =
+        ranges.flat_map(|range| &range.plateaus).map(|ends| ends.map(|end| [end, y]).to_vec()).collect();
+    if !plateaus.is_empty() {
+        chart.draw(plateaus, Look::line(Pen::solid(BLACK, 1.3)));
+    }
     let strokes = strokes_at_limits(intervals, y);
     if !strokes.is_empty() {
         chart.draw(strokes, Look::line(Pen::solid(BLACK, 0.9)));
@@ -113,8 +124,9 @@ pub fn intervals(layers: &[Layer], figure: &Figure) -> Chart {
     let levels = distinct_levels(layers.iter().flat_map(|layer| &layer.scan.intervals));
     for (row, layer) in layers.iter().enumerate() {
         let intervals = &layer.scan.intervals;
-        chart.series(layer.key, BLUE, |chart| draw_intervals(chart, row, intervals, &levels));
-        if let Some(result) = intervals.iter().find_map(|interval| layer.best_fits().quote(interval, None)) {
+        let best_fits = layer.best_fits();
+        chart.series(layer.key, BLUE, |chart| draw_intervals(chart, row, intervals, &levels, &best_fits));
+        if let Some(result) = intervals.iter().find_map(|interval| best_fits.quote(interval, None)) {
             chart.write_beside(row as f64, result);
         }
     }

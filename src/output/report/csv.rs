@@ -1,12 +1,13 @@
 //! Scans, bands, projections and the covariance as CSV files, with every digit.
 
-use flavfit_input::results::{Band, Correlations, PointStatus, Projection, Scan};
+use flavfit_input::results::{Band, Correlations, Fit, PointStatus, Projection, Scan};
 use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::table::entry;
 use crate::record::Record;
 use crate::text::printable;
+use crate::text::reconciled::{parabolic_error, reconciled};
 
 /// The name and the bytes of each CSV file of a record.
 pub fn files(record: &Record) -> Vec<(&str, Vec<u8>)> {
@@ -20,8 +21,7 @@ pub fn files(record: &Record) -> Vec<(&str, Vec<u8>)> {
     for (name, projection) in &record.projections {
         files.push((name, of_projection(projection)));
     }
-    let correlations = record.fit.as_ref().and_then(|fit| fit.correlation.as_ref());
-    if let Some(covariance) = correlations.and_then(of_covariance) {
+    if let Some(covariance) = record.fit.as_ref().and_then(|fit| of_covariance(record, fit)) {
         files.push(("covariance", covariance));
     }
     files
@@ -140,21 +140,22 @@ fn padded_cells(numbers: &[Option<f64>], length: usize) -> Vec<Value> {
 }
 
 /// The covariance of the parameters at the best fit, with their names before its rows and above its columns.
-/// There is none for a result that stored the correlations without the errors.
-fn of_covariance(correlations: &Correlations) -> Option<Vec<u8>> {
-    let Correlations { names, matrix, errors } = correlations;
-    if errors.len() != names.len() {
+/// A parameter whose profile contradicts its error is left out. There is none if no parameter is left, or for a result
+/// that stored the correlations without the errors.
+fn of_covariance(record: &Record, fit: &Fit) -> Option<Vec<u8>> {
+    let Correlations { names, matrix, errors } = fit.correlation.as_ref()?;
+    let best = reconciled(record, fit).into_iter().next()?;
+    let kept: Vec<usize> =
+        (0..names.len()).filter(|&k| parabolic_error(&best, &names[k]).is_some()).collect();
+    if errors.len() != names.len() || kept.is_empty() {
         return None;
     }
-    let mut rows = Vec::new();
-    for ((name, matrix_row), row_error) in names.iter().zip(matrix).zip(errors) {
-        let mut row = vec![escape_formula(name)];
-        for (correlation, column_error) in matrix_row.iter().zip(errors) {
-            row.push(format!("{:e}", correlation * (row_error * column_error)));
-        }
-        rows.push(row);
-    }
-    Some(write(["name"].into_iter().chain(names.iter().map(String::as_str)), rows))
+    let row = |&row: &usize| {
+        let entries = kept.iter().map(|&column| matrix[row][column] * (errors[row] * errors[column]));
+        [escape_formula(&names[row])].into_iter().chain(entries.map(|entry| format!("{entry:e}"))).collect()
+    };
+    let rows: Vec<Vec<String>> = kept.iter().map(row).collect();
+    Some(write(["name"].into_iter().chain(kept.iter().map(|&k| names[k].as_str())), rows))
 }
 
 /// A CSV file with these headers and rows, quoted where they need it.

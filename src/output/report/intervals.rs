@@ -3,11 +3,11 @@
 use flavfit_input::results::{Interval, Prediction, Range, Scan};
 
 use super::scans::{method, note_failures, scans_of_dimension, subject};
-use super::solutions::with_split_error;
+use super::solutions::{PLATEAU_NOTE, with_split_error};
 use super::table::{Align, NO_NUMBER, Table, cells, optional};
 use crate::record::Record;
 use crate::text::number::{self, Rounding};
-use crate::text::{BestFits, Text};
+use crate::text::{BestFits, Text, plateaus};
 
 /// The difference in χ² below which two solutions are equally good.
 const EQUALLY_GOOD: f64 = 1e-4;
@@ -32,6 +32,7 @@ pub fn of_scans(record: &Record) -> Table {
         }
         note_failures(&mut table, key, scan);
         note_period(&mut table, record, scan);
+        note_bounds(&mut table, record, scan);
         note_flat_prior_limit(&mut table, record, scan);
     }
     table
@@ -44,6 +45,24 @@ fn note_period(table: &mut Table, record: &Record, scan: &Scan) {
     if all_ranges(&scan.intervals).any(|range| range.high > end) {
         let passes = Text::from(" is periodic: a range that passes ") + number::short(end, 6);
         table.note(record.symbol(name) + passes + " goes on from " + number::short(start, 6) + ".");
+    }
+}
+
+/// Adds a note for each bound of the scanned name that cuts off an interval.
+fn note_bounds(table: &mut Table, record: &Record, scan: &Scan) {
+    if scan.method.gives_upper_limits() {
+        return;
+    }
+    let name = &scan.over[0];
+    let mut limits = all_ranges(&scan.intervals).filter(|range| range.low_at_limit).map(|range| range.low);
+    let lower = scan.lower_bound.filter(|&bound| limits.any(|limit| limit == bound));
+    let mut limits = all_ranges(&scan.intervals).filter(|range| range.high_at_limit).map(|range| range.high);
+    let upper = scan.upper_bound.filter(|&bound| limits.any(|limit| limit == bound));
+    for (side, bound) in [("below", lower), ("above", upper)] {
+        if let Some(bound) = bound {
+            let value = number::short(bound, 4).followed_by(record.unit_of(name));
+            table.note(record.symbol(name) + format!(" has a bound, and cannot go {side} ") + value + ".");
+        }
     }
 }
 
@@ -99,7 +118,7 @@ pub fn of_predictions(record: &Record) -> Table {
 }
 
 /// The values of `name` at the equally best solutions of the fit.
-fn best_values(record: &Record, name: &str) -> Vec<f64> {
+pub fn best_values(record: &Record, name: &str) -> Vec<f64> {
     let Some(fit) = &record.fit else { return Vec::new() };
     let best = fit.solutions.iter().filter(|solution| solution.chi2 - fit.chi2 < EQUALLY_GOOD);
     best.filter_map(|solution| solution.values.get(name).copied()).collect()
@@ -185,6 +204,9 @@ impl IntervalRows<'_> {
                     optional(wilks_ranges.get(piece), |range| rounding.range(range))
                 ]);
             }
+            if best_fits.is_some() && interval.ranges.iter().any(|range| !range.plateaus.is_empty()) {
+                table.note(PLATEAU_NOTE);
+            }
             if interval.ranges.iter().chain(wilks_ranges).any(Range::reaches_limit) {
                 table.note("* marks a bound or the end of the scan, which is no edge of the likelihood.");
             }
@@ -194,6 +216,9 @@ impl IntervalRows<'_> {
 
 /// The best fits in one piece of an interval: a value with errors where that can be said, or else a list.
 fn best_cell(best_fits: &BestFits, interval: &Interval, range: &Range, rounding: Rounding) -> Text {
+    if !range.plateaus.is_empty() {
+        return plateaus(range, rounding);
+    }
     if let Some(best) = best_fits.with_errors(interval, range) {
         return number::measured(best.value, best.plus, best.minus, None);
     }
@@ -201,7 +226,8 @@ fn best_cell(best_fits: &BestFits, interval: &Interval, range: &Range, rounding:
     if values.len() > FEW_BEST_FITS {
         return "several".into();
     }
-    Text::join(values.into_iter().map(|value| rounding.within(range, value)), ", ")
+    let remark = if best_fits.is_worse(range) && !values.is_empty() { "local minimum at " } else { "" };
+    Text::from(remark) + Text::join(values.into_iter().map(|value| rounding.within(range, value)), ", ")
 }
 
 /// The Monte Carlo errors of the two edges of a range; empty without toys.

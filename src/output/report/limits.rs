@@ -33,6 +33,13 @@ impl LimitSide {
         }
     }
 
+    fn bound(self, scan: &Scan) -> Option<f64> {
+        match self {
+            Self::Lower => scan.lower_bound,
+            Self::Upper => scan.upper_bound,
+        }
+    }
+
     /// The outermost edge of `interval` on this side; none if it lies past the scan.
     fn observed(self, interval: &Interval) -> Option<ClsLimit> {
         match self {
@@ -77,10 +84,12 @@ pub fn cls_limits(record: &Record) -> Table {
             for &side in shown_sides(scan) {
                 let side_name = if has_lower_limits { side.name() } else { "" };
                 let mut row = cells![std::mem::take(&mut subject), number::level(interval.level), side_name];
-                row.extend(observed_cells(interval, side));
+                row.extend(observed_cells(scan, interval, side));
                 for sigma in -2..=2 {
                     let quantile = scan.expected.iter().find(|quantile| quantile.sigma == sigma);
-                    row.push(optional(quantile, |quantile| limit_cell(side.expected(quantile, level_index))));
+                    row.push(optional(quantile, |quantile| {
+                        limit_cell(side.expected(quantile, level_index), side.bound(scan))
+                    }));
                 }
                 table.row(row);
             }
@@ -101,18 +110,22 @@ fn shown_sides(scan: &Scan) -> &'static [LimitSide] {
 }
 
 /// The cells of the observed limit and of its Monte Carlo error.
-fn observed_cells(interval: &Interval, side: LimitSide) -> Vec<Text> {
+fn observed_cells(scan: &Scan, interval: &Interval, side: LimitSide) -> Vec<Text> {
     if interval.ranges.is_empty() {
         return cells!["empty", ""];
     }
     let limit = side.observed(interval);
-    let value = limit_cell(limit.map(|limit| ClsLimit { error: None, ..limit }));
+    let value = limit_cell(limit.map(|limit| ClsLimit { error: None, ..limit }), side.bound(scan));
     let error = optional(limit.and_then(|limit| limit.error), |error| number::significant(error, 1));
     vec![value, error]
 }
 
-fn limit_cell(limit: Option<ClsLimit>) -> Text {
-    let Some(limit) = limit else { return "past the scan".into() };
+/// A limit, or else what has cut it off: the `bound` of its name if the scan reaches that.
+fn limit_cell(limit: Option<ClsLimit>, bound: Option<f64>) -> Text {
+    let Some(limit) = limit else {
+        return bound
+            .map_or("past the scan".into(), |at| Text::from("past the bound at ") + number::short(at, 4));
+    };
     match limit.error {
         Some(error) if error > 0.0 => number::measured(limit.value, error, error, None),
         _ => number::significant(limit.value, 3),

@@ -1,28 +1,26 @@
 //! Tables of the solutions of the global fit: a row for each name, and a column for each local minimum.
 
-use flavfit_input::config::TheoryErrors;
-use flavfit_input::results::{Fit, Interval, Range, Scan, Solution, SplitError, VariableKind};
-use flavfit_input::stats;
+use flavfit_input::results::{Fit, Range, Solution, SplitError, VariableKind};
 use indexmap::IndexSet;
 
 use super::fit::many_nuisances;
 use super::table::{Align, Detail, Table, counted};
 use crate::record::Record;
 use crate::text::number::{self, Rounding};
-use crate::text::{Text, shift_into};
+use crate::text::reconciled::reconciled;
+use crate::text::{Text, plateaus};
 
 /// The solutions that stand side by side in one table.
 const SOLUTIONS_PER_TABLE: usize = 4;
 /// The most quantities that a summary lists if it has other results to show.
 const FEW_QUANTITIES: usize = 12;
-/// The share by which a side of a scan's interval may differ from a parabolic error without contradicting it.
-const AGREEMENT: f64 = 0.1;
-/// The Δχ² below which a solution is as good as the best, so that the intervals of scans apply to it.
-const AS_GOOD_AS_BEST: f64 = 1e-3;
 /// The share of a name's largest error below which a value or an error is zero but for rounding.
 const ROUNDING_OF_ZERO: f64 = 1e-12;
 /// The share of a quantity's value below which its error is zero but for rounding.
 const ROUNDING_OF_CONSTANT: f64 = 1e-11;
+
+/// What a table says if it shows a plateau.
+pub const PLATEAU_NOTE: &str = "Every value on a plateau fits equally well.";
 
 /// The tables of the solutions. A summary has only the first, and may leave out some names.
 pub fn tables(record: &Record, fit: &Fit, detail: Detail) -> Vec<Table> {
@@ -110,7 +108,11 @@ fn add_notes(table: &mut Table, solutions: &[Solution], hidden_nuisances: usize)
     if split_errors.any(|error| error.theory > 0.0) {
         table.note("Of two errors, the first is statistical and the second from theory.");
     }
-    if solutions.iter().any(|solution| !solution.intervals.is_empty()) {
+    let intervals = || solutions.iter().flat_map(|solution| solution.intervals.values());
+    if intervals().any(|range| !range.plateaus.is_empty()) {
+        table.note(PLATEAU_NOTE);
+    }
+    if intervals().any(|range| range.plateaus.is_empty()) {
         table.note(
             "Where the curvature is no guide, the best fit has its 1σ profile interval instead; \
              * marks a limit.",
@@ -122,11 +124,16 @@ fn add_notes(table: &mut Table, solutions: &[Solution], hidden_nuisances: usize)
 /// that the name has in any solution.
 fn value_cell(solution: &Solution, name: &String, kind: VariableKind, largest_error: f64) -> Text {
     let Some(&value) = solution.values.get(name) else { return "undefined".into() };
+    if let Some(range) = solution.intervals.get(name).filter(|range| !range.plateaus.is_empty()) {
+        return plateaus(range, Rounding::of_ranges([range].into_iter()));
+    }
+    if solution.is_arbitrary(name) {
+        return "undetermined".into();
+    }
     let remark = match kind {
         VariableKind::Fixed => " (fixed)",
         VariableKind::Unused => " (unused)",
         _ if solution.at_bound.contains(name) => " (at bound)",
-        _ if solution.flat.contains(name) => " (undetermined)",
         _ => "",
     };
     if let Some(range) = solution.intervals.get(name) {
@@ -167,84 +174,4 @@ pub fn with_split_error(value: f64, error: SplitError) -> Text {
     let rounding = Rounding::new(&[value, larger], number::place(larger, 2));
     let errors = rounding.errors(statistical, statistical) + rounding.errors(theory, theory);
     rounding.enclose(rounding.digits(value) + errors, None)
-}
-
-/// The solutions, with the intervals of the record's scans and predictions in place of any errors that those
-/// contradict.
-fn reconciled(record: &Record, fit: &Fit) -> Vec<Solution> {
-    let mut solutions = fit.solutions.clone();
-    let scans = record.scans.values().filter(|scan| can_check_errors(scan, fit));
-    let of_scans = scans.map(|scan| (&scan.over[0], &scan.intervals));
-    let of_predictions = record.predictions.iter().map(|(name, prediction)| (name, &prediction.intervals));
-    for (name, intervals) in of_scans.chain(of_predictions) {
-        let one_sigma = intervals.iter().find(|interval| interval.is_one_sigma());
-        if let Some(interval) = one_sigma.or(intervals.first()) {
-            replace_contradicted_errors(&mut solutions, fit.chi2, name, record.period_of(name), interval);
-        }
-    }
-    solutions
-}
-
-/// Whether the intervals of a scan mean what parabolic errors mean: they are two-sided, for one name, from a
-/// whole profile, and measured from the minimum of this fit.
-fn can_check_errors(scan: &Scan, fit: &Fit) -> bool {
-    scan.over.len() == 1
-        && scan.chi2_min == fit.chi2
-        && scan.dof <= 1
-        && !scan.listed
-        && !scan.method.gives_upper_limits()
-        && !scan.theory_errors.is_some_and(TheoryErrors::has_own_p_value)
-}
-
-/// Removes the error of `name` from the solutions where `interval` contradicts it, and gives them the piece of
-/// the interval that they lie in, if it is that of 1σ.
-///
-/// An interval is measured from the best fit. It cannot judge a worse solution, which therefore follows the
-/// verdict on the last best one: where the curvature was no guide there, it loses its error too.
-fn replace_contradicted_errors(
-    solutions: &mut [Solution],
-    lowest_chi2: f64,
-    name: &str,
-    period: Option<[f64; 2]>,
-    interval: &Interval,
-) {
-    let sigmas = stats::sigma(1.0 - interval.level);
-    let mut is_contradicted = false;
-    for solution in solutions {
-        let Some(&value) = solution.values.get(name) else { continue };
-        let Some(&error) = solution.errors.get(name) else { continue };
-        let is_best = solution.chi2 - lowest_chi2 < AS_GOOD_AS_BEST;
-        let piece = if is_best { piece_around(interval, value, period) } else { None };
-        if let Some(piece) = &piece {
-            let has_interval = solution.intervals.contains_key(name);
-            // A side that a limit cuts short says nothing new if the solution has an interval already.
-            let contradicts = |distance: f64, at_limit: bool| {
-                let excess = distance / (sigmas * error) - 1.0;
-                excess > AGREEMENT || (excess < -AGREEMENT && !(at_limit && has_interval))
-            };
-            is_contradicted = contradicts(value - piece.low, piece.low_at_limit)
-                || contradicts(piece.high - value, piece.high_at_limit);
-        }
-        if !is_contradicted {
-            continue;
-        }
-        solution.errors.shift_remove(name);
-        solution.split_errors.shift_remove(name);
-        if let Some(piece) = piece
-            && interval.is_one_sigma()
-        {
-            solution.intervals.insert(name.to_owned(), piece);
-        }
-    }
-}
-
-/// The piece of `interval` that holds `value`, moved by whole periods to lie around it.
-fn piece_around(interval: &Interval, value: f64, period: Option<[f64; 2]>) -> Option<Range> {
-    for range in &interval.ranges {
-        let shift = shift_into(range, value, period);
-        if (range.low..=range.high).contains(&(value + shift)) {
-            return Some(Range { low: range.low - shift, high: range.high - shift, ..range.clone() });
-        }
-    }
-    None
 }

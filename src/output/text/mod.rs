@@ -9,12 +9,13 @@ mod markup;
 mod names;
 pub mod number;
 mod plain;
+pub mod reconciled;
 mod symbols;
 mod tex;
 
 use std::ops::Add;
 
-pub use best::{BestFits, shift_into};
+pub use best::{BestFits, plateaus};
 pub use markup::escape_xml;
 pub use names::{Calibrated, symbol_of_variable};
 

@@ -7,8 +7,8 @@ use flavfit_engine::runner::{Context, Runner};
 use flavfit_engine::scan::{ConditionalFit, Profile};
 use flavfit_input::config::{HypothesisSpec, Method, ScanSpec, TheoryErrors};
 use flavfit_input::error::Result;
-use flavfit_input::results::{Fit, Hypothesis, Scan};
-use flavfit_input::warning::Warnings;
+use flavfit_input::results::{Fit, Hypothesis, Interval, Scan};
+use flavfit_input::warning::{Warnings, four_digits};
 
 /// The treatment of theory errors, if the fit has any.
 fn treatment(fitted: &FittedModel) -> Option<TheoryErrors> {
@@ -68,6 +68,7 @@ pub fn scan(
         let calculator = Calculator::new(context, &spec.calibration);
         inference::calibrate(calculator, profile, spec, &mut scan, &mut warnings)?;
     }
+    check_limit_within_bound(spec, &scan)?;
     // Listed points may miss a region altogether, which does not make it empty.
     scan.listed = spec.axes.iter().any(|axis| axis.at.is_some());
     if scan.listed {
@@ -77,6 +78,20 @@ pub fn scan(
     }
     all_warnings.append(warnings.of(task));
     Ok(scan)
+}
+
+/// Refuses a search for limits that was asked to go past a bound of its name, if that bound has cut off every one.
+fn check_limit_within_bound(spec: &ScanSpec, scan: &Scan) -> Result<()> {
+    let (Some([_, end]), Some(bound)) = (&spec.axes[0].range, scan.upper_bound) else { return Ok(()) };
+    let is_cut_off = |interval: &Interval| matches!(&interval.ranges[..], [range] if range.is_open());
+    let passes_bound = scan.axes[0].last().is_some_and(|&last| last > bound);
+    if !(scan.method.gives_upper_limits() && passes_bound && scan.intervals.iter().all(is_cut_off)) {
+        return Ok(());
+    }
+    let name = &scan.over[0];
+    let message = format!("the limit on `{name}` lies beyond its bound at {}", four_digits(bound));
+    let help = format!("widen the `range` of `{name}` under `parameters`, or its `bounds` in a workspace");
+    Err(end.place.problem(message).help(help).into())
 }
 
 /// Splits the error of a lone scanned name into statistics and theory, if the data close an interval round it.

@@ -178,7 +178,12 @@ fn every_checkpoint_resumes_to_its_result_and_then_takes_more_toys() {
     cases("with_toys.txt").par_iter().for_each(|case| {
         let workplace = case.workplace(&["checkpoint.json"]);
         let resumed = workplace.run(&format!("{} --resume", case.line)).json();
-        assert_no_toy_was_run(case, &resumed);
+        // Toys whose audit had failed are run again, with a deeper search.
+        if has_warning(&case.result(), "toys_missed_minimum") {
+            assert!(!has_warning(&resumed, "toys_missed_minimum"), "{}", case.folder);
+        } else {
+            assert_no_toy_was_run(case, &resumed);
+        }
         assert_agrees(case, &resumed, 0.0);
 
         let extended = workplace.run(&format!("{} --resume", case.line_with_more_toys())).json();

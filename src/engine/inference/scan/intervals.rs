@@ -112,7 +112,15 @@ impl PValueCurve<'_> {
             band.lower_limits.contains(&None) || (looks_upwards && band.limits.contains(&None))
         };
         if self.profile.axes[0].is_even() && bands.iter().any(is_cut_off) {
-            warnings.add(Code::NoLimit, "some expected limits lie beyond its range");
+            let name = &self.profile.axes[0].name;
+            let [lower, upper] = self.profile.bounds(self.calculator.context.fitted);
+            let message = match if looks_upwards { upper } else { lower } {
+                Some(bound) => {
+                    format!("some expected limits lie beyond the bound of `{name}` at {}", four_digits(bound))
+                }
+                None => "some expected limits lie beyond its range".into(),
+            };
+            warnings.add(Code::NoLimit, message);
         }
         bands
     }

@@ -1,12 +1,16 @@
 //! The HEPData tables that a record gives.
 
-use flavfit_input::results::{Correlations, Fit, Interval, Scan};
+use flavfit_input::results::{Correlations, Fit, Interval, Scan, Solution};
+use serde_json::{Value, json};
 
 use super::table::{ExportColumn, ExportTable, entry_with_error};
 use crate::record::Record;
 use crate::report::csv::coordinates;
+use crate::report::intervals::best_values;
 use crate::report::significance::test_method;
 use crate::report::table::entry;
+use crate::text::number::ValueWithErrors;
+use crate::text::reconciled::{parabolic_error, reconciled, with_errors};
 use crate::text::{Calibrated, number};
 
 /// The label of an error that comes from the finite number of toys.
@@ -28,14 +32,30 @@ pub fn tables(record: &Record) -> Vec<ExportTable> {
         tables.push(of_profile(record, key, scan, &method));
         match &scan.over[..] {
             [name] => {
-                tables.push(of_intervals(record, format!("intervals_{key}"), name, &method, &scan.intervals))
+                let best = scan.best.concat();
+                tables.push(of_intervals(
+                    record,
+                    format!("intervals_{key}"),
+                    name,
+                    &method,
+                    &scan.intervals,
+                    best,
+                ))
             }
             [_, _] => tables.push(of_contours(record, key, scan, &method)),
             _ => {}
         }
     }
     for (name, prediction) in &record.predictions {
-        tables.push(of_intervals(record, format!("prediction_{name}"), name, "Wilks", &prediction.intervals));
+        let best = best_values(record, name);
+        tables.push(of_intervals(
+            record,
+            format!("prediction_{name}"),
+            name,
+            "Wilks",
+            &prediction.intervals,
+            best,
+        ));
     }
     tables.push(of_hypotheses(record));
     tables.into_iter().flat_map(ExportTable::into_parts).collect()
@@ -62,14 +82,8 @@ fn of_solutions(record: &Record, fit: &Fit) -> ExportTable {
         None => symbol(record, name),
     });
     let mut dependent = Vec::new();
-    for (rank, solution) in (1..).zip(&fit.solutions) {
-        let entries = names.iter().map(|&name| {
-            entry_with_error(
-                solution.values.get(name).copied(),
-                solution.errors.get(name).copied(),
-                "parabolic",
-            )
-        });
+    for (rank, solution) in (1..).zip(&reconciled(record, fit)) {
+        let entries = names.iter().map(|&name| solution_entry(solution, name));
         let column = ExportColumn::of_entries(&format!("Solution {rank}"), entries);
         dependent.push(
             column.with_qualifier(if fit.unbinned { r"$-2\ln L$" } else { r"$\chi^2$" }, solution.chi2),
@@ -82,6 +96,19 @@ fn of_solutions(record: &Record, fit: &Fit) -> ExportTable {
         independent: vec![ExportColumn::new("Name", labels)],
         dependent,
     }
+}
+
+/// The value of `name` in a reconciled `solution`, with its errors. One that is arbitrary is left out.
+fn solution_entry(solution: &Solution, name: &str) -> Value {
+    let interval = solution.intervals.get(name);
+    if let (Some(_), Some(ValueWithErrors { value, plus, minus })) = (interval, with_errors(solution, name)) {
+        let errors = json!([{ "asymerror": { "plus": plus, "minus": -minus }, "label": "profile" }]);
+        return json!({ "value": value, "errors": errors });
+    }
+    let is_arbitrary =
+        solution.is_arbitrary(name) || interval.is_some_and(|range| !range.plateaus.is_empty());
+    let value = solution.values.get(name).copied().filter(|_| !is_arbitrary);
+    entry_with_error(value, parabolic_error(solution, name), "parabolic")
 }
 
 /// The correlation matrix, with a row for each of its entries.
@@ -163,7 +190,9 @@ fn of_intervals(
     name: &str,
     method: &str,
     intervals: &[Interval],
+    best_values: Vec<f64>,
 ) -> ExportTable {
+    let best_fits = record.best_fits(name, best_values);
     let ranges = || intervals.iter().flat_map(|interval| &interval.ranges);
     let levels = intervals
         .iter()
@@ -172,18 +201,25 @@ fn of_intervals(
     let upper_edges = ranges().map(|range| entry_with_error(Some(range.high), range.high_error, MONTE_CARLO));
     let unit = record.unit_of(name);
     let symbol = symbol(record, name);
-    ExportTable {
+    let mut table = ExportTable {
         name: table_name,
         description: format!("Confidence intervals of {symbol}, one row for each piece. Method: {method}."),
         independent: vec![ExportColumn::new("CL", levels)],
         dependent: vec![
-            ExportColumn::new("Best fit", ranges().map(|range| range.best)).with_unit(unit),
+            ExportColumn::new("Best fit", ranges().map(|range| best_fits.mark(range))).with_unit(unit),
             ExportColumn::of_entries("Lower edge", lower_edges).with_unit(unit),
             ExportColumn::of_entries("Upper edge", upper_edges).with_unit(unit),
             ExportColumn::new("Lower edge is a limit of the scan", ranges().map(|range| range.low_at_limit)),
             ExportColumn::new("Upper edge is a limit of the scan", ranges().map(|range| range.high_at_limit)),
         ],
+    };
+    if ranges().any(|range| !range.plateaus.is_empty()) {
+        let starts = ranges().map(|range| range.plateaus.first().map(|[low, _]| *low));
+        let ends = ranges().map(|range| range.plateaus.last().map(|[_, high]| *high));
+        table.dependent.push(ExportColumn::new("Lowest best value", starts).with_unit(unit));
+        table.dependent.push(ExportColumn::new("Highest best value", ends).with_unit(unit));
     }
+    table
 }
 
 /// The hypothesis tests, one to a row.

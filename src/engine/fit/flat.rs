@@ -1,0 +1,71 @@
+//! Which names have arbitrary values at a solution, because they can move at no cost in χ².
+//!
+//! The flat directions of the curvature show most of them. They miss a name that is stationary there, and a plateau that
+//! begins right at the solution. So fits also start from around it, and show which names they do not bring back.
+
+use crate::formula::{LANES, Program, Variable};
+use crate::likelihood::Model;
+use crate::minimize::starts::perturbed;
+use crate::minimize::{Cost, Curvature, FitOptions, MODEST, Minimum, Point};
+use crate::random::Key;
+
+/// A name moves along a flat direction unless the parts of its change cancel to this share.
+const UNCANCELLED: f64 = 1e-3;
+
+/// A fit has not brought a name back if this share of the largest displacement is left.
+const LEFT_OVER: f64 = 0.02;
+
+/// The share of a value that rounding may change.
+const ROUNDING: f64 = 1e-9;
+
+/// Fits that started around one solution.
+#[derive(Debug, Clone, Default)]
+pub struct Excursions {
+    starts: Vec<Vec<f64>>,
+    /// The ends that are as low as the solution.
+    level_ends: Vec<Point>,
+}
+
+impl Excursions {
+    /// Makes the fits, if anything suggests that χ² may have a plateau at the `solution`.
+    pub(super) fn new(model: &Model, cost: Cost, solution: &Minimum, curvature: &Curvature) -> Self {
+        if curvature.flat.is_empty() && !model.has_theory_ranges() {
+            return Self::default();
+        }
+        let widths = cost.widths(&solution.point);
+        let rng = &mut Key::new(0).with_text("excursions").stream();
+        let start = |_| perturbed(cost.objective, &solution.point, &widths, MODEST, rng);
+        let starts: Vec<Vec<f64>> = (0..LANES).map(start).collect();
+        let ends = cost.fit_from(&starts, FitOptions { tolerance: 1e-12, ..FitOptions::RELAX }).into_iter();
+        let level =
+            ends.filter(|end| end.is_converged() && cost.objective.same_chi2(end.chi2, solution.chi2));
+        Self { starts, level_ends: level.map(|end| end.point).collect() }
+    }
+
+    /// Says of each of the `variables`, which `program` evaluates, whether some fit left it away from its value at
+    /// `point`.
+    pub(super) fn strays(&self, program: &Program, variables: &[Variable], point: &[f64]) -> Vec<bool> {
+        let values = program.evaluate(point);
+        let at_starts = program.evaluate_all(&self.starts);
+        let at_ends = program.evaluate_all(&self.level_ends);
+        let strays = |(index, variable): (usize, &Variable)| {
+            let furthest = |others: &[Vec<f64>]| {
+                let changes =
+                    others.iter().map(|other| variable.domain.difference(values[index], other[index]));
+                changes.map(f64::abs).fold(0.0, f64::max)
+            };
+            furthest(&at_ends) > LEFT_OVER * furthest(&at_starts) + ROUNDING * values[index].abs()
+        };
+        variables.iter().enumerate().map(strays).collect()
+    }
+}
+
+/// Whether a name with this `gradient` changes along any flat direction of the `curvature`.
+pub(super) fn follows_flat_direction(curvature: &Curvature, gradient: &[f64]) -> bool {
+    let parts = |step: &Vec<f64>| step.iter().zip(gradient).map(|(shift, slope)| shift * slope).collect();
+    let change = |parts: &Vec<f64>| parts.iter().sum::<f64>().abs();
+    let error = curvature.steps.iter().map(|step| change(&parts(step))).fold(0.0, f64::hypot);
+    curvature.flat.iter().map(parts).any(|parts: Vec<f64>| {
+        change(&parts) > UNCANCELLED * (parts.iter().map(|part| part.abs()).sum::<f64>() + error)
+    })
+}

@@ -1,0 +1,135 @@
+//! The solutions of a fit as they may be quoted: with no error that a profile of the same record contradicts.
+
+use flavfit_input::config::TheoryErrors;
+use flavfit_input::results::{Fit, Interval, Range, Scan, Solution};
+use flavfit_input::stats;
+
+use super::best::shift_into;
+use super::number::ValueWithErrors;
+use crate::record::Record;
+
+/// The share by which a side of a scan's interval may differ from a parabolic error without contradicting it.
+const AGREEMENT: f64 = 0.1;
+/// The Δχ² below which a solution is as good as the best, so that the intervals of scans apply to it.
+const AS_GOOD_AS_BEST: f64 = 1e-3;
+
+/// The solutions, with the intervals of the record's scans and predictions in place of any errors that those
+/// contradict.
+pub fn reconciled(record: &Record, fit: &Fit) -> Vec<Solution> {
+    let mut solutions = fit.solutions.clone();
+    let scans = record.scans.values().filter(|scan| can_check_errors(scan, fit));
+    let of_scans = scans.map(|scan| (&scan.over[0], &scan.intervals));
+    let of_predictions = record.predictions.iter().map(|(name, prediction)| (name, &prediction.intervals));
+    for (name, intervals) in of_scans.chain(of_predictions) {
+        let one_sigma = intervals.iter().find(|interval| interval.is_one_sigma());
+        if let Some(interval) = one_sigma.or(intervals.first()) {
+            replace_contradicted_errors(&mut solutions, fit.chi2, name, record.period_of(name), interval);
+        }
+    }
+    // A plateau that fills all that a name can be says nothing, unless theory ranges have set its ends.
+    if !fit.approximate {
+        for solution in &mut solutions {
+            let is_blank = |range: &Range| range.is_open() && range.plateaus == [[range.low, range.high]];
+            let blank = solution.intervals.iter().filter(|(_, range)| is_blank(range));
+            solution.flat.extend(blank.map(|(name, _)| name.clone()).collect::<Vec<_>>());
+            solution.intervals.retain(|_, range| !is_blank(range));
+        }
+    }
+    solutions
+}
+
+/// The error of `name` in a reconciled `solution`, unless a profile interval stands in its place.
+pub fn parabolic_error(solution: &Solution, name: &str) -> Option<f64> {
+    solution.errors.get(name).copied().filter(|_| !solution.intervals.contains_key(name))
+}
+
+/// The value of `name` in a reconciled `solution` with its errors: those of its profile if it has two real edges, or
+/// else the parabolic one. There are none on a plateau.
+pub fn with_errors(solution: &Solution, name: &str) -> Option<ValueWithErrors> {
+    let value = *solution.values.get(name)?;
+    let Some(range) = solution.intervals.get(name) else {
+        return parabolic_error(solution, name).map(|error| ValueWithErrors {
+            value,
+            plus: error,
+            minus: error,
+        });
+    };
+    let is_plain = !range.reaches_limit() && range.plateaus.is_empty();
+    is_plain.then_some(ValueWithErrors { value, plus: range.high - value, minus: value - range.low })
+}
+
+/// Whether the intervals of a scan mean what parabolic errors mean: they are two-sided, for one name, from a
+/// whole profile, and measured from the minimum of this fit.
+fn can_check_errors(scan: &Scan, fit: &Fit) -> bool {
+    scan.over.len() == 1
+        && scan.chi2_min == fit.chi2
+        && scan.dof <= 1
+        && !scan.listed
+        && !scan.method.gives_upper_limits()
+        && !scan.theory_errors.is_some_and(TheoryErrors::has_own_p_value)
+}
+
+/// Removes the error of `name` from the solutions where `interval` contradicts it, and gives them the piece of
+/// the interval that they lie in, if it is that of 1σ.
+///
+/// An interval is measured from the best fit. It cannot judge a worse solution, which therefore follows the
+/// verdict on the last best one: where the curvature was no guide there, it loses its error too.
+fn replace_contradicted_errors(
+    solutions: &mut [Solution],
+    lowest_chi2: f64,
+    name: &str,
+    period: Option<[f64; 2]>,
+    interval: &Interval,
+) {
+    let sigmas = stats::sigma(1.0 - interval.level);
+    let mut is_contradicted = false;
+    for solution in solutions {
+        let Some(&value) = solution.values.get(name) else { continue };
+        let is_best = solution.chi2 - lowest_chi2 < AS_GOOD_AS_BEST;
+        let piece = if is_best { piece_around(interval, value, period) } else { None };
+        if let Some(piece) = piece.as_ref().filter(|piece| !piece.plateaus.is_empty()) {
+            solution.errors.shift_remove(name);
+            solution.split_errors.shift_remove(name);
+            solution.intervals.insert(name.to_owned(), piece.clone());
+            continue;
+        }
+        let Some(&error) = solution.errors.get(name) else { continue };
+        if let Some(piece) = &piece {
+            let has_interval = solution.intervals.contains_key(name);
+            // A side that a limit cuts short says nothing new if the solution has an interval already.
+            let contradicts = |distance: f64, at_limit: bool| {
+                let excess = distance / (sigmas * error) - 1.0;
+                excess > AGREEMENT || (excess < -AGREEMENT && !(at_limit && has_interval))
+            };
+            is_contradicted = contradicts(value - piece.low, piece.low_at_limit)
+                || contradicts(piece.high - value, piece.high_at_limit);
+        }
+        if !is_contradicted {
+            continue;
+        }
+        solution.errors.shift_remove(name);
+        solution.split_errors.shift_remove(name);
+        if let Some(piece) = piece
+            && interval.is_one_sigma()
+        {
+            solution.intervals.insert(name.to_owned(), piece);
+        }
+    }
+}
+
+/// The piece of `interval` that holds `value`, moved by whole periods to lie around it.
+fn piece_around(interval: &Interval, value: f64, period: Option<[f64; 2]>) -> Option<Range> {
+    for range in &interval.ranges {
+        let shift = shift_into(range, value, period);
+        if (range.low..=range.high).contains(&(value + shift)) {
+            let plateaus = range.plateaus.iter().map(|ends| ends.map(|end| end - shift)).collect();
+            return Some(Range {
+                low: range.low - shift,
+                high: range.high - shift,
+                plateaus,
+                ..range.clone()
+            });
+        }
+    }
+    None
+}
