@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use flavfit::Keys;
 
-use crate::common::{analysis, assert_close, assert_ranges, assert_warns, flavfit, refusal, run};
+use crate::common::{analysis, assert_close, assert_ranges, flavfit, refusal, run};
 
 /// The value of a formula of x = 2 ± 0.001, and the size of its derivative.
 fn at_two(formula: &str) -> (f64, f64) {
@@ -59,13 +59,13 @@ const SIMPLE: &str = "parameters: {x: {range: [-9, 9]}, a: {size: 2}}
 measurements: {m: {values: {x: 2 ± 0.1, 'a[0]': 3 ± 1, 'a[1]': 4 ± 1}}}";
 
 #[test]
-fn an_integral_with_a_step_is_exact_and_one_with_too_many_gets_a_warning() {
+fn an_integral_with_a_step_is_exact_or_refused() {
     let (value, slope) = at_two("integral(sign(t - x), t, 0, 5)");
     assert!((value - 1.0).abs() < 1e-8 && (slope - 2.0).abs() < 1e-6, "{value} {slope}");
-    assert_warns(
-        &run(&format!("{SIMPLE}\nquantities:\n  q: integral(100 + sign(sin(4 * t * x)), t, 0, 5)")),
-        "relative error",
-    );
+    let loose = refusal(&format!("{SIMPLE}\nquantities:\n  q: integral(if(exp(t) > x, 1, 0), t, 0, 5)"));
+    assert!(loose.contains("has a step that moves"), "{loose}");
+    let (kinked, _) = at_two("integral(max(exp(t), x), t, 0, 1)");
+    assert!((kinked - (2.0 * 2_f64.ln() + 1_f64.exp() - 2.0)).abs() < 1e-7, "{kinked}");
 }
 
 #[test]

@@ -107,7 +107,8 @@ fn flat_parameters_get_no_error_and_the_others_their_own() {
     assert_close(missed.values["d"], 1.0, 1e-6);
     assert_close(missed.errors["d"], 0.002_f64.hypot(1.0) / 3.0, 1e-6);
     let (scales, _) = only_solution("flat_scales");
-    assert!(scales.flat.len() == 3 && scales.errors.is_empty() && scales.intervals.is_empty());
+    assert!(scales.flat.len() == 3 && scales.errors.is_empty());
+    assert!(scales.intervals.values().all(|range| !range.plateaus.is_empty()));
 }
 
 #[test]

@@ -13,8 +13,8 @@ use crate::control::Control;
 use crate::likelihood::{CompiledModel, Conditioning, DataSet, Model, Objective};
 use crate::minimize::starts::perturbed;
 use crate::minimize::{
-    Cost, Curvature, FitOptions, MODEST, Minimum, Point, SIGNIFICANT, SearchOptions, SearchResult, by_chi2,
-    search,
+    Cost, Curvature, FitOptions, MODEST, Minimum, Point, SIGNIFICANT, SearchOptions, SearchResult, Valley,
+    by_chi2, search,
 };
 use crate::random::Key;
 
@@ -45,6 +45,8 @@ pub struct FittedModel {
     pub starts: usize,
     /// Whether the search may have left out some solutions.
     pub is_incomplete: bool,
+    /// The narrow valleys that χ² has at the best fit.
+    pub valleys: Vec<Valley>,
     /// The curvature of χ² at the best fit.
     pub curvature: Arc<Curvature>,
     /// The rank, at the best fit, of the Jacobian of the measured values by the parameters that the config defines.
@@ -100,6 +102,7 @@ impl FittedModel {
             minima: result.minima,
             starts: result.starts,
             is_incomplete: result.is_incomplete,
+            valleys: result.valleys,
             curvature: Arc::new(curvature),
             rank,
             control: control.clone(),

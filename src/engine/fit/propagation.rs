@@ -57,7 +57,7 @@ impl<'p> ErrorPropagation<'p> {
         // What each parameter adds to the variable's change along a step.
         let parts = |step: &'p Vec<f64>| parameters.iter().map(move |&k| step[k] * gradient[k]);
         let change = |step: &'p Vec<f64>| parts(step).sum::<f64>();
-        let Curvature { steps, flat, .. } = self.curvature;
+        let Curvature { steps, flat, inward, .. } = self.curvature;
         let error = steps.iter().map(change).fold(0.0, f64::hypot);
 
         // Along a flat direction, the parts of its change must cancel, or be nothing beside its error.
@@ -67,7 +67,7 @@ impl<'p> ErrorPropagation<'p> {
         });
         // What a constraint fixes has no error.
         let is_held_by_constraint = !self.model.constraints.is_empty()
-            && error < CANCELLED * steps.iter().flat_map(parts).fold(0.0, f64::hypot);
+            && error < CANCELLED * steps.iter().chain(inward).flat_map(parts).fold(0.0, f64::hypot);
         let is_parabolic = !parameters.iter().any(|k| self.verified.not_parabolic.contains(k));
         let is_guide = linearised.value.is_finite()
             && error.is_normal()

@@ -9,9 +9,10 @@ use indexmap::IndexMap;
 
 use super::best::{FittedModel, free_cost, search_options};
 use crate::control::Control;
+use crate::formula::LANES;
 use crate::formula::integration::{ACCURACY, AIM, DIVERGENT, Urgency};
 use crate::likelihood::{Accuracy, CompiledModel, Objective};
-use crate::minimize::starts::{default_point, reach};
+use crate::minimize::starts::{default_point, perturbed, reach};
 use crate::minimize::{MODEST, Minimum, Point};
 
 /// The most refits. A few are enough, since each moves the best fit far less than the last.
@@ -57,6 +58,7 @@ impl FittedModel {
     /// Repeats the fit for as long as it shows that its model needs other choices. An integral that diverges at the
     /// best fit is an error.
     pub fn tuned(mut self) -> Result<Self> {
+        self.check_steps()?;
         for _ in 0..ROUNDS {
             let accuracy = Accuracy { tolerance: AIM, urgency: Urgency::Essential };
             let compiled =
@@ -73,6 +75,25 @@ impl FittedModel {
             }
         }
         Ok(self)
+    }
+
+    /// Refuses an integral with a step that its rule cannot follow, if a rule for the best fit fails beside it.
+    fn check_steps(&self) -> Result<()> {
+        if self.model().scope.integrals.iter().all(|integral| !integral.has_loose_step) {
+            return Ok(());
+        }
+        let best = &self.best().point;
+        let accuracy = Accuracy { tolerance: AIM, urgency: Urgency::Essential };
+        let tailored = self.compiled.with_accurate_integrals(&[best], accuracy, &self.control)?;
+        let widths = self.free_cost().widths(best);
+        let rng = &mut self.options().key.with_text("steps").stream();
+        let beside: Vec<_> =
+            (0..LANES).map(|_| perturbed(&tailored.objective, best, &widths, MODEST, rng)).collect();
+        let mut errors = tailored.model.integral_errors(&beside).into_iter();
+        match errors.find(|(integral, error)| integral.has_loose_step && *error > ACCURACY) {
+            Some((integral, _)) => Err(integral.loose_step().into()),
+            None => Ok(()),
+        }
     }
 
     /// Makes the integrals accurate at the `minima` of some conditional fits too. If that takes finer rules, the model is

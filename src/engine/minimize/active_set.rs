@@ -97,8 +97,8 @@ fn multipliers(cost: Cost, point: &[f64], unpenalised: &Outputs, gradients: &[Ve
 }
 
 /// Takes from the independent `steps` of the `free` parameters all that would leave a constraint with this `gradient`.
-/// Says whether there was any.
-pub fn project(steps: &mut [Vec<f64>], free: &[usize], gradient: &[f64]) -> bool {
+/// If there was any, it gives the cheapest step that raises the constraint's residual by 1.
+pub fn project(steps: &mut [Vec<f64>], free: &[usize], gradient: &[f64]) -> Option<Vec<f64>> {
     let parts = |step: &[f64]| -> Vec<f64> {
         free.iter().zip(gradient).map(|(&parameter, slope)| step[parameter] * slope).collect()
     };
@@ -106,13 +106,15 @@ pub fn project(steps: &mut [Vec<f64>], free: &[usize], gradient: &[f64]) -> bool
     let changes: Vec<f64> = steps.iter().map(|step| parts(step).iter().sum()).collect();
     let length = changes.iter().copied().fold(0.0, f64::hypot);
     if length <= CANCELLED * steps.iter().flat_map(|step| parts(step)).fold(0.0, f64::hypot) {
-        return false;
+        return None;
     }
+    let mut across = vec![0.0; steps[0].len()];
     for &parameter in free {
         let error = |steps: &[Vec<f64>]| steps.iter().map(|step| step[parameter]).fold(0.0, f64::hypot);
         let error_before = error(steps);
         let along: f64 =
             steps.iter().zip(&changes).map(|(step, change)| step[parameter] * change / length).sum();
+        across[parameter] = along / length;
         for (step, change) in steps.iter_mut().zip(&changes) {
             step[parameter] -= along * change / length;
         }
@@ -122,5 +124,5 @@ pub fn project(steps: &mut [Vec<f64>], free: &[usize], gradient: &[f64]) -> bool
             }
         }
     }
-    true
+    Some(across)
 }

@@ -26,7 +26,7 @@ pub struct Curvature {
     pub steps: Vec<Vec<f64>>,
     /// Modest steps that cost nothing, to second order.
     pub flat: Vec<Vec<f64>>,
-    /// Steps off the bounds that χ² presses against, each costing about 1.
+    /// Steps off the bounds and the inequalities that χ² presses against, each of about a standard deviation.
     pub inward: Vec<Vec<f64>>,
     /// Whether χ² still has a gradient here: a kink or the boundary of the model, where curvature gives no error.
     pub is_kink: bool,
@@ -129,11 +129,13 @@ impl Curvature {
         let is_equality = |index: usize| objective.constraints[objective.stated.start + index].is_equality();
         active.sort_by_cached_key(|constraint| !is_equality(constraint.index));
         for ActiveConstraint { index, gradient } in active {
-            let is_independent = project(&mut self.steps, &self.free, &gradient);
+            let across = project(&mut self.steps, &self.free, &gradient);
             if is_equality(index) {
-                self.equalities += usize::from(is_independent);
+                self.equalities += usize::from(across.is_some());
             } else {
                 self.active.push(index);
+                let scale = objective.constraints[objective.stated.start + index].first_scale();
+                self.inward.extend(across.map(|step| step.iter().map(|shift| -scale * shift).collect()));
             }
         }
     }

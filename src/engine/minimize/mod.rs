@@ -56,4 +56,4 @@ pub use rescue::rescue;
 pub use revision::revised;
 pub use search::{SearchResult, search};
 pub use second_opinion::{has_way_down, second_opinion};
-pub use sweep::likely_starts;
+pub use sweep::{Valley, likely_starts, valleys};

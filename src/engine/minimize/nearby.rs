@@ -7,7 +7,7 @@ use super::rescue::rescue;
 use super::search::drop_rounding_limited;
 use super::second_opinion::{has_way_down, second_opinion};
 use super::starts::random;
-use super::sweep::likely_starts;
+use super::sweep::{likely_starts, valleys};
 use crate::formula::LANES;
 use crate::likelihood::Convexity;
 use crate::random::Key;
@@ -28,7 +28,7 @@ pub fn lowest_nearby<'k>(cost: Cost, known: impl Iterator<Item = &'k Point>, key
         let starts = (0..LANES).map(|_| random(objective, &lowest.point, rng).into()).collect();
         lowest = lower_from(cost, starts, lowest);
     }
-    lowest = lower_from(cost, likely_starts(cost, &lowest), lowest);
+    lowest = lower_from(cost, likely_starts(cost, &lowest, &valleys(cost, &lowest)), lowest);
     Some(if has_way_down(cost, &lowest) { second_opinion(cost, &lowest).unwrap_or(lowest) } else { lowest })
 }
 

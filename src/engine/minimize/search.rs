@@ -33,7 +33,7 @@ pub struct SearchResult {
     /// Whether more minima exist, or were still appearing at the end.
     pub is_incomplete: bool,
     /// The narrow valleys of the lowest minimum.
-    pub(super) valleys: Vec<Valley>,
+    pub valleys: Vec<Valley>,
 }
 
 /// Searches for all minima of `cost` within the window of `options`. The `seeds` are tried first, beside the config's

@@ -111,7 +111,9 @@ pub fn dips(cost: Cost, minimum: &Minimum, valleys: &[Valley]) -> Vec<Point> {
     let size = cost.objective.size();
     let most_steps = (STEPS_PER_ENTRY * size).min(MOST_WORK / size);
     let mut starts = Vec::new();
-    for &Valley { parameter, span, steps } in valleys.iter().filter(|valley| valley.steps <= most_steps) {
+    let can_be_swept =
+        |valley: &&Valley| valley.steps <= most_steps && cost.objective.free.contains(&valley.parameter);
+    for &Valley { parameter, span, steps } in valleys.iter().filter(can_be_swept) {
         let value_at = |step: usize| span.low + span.width() * step as f64 / steps as f64;
         let point_at = |step: usize| with_value(cost, minimum, parameter, value_at(step));
         let points: Vec<Point> = (0..=steps).map(point_at).collect();
@@ -158,9 +160,9 @@ pub fn mirror_images(cost: Cost, minimum: &Minimum) -> Vec<Point> {
     images
 }
 
-/// The starts that the dips and the mirror images of `minimum` give.
-pub fn likely_starts(cost: Cost, minimum: &Minimum) -> Vec<Point> {
-    let mut starts = dips(cost, minimum, &valleys(cost, minimum));
+/// The starts that the mirror images of `minimum` give, and its dips along some `valleys`.
+pub fn likely_starts(cost: Cost, minimum: &Minimum, valleys: &[Valley]) -> Vec<Point> {
+    let mut starts = dips(cost, minimum, valleys);
     starts.extend(mirror_images(cost, minimum));
     starts
 }

@@ -15,7 +15,7 @@ use crate::fit::{Bracketing, FittedModel, Seed, fit_feasible, vanishing_moduli};
 use crate::formula::{LANES, Variable};
 use crate::likelihood::Convexity;
 use crate::minimize::starts::random;
-use crate::minimize::{FitOptions, Minimum, SIGNIFICANT, likely_starts, second_opinion};
+use crate::minimize::{FitOptions, Minimum, SIGNIFICANT, likely_starts, second_opinion, valleys};
 
 /// A profile is wrong if √Δχ² is off by this: 1% of a standard deviation.
 const TOLERANCE: f64 = 0.01;
@@ -193,7 +193,13 @@ impl Verifier<'_> {
             if cost.objective.convexity == Convexity::Unknown
                 && let Some(lowest) = points[edge].lowest()
             {
-                for start in likely_starts(cost, lowest) {
+                // Finding valleys takes many evaluations, so a costly χ² makes do with those of the best fit.
+                let valleys = if cost.objective.is_costly() {
+                    self.fitted.valleys.clone()
+                } else {
+                    valleys(cost, lowest)
+                };
+                for start in likely_starts(cost, lowest, &valleys) {
                     queue.start(&start);
                 }
             }

@@ -4,8 +4,8 @@ use serde_json::Value;
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::Case;
-use super::draw::{Draw, Span, UNBOUNDED, evenly, parameters, span};
 use super::verdict::{Part, Probes, Side, Verdict, items, number};
+use crate::draw::{Draw, Span, UNBOUNDED, evenly, parameters, span};
 
 /// The toys at each point of a scan, and for each test.
 const TOYS: f64 = 2000.0;

@@ -6,9 +6,9 @@
 use serde_json::Value;
 
 use super::Case;
-use super::draw::{Draw, Span, UNBOUNDED, evenly, holds, measurement, parameters, span};
 use super::minimum::lowest;
 use super::verdict::{CHI2_TOLERANCE, Part, Probes, Verdict, items, number};
+use crate::draw::{Draw, Span, UNBOUNDED, evenly, holds, measurement, parameters, span};
 
 /// Two amplitudes, then two parameters of the shape. Those that a shape lacks are held at zero.
 type Point = [f64; 4];

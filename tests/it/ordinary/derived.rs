@@ -6,9 +6,9 @@
 use std::f64::consts::{PI, TAU};
 
 use super::Case;
-use super::draw::{Draw, Span, UNBOUNDED, evenly, holds, measurement, parameters, span};
 use super::minimum::lowest;
 use super::verdict::{CHI2_TOLERANCE, Part, Probes, number};
+use crate::draw::{Draw, Span, UNBOUNDED, evenly, holds, measurement, parameters, span};
 
 type Point = [f64; 3];
 

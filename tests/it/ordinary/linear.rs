@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::Case;
 use super::double::{Double, dot};
-use super::draw::{Draw, UNBOUNDED, evenly, holds, measurement, parameters, span};
 use super::verdict::{CHI2_TOLERANCE, Part, Probes, Verdict, items, number};
+use crate::draw::{Draw, UNBOUNDED, evenly, holds, measurement, parameters, span};
 
 const NAMES: [&str; 5] = ["a", "b", "c", "d", "e"];
 

@@ -7,7 +7,6 @@ mod counts;
 mod curves;
 mod derived;
 mod double;
-mod draw;
 mod linear;
 mod minimum;
 mod planes;
@@ -21,7 +20,7 @@ use std::time::{Duration, Instant};
 use flavfit::{Analysis, Control, Edits, Error, Keys};
 use serde_json::Value;
 
-use draw::Draw;
+use crate::draw::Draw;
 use verdict::{Outcome, Verdict};
 
 /// A config, with the means to judge its record. Its scan is named `profile`, and its hypothesis `point`.

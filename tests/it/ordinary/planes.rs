@@ -6,9 +6,9 @@
 use serde_json::Value;
 
 use super::Case;
-use super::draw::{Draw, Span, UNBOUNDED, evenly, measurement, parameters, span};
 use super::minimum::lowest;
 use super::verdict::{Part, Verdict, items, number};
+use crate::draw::{Draw, Span, UNBOUNDED, evenly, measurement, parameters, span};
 
 /// A measurement of a coordinate or of its square. The latter is at least ten errors from zero.
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::Value;
 use statrs::function::erf::erf_inv;
 
-use super::draw::{Span, holds};
+use crate::draw::{Span, holds};
 
 /// How far a χ² or a Δχ² may be off. At the 1σ edge it is 1% of the error.
 pub const CHI2_TOLERANCE: f64 = 0.02;

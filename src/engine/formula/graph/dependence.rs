@@ -66,7 +66,7 @@ impl Graph {
     }
 
     /// All the nodes that `expr` needs, operands first.
-    pub(super) fn nodes_of(&self, expr: Expr) -> Vec<Id> {
+    pub fn nodes_of(&self, expr: Expr) -> Vec<Id> {
         self.postorder([expr.node], |_| false)
     }
 

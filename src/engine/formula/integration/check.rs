@@ -55,6 +55,8 @@ pub struct Integral {
     pub range: IntegralRange,
     /// The shares of the range at which its landmarks lie, in rising order.
     pub borders: Vec<Expr>,
+    /// Whether the integrand may have a moving step that no border follows.
+    pub has_loose_step: bool,
     /// The real and the imaginary part of the integrand, as functions of `position` among other inputs.
     pub integrand: [Expr; 2],
     /// The inputs for the share and the rest of a place in the range.
@@ -63,6 +65,8 @@ pub struct Integral {
     pub inputs: Vec<Id>,
     /// The number of integrals that it is nested with, itself included.
     pub dimensions: usize,
+    /// The nodes of the graph that sum over its rule.
+    pub sums: Vec<Id>,
     pub programs: Arc<OnceLock<Programs>>,
 }
 
@@ -128,6 +132,17 @@ impl Integral {
         let message = format!("an integral in {} does not converge", quoted(&self.formula.text));
         let help = "look for a pole; split the range at a narrow peak, \
                     and keep parameters that make it diverge out of their `range`";
+        self.formula.place.problem(message).help(help)
+    }
+
+    /// The problem to report if the integrand has a step that moves among the nodes. The sum over them is then a
+    /// staircase, whose derivatives lack the effect of the step.
+    pub fn loose_step(&self) -> Problem {
+        let message = format!(
+            "an integral in {} has a step that moves with the parameters",
+            quoted(&self.formula.text)
+        );
+        let help = "make the step an end of the range, or solve its test for the variable, as in `if(t > log(x), …)`";
         self.formula.place.problem(message).help(help)
     }
 

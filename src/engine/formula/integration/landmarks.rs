@@ -23,6 +23,8 @@ const CANCELLED: f64 = 1e-14;
 pub struct Landmarks {
     /// The values of the variable at which the integrand may change quickly.
     pub places: Vec<Expr>,
+    /// Whether it may have a step that moves with its inputs, and that none of those places follows.
+    pub has_loose_step: bool,
     vanishing: Vec<Vanishing>,
 }
 
@@ -50,8 +52,11 @@ impl Landmarks {
     pub fn new(graph: &mut Graph, parts: [Expr; 2], variable: Id, range: IntegralRange) -> Self {
         let other_end = (range.infinite_ends == 0).then(|| graph.add(range.origin, range.length));
         let ends = [(range.infinite_ends < 2).then_some(range.origin), other_end];
-        let mut landmarks = Self { places: Vec::new(), vanishing: Vec::new() };
-        for node in polynomials_under_functions(graph, parts, variable) {
+        let polynomials = polynomials_under_functions(graph, parts, variable);
+        let has_loose_step =
+            moving_steps(graph, parts, variable).iter().any(|test| !polynomials.contains(test));
+        let mut landmarks = Self { places: Vec::new(), has_loose_step, vanishing: Vec::new() };
+        for node in polynomials {
             let polynomial = Polynomial::new(graph, node, variable);
             let slopes = ends.map(|end| polynomial.slope_if_vanishing(graph, variable, end?));
             if slopes != [None; 2] {
@@ -100,6 +105,21 @@ impl Landmarks {
         }
         parts.map(|part| graph.substitute(part, &replacements))
     }
+}
+
+/// The tests by which the `parts` may jump, at a value of the `variable` that depends on other inputs.
+fn moving_steps(graph: &mut Graph, parts: [Expr; 2], variable: Id) -> Vec<Id> {
+    let mut tests = Vec::new();
+    for id in graph.postorder(parts.map(|part| part.node), |_| false) {
+        let Node::Select { test, yes, no } = *graph.node(id) else { continue };
+        let inputs = graph.inputs_of([Expr::of(test)]);
+        // The test of `min` and `max` is the difference of their branches, which therefore meet.
+        let gap = graph.add(Expr::of(yes), -Expr::of(no));
+        if inputs.len() > 1 && inputs.contains(&variable) && gap.node != test {
+            tests.push(test);
+        }
+    }
+    tests
 }
 
 /// The lines and parabolas in `variable` that some function of the `parts` acts on, other than a sine or a cosine.

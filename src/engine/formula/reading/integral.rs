@@ -82,8 +82,8 @@ impl Lowerer<'_> {
         loop {
             let revision = self.scope.rule_changes;
             let integrand = self.symbolic_integrand(running, range, frame)?;
-            let integral = self.integral_of(&integrand, running, range, frame);
-            let value = self.weighted_sum(&integral, &integrand, running, frame)?;
+            let mut integral = self.integral_of(&integrand, running, range, frame);
+            let value = self.weighted_sum(&mut integral, &integrand, running, frame)?;
             if self.nesting.is_symbolic {
                 return Ok(value);
             }
@@ -153,18 +153,20 @@ impl Lowerer<'_> {
             rule: format!("{} {depth} {} {}", running.variable, range.infinite_ends, frame.formula.text),
             range,
             borders,
+            has_loose_step: landmarks.has_loose_step,
             integrand: at_position,
             position: [share, rest],
             inputs,
             dimensions: self.nesting.deepest,
+            sums: Vec::new(),
             programs: Arc::default(),
         }
     }
 
-    /// Writes an integral out with its rule.
+    /// Writes an integral out with its rule, and notes its sums in it.
     fn weighted_sum(
         &mut self,
-        integral: &Integral,
+        integral: &mut Integral,
         integrand: &SymbolicIntegrand,
         running: &RunningFormula,
         frame: FormulaFrame,
@@ -186,7 +188,10 @@ impl Lowerer<'_> {
                     .push(self.integrand_at(integrand, running, range, position, frame)?.times(blend.weight));
             }
             let graph = self.graph();
-            sums.push(Complex::sum(graph, &terms).mul(graph, Complex::real(width)));
+            let sum = Complex::sum(graph, &terms);
+            let parts = [sum.re(graph), sum.im(graph)].into_iter().filter(|part| part.value().is_none());
+            integral.sums.extend(parts.map(|part| part.node));
+            sums.push(sum.mul(graph, Complex::real(width)));
         }
         let graph = self.graph();
         Ok(Complex::sum(graph, &sums).mul(graph, Complex::real(range.length.times(range.orientation))))

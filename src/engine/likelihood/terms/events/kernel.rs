@@ -198,7 +198,13 @@ impl Evaluator<'_> {
             0,
             columns,
             #[inline(always)]
-            |rows, batch| sum += Vector(batch.0.map(math::log)) * weights_of(weights, rows),
+            |rows, mut batch| {
+                // A plain loop is compiled with the vector instructions of its caller, and `map` is not.
+                for density in &mut batch.0 {
+                    *density = math::log(*density);
+                }
+                sum += batch * weights_of(weights, rows);
+            },
         );
         sum.0.iter().sum()
     }

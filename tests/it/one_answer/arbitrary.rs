@@ -1,0 +1,83 @@
+//! Values that would depend on where a fit happened to stop, and errors that a profile contradicts.
+
+use std::fs;
+
+use crate::common::{analysis, assert_close, flavfit, folder_with, run};
+
+/// The sum is measured and `b` has a range, so `a` fits equally well from 2 to 4.
+const PLATEAU: &str = "
+parameters: {a: {range: [-20, 20]}, b: {range: [1, 3]}}
+quantities: {twice: 2 * a, sum: a + b, square: (a - 3)^2}
+measurements: {m: {values: {a + b: 5 ± 0.5}}}
+scans: {a: {over: a}, plane: {over: [a, b], points: 11}}
+";
+
+#[test]
+fn a_plateau_is_given_by_its_ends_whatever_the_seed() {
+    for seed in 1..4 {
+        let record = run(&format!("{PLATEAU}settings: {{seed: {seed}}}"));
+        let scan = &record.scans["a"];
+        let range = &scan.intervals[0].ranges[0];
+        for (ours, expected) in range.plateaus.concat().into_iter().zip([2.0, 4.0]) {
+            assert_close(ours, expected, 2e-3);
+        }
+        assert_close(range.best.unwrap(), 3.0, 2e-3);
+        assert_close(scan.best[0][0], 3.0, 2e-3);
+        assert!(record.scans["plane"].best.is_empty());
+        assert!(record.to_markdown().contains("plateau \\[2.0"), "{}", record.to_markdown());
+    }
+}
+
+#[test]
+fn a_fit_gives_the_plateau_of_each_name_that_has_one() {
+    let best = analysis(PLATEAU).fit().unwrap().fit.unwrap().solutions.remove(0);
+    assert_eq!(best.flat_quantities, ["twice", "square"]);
+    for (name, expected) in [("a", [2.0, 4.0]), ("twice", [4.0, 8.0]), ("square", [0.0, 1.0])] {
+        assert_close(best.intervals[name].plateaus[0][0], expected[0], 5e-3);
+        assert_close(best.intervals[name].plateaus[0][1], expected[1], 5e-3);
+    }
+    assert_close(best.errors["sum"], 0.5, 1e-6);
+}
+
+#[test]
+fn a_theory_range_is_a_plateau_and_a_fourth_power_is_none() {
+    let config = "
+parameters: {x: {range: [-9, 9]}, y: {range: [-9, 9]}}
+measurements: {m: {errors: [stat, theory], rfit: [theory], values: {x: 5 ± 1 ± 2, y^2: 0 ± 1 ± 0}}}
+scans: {x: {over: x}, y: {over: y}}";
+    let record = run(config);
+    let plateaus = |name: &str| record.scans[name].intervals[0].ranges[0].plateaus.concat();
+    assert!(plateaus("y").is_empty());
+    assert_close(plateaus("x")[0], 3.0, 2e-3);
+    assert_close(plateaus("x")[1], 7.0, 2e-3);
+    assert!(record.fit.unwrap().solutions[0].flat.contains(&"x".to_owned()));
+}
+
+#[test]
+fn a_window_without_the_best_fit_has_none() {
+    let record = run("
+parameters: {x: {range: [-3, 3]}}
+measurements: {m: {values: {x^2: 1 ± 0.1, x: 1 ± 3}}}
+scans: {negative: {over: x, range: [-2, 0]}, whole: {over: x}}");
+    assert_eq!(record.scans["negative"].intervals[0].ranges[0].best, None);
+    assert_close(record.scans["whole"].intervals[0].ranges[0].best.unwrap(), -1.0, 1e-3);
+    assert_eq!(record.to_markdown().matches("local minimum at").count(), 1);
+}
+
+#[test]
+fn files_hold_no_error_that_a_profile_contradicts() {
+    let folder = folder_with(
+        "parameters: {x: {range: [0.1, 90]}, y: {}, z: {}}
+measurements: {m: {values: {1 / x: 1 ± 0.6, y: 2 ± 0.5, z: 1 ± 2}}}",
+    );
+    assert_eq!(flavfit(folder.path(), &["fit", "my.yaml", "--no-plots"]).status, 0);
+    assert_eq!(flavfit(folder.path(), &["export", "scans/my/fit.json"]).status, 0);
+    let covariance = fs::read_to_string(folder.path().join("scans/my/fit_covariance.csv")).unwrap();
+    assert_eq!(covariance.lines().next(), Some("name,y,z"));
+
+    let table = fs::read_to_string(folder.path().join("scans/my/hepdata/solutions.yaml")).unwrap();
+    let table: serde_json::Value = serde_yaml::from_str(&table).unwrap();
+    let errors = &table["dependent_variables"][0]["values"][0]["errors"][0]["asymerror"];
+    assert_close(errors["plus"].as_f64().unwrap(), 1.0 / 0.4 - 1.0, 5e-3);
+    assert_close(errors["minus"].as_f64().unwrap(), 1.0 / 1.6 - 1.0, 5e-3);
+}

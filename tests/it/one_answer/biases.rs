@@ -1,0 +1,56 @@
+//! Theory errors whose reach no single tangent shows.
+
+use flavfit_input::stats::p_of_sigma;
+
+use super::{assert_gives, number, ran, record};
+use crate::common::{assert_close, assert_ranges, assert_says, has_warning, run};
+
+/// c² is 5 ± 1 ± 2, so zero is 3σ beyond the furthest bias.
+#[test]
+fn a_bias_reaches_a_coupling_of_zero() {
+    for value in ["0", "1e-9", "0.001"] {
+        let line = format!("test theory_stationary.yaml --fix c={value} --theory-errors");
+        assert_gives(&format!("{line} external"), "hypotheses/*/p_value", p_of_sigma(3.0), 1e-7);
+        let nuisance = 0.5 * (p_of_sigma(3.0) + p_of_sigma(7.0));
+        assert_gives(&format!("{line} nuisance"), "hypotheses/*/p_value", nuisance, 1e-7);
+    }
+}
+
+#[test]
+fn a_bias_reaches_a_square_whose_best_fit_is_zero() {
+    let record = record("predict theory_square.yaml x --theory-errors external");
+    assert_close(number(&record, "predictions/x/intervals/0/ranges/0/high"), 2.0 + 1.0, 1e-3);
+    assert!(!has_warning(&record, "unreachable"));
+}
+
+#[test]
+fn toys_for_the_goodness_of_fit_refuse_fixed_biases() {
+    assert_says(&ran("fit theory_toys.yaml --toys 2000 --theory-errors external"), 2, "external");
+}
+
+/// The bias takes the value from −1 to 1, where the bound no longer acts.
+#[test]
+fn the_envelope_of_external_biases_allows_for_a_bound() {
+    let record = run("
+parameters: {x: {range: [0, 20]}}
+measurements: {m: {errors: [stat, theory], rfit: [theory], values: {x: -1 ± 1 ± 2}}}
+settings: {theory_errors: external}
+scans: {x: {over: x}}
+hypotheses: {three: {fix: {x: 3}}}");
+    assert_close(record.hypotheses["three"].sigma.unwrap(), 2.0, 1e-3);
+    assert_ranges(&record.scans["x"].intervals[0].ranges, &[[0.0, 2.0]], 5e-3);
+}
+
+/// Only a value with a large theory error tells the two signs apart, and its bias allows either.
+#[test]
+fn a_window_holds_a_solution_that_only_a_bias_allows() {
+    let record = run("
+parameters: {x: {}}
+measurements:
+  square: {values: {x^2: 1 ± 0.02}}
+  sign: {errors: [stat, theory], rfit: [theory], values: {x: 1 ± 0.1 ± 3}}
+settings: {theory_errors: external}
+scans: {x: {over: x}}");
+    let ranges = &record.scans["x"].intervals[0].ranges;
+    assert!(ranges.iter().any(|range| (range.low..range.high).contains(&-1.0)), "{ranges:?}");
+}

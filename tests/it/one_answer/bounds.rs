@@ -1,0 +1,56 @@
+//! Bounds, sides and degrees of freedom that only the fitted model shows.
+
+use super::{UPPER_EDGE, assert_gives, ran};
+use crate::common::{assert_says, flavfit, folder_with};
+
+/// CLs is Φ(x − μ)/Φ(x), with x = −1.5 and μ = c².
+#[test]
+fn a_square_is_a_bounded_signal() {
+    let line = "scan bounded_signal.yaml c --range=-2.5:2.5 --points 21 --method asymptotic_cls --levels 95%";
+    assert_gives(line, UPPER_EDGE, 1.10107, 0.003);
+}
+
+#[test]
+fn a_constraint_sets_the_side_of_a_test_as_a_range_does() {
+    let line = "test side_of_constraint.yaml --fix mu=1 --sides 1 --method wilks";
+    assert_gives(line, "hypotheses/*/sigma", 3.0, 1e-3);
+}
+
+/// Δχ² is 0.2²/0.1² + 0.2²/0.11², for one degree of freedom.
+#[test]
+fn an_equality_leaves_two_names_one_degree_of_freedom() {
+    assert_gives("test tied_names.yaml h --method wilks", "hypotheses/*/p_value", 0.006_873_3, 1e-6);
+}
+
+#[test]
+fn a_band_in_a_plane_has_one_degree_of_freedom() {
+    assert_gives("scan band_in_plane.yaml band --method wilks", "scans/*/dof", 1.0, 0.0);
+}
+
+/// There are two bins and an auxiliary value, less two parameters.
+#[test]
+fn a_replaced_nuisance_parameter_keeps_its_auxiliary_value() {
+    assert_gives("fit replaced_nuisance.yaml", "fit/ndof", 1.0, 0.0);
+}
+
+/// pyhf gives 40.25, once the bound is wider than its default of 10.
+#[test]
+fn a_limit_beyond_a_bound_names_that_bound() {
+    let flags = "mu --range 0:100 --method asymptotic_cls --levels 95%";
+    assert_says(&ran(&format!("scan limit_past_bound.json {flags}")), 2, "lies beyond its bound at 10");
+
+    let workspace = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases/one_answer/limit_past_bound.json");
+    let config =
+        format!("parameters: {{mu: {{range: [0, 100]}}}}\nmeasurements: {{m: {{workspace: '{workspace}'}}}}");
+    let folder = folder_with(&config);
+    assert_gives(
+        &format!("scan {} {flags}", folder.path().join("my.yaml").display()),
+        UPPER_EDGE,
+        40.25,
+        0.05,
+    );
+
+    let within =
+        flavfit(folder.path(), &["scan", workspace, "mu", "--method", "asymptotic_cls", "--no-plots"]);
+    assert!(within.out.contains("past the bound at 10"), "{}", within.out);
+}

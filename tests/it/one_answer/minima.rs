@@ -1,0 +1,53 @@
+//! Minima that derivatives, subsamples and few starts would miss.
+
+use super::{UPPER_EDGE, assert_gives, number, record};
+use crate::common::assert_close;
+
+#[test]
+fn a_hypothesis_at_a_root_of_zero_is_its_scan_point() {
+    let expected = (4.0_f64 / 0.45).powi(2) + 1.0;
+    assert_gives("test root_at_zero.yaml no_x --method wilks", "hypotheses/*/delta_chi2", expected, 1e-3);
+    assert_gives(
+        "scan root_at_zero.yaml x12 --at 0,0.004 --method wilks",
+        "scans/*/delta_chi2/0",
+        expected,
+        1e-3,
+    );
+}
+
+/// χ² is 8102.33 there, and 8280.61 at the other line.
+#[test]
+fn a_line_that_a_subsample_hides_is_found_in_all_rows() {
+    assert_gives("fit line_in_long_table.yaml", "fit/solutions/0/values/m", 88.45, 0.05);
+}
+
+/// SciPy finds this minimum, and another at 0.23 that is higher by 0.17.
+#[test]
+fn shapes_that_vary_one_way_only_give_a_workspace_more_starts() {
+    assert_gives("fit one_sided_shapes.json", "fit/solutions/0/values/mu", 0.679, 0.01);
+}
+
+/// A grid search of 20,000 data sets gives this bias.
+#[test]
+fn the_fits_of_a_closure_test_find_bumps_elsewhere() {
+    assert_gives("closure closure_of_bump.yaml m --experiments 2000", "closure/names/m/bias/0", 17.9, 2.5);
+}
+
+#[test]
+fn the_smaller_of_two_values_has_the_interval_of_that_one() {
+    assert_gives("scan panic.yaml q --method wilks", UPPER_EDGE, 1.05 + 0.1, 1e-3);
+    assert_gives("predict panic.yaml min(a,b)", "predictions/*/intervals/0/ranges/0/high", 1.05 + 0.1, 1e-3);
+}
+
+#[test]
+fn both_sides_of_a_jump_are_in_the_interval() {
+    // Below the jump, `a` must have moved from 1.23 ± 0.6 to 1, which leaves less of Δχ² = 1 for `b`.
+    let half_width = 0.1 * (1.0 - (0.23_f64 / 0.6).powi(2)).sqrt();
+    let record = record("scan jump.yaml q --method wilks");
+    assert_eq!(record["scans"]["q"]["intervals"][0]["ranges"].as_array().unwrap().len(), 2);
+    let edges =
+        [("0/low", 0.18 - half_width), ("0/high", 0.18 + half_width), ("1/low", 1.08), ("1/high", 1.28)];
+    for (edge, expected) in edges {
+        assert_close(number(&record, &format!("scans/q/intervals/0/ranges/{edge}")), expected, 2e-4);
+    }
+}

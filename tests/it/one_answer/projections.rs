@@ -1,0 +1,19 @@
+//! Asimov data, projections and scale factors of workspaces, limits and subsets.
+
+use super::{UPPER_EDGE, assert_gives};
+
+#[test]
+fn asimov_data_fit_exactly_wherever_a_nuisance_parameter_starts() {
+    assert_gives("fit asimov_start.json --asimov-at mu=1", "fit/solutions/0/values/mu", 1.0, 1e-6);
+}
+
+#[test]
+fn four_times_the_data_halve_a_limit() {
+    assert_gives("project projected_limit.yaml y --factors 4 --asimov", "projections/y/plus/0", 0.5, 0.005);
+}
+
+/// The two values that are left agree, so their errors are not scaled.
+#[test]
+fn a_subset_has_its_own_scale_factor() {
+    assert_gives("run scale_factor_of_subset.yaml", UPPER_EDGE, 0.957_107, 1e-3);
+}
