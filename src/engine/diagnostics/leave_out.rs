@@ -16,10 +16,14 @@ use super::prediction::CheckedPrediction;
 use crate::fit::{FittedModel, SearchDepth, pulls};
 use crate::inference::BiasedFit;
 use crate::likelihood::Measured;
+use crate::minimize::TOY_MISS;
 
 /// The values of a longer measurement are not left out one by one. Each would cost a fit of all the others, and very
 /// many have next to no leverage on it.
 const MOST_VALUES: usize = 5_000;
+
+/// The leave-one-out fits that are repeated with a full search. If any then ends lower, all are.
+const AUDITED: usize = 3;
 
 /// The fit without the values that `is_removed` picks. The others keep their errors and correlations.
 fn fit_without(
@@ -66,8 +70,8 @@ pub fn leave_one_out(fitted: &FittedModel, warnings: &mut Warnings) -> Result<Ve
     let omissions = omissions(fitted, &entries, warnings);
     let ndof = generic_ndof(fitted);
     let biased_fit = BiasedFit::replacing_wilks(fitted);
-    let test = |omission: &Omission| {
-        let rest = fit_without(fitted, SearchDepth::LowestOnly, |entry| omission.covers(entry))?;
+    let test = |omission: &Omission, depth: SearchDepth| {
+        let rest = fit_without(fitted, depth, |entry| omission.covers(entry))?;
         let delta_chi2 = (fitted.chi2() - rest.chi2()).max(0.0);
         let dof = ndof.saturating_sub(generic_ndof(&rest));
         let ln_p = if dof == 0 {
@@ -88,7 +92,22 @@ pub fn leave_one_out(fitted: &FittedModel, warnings: &mut Warnings) -> Result<Ve
         };
         Ok((pull, rest.best().is_converged()))
     };
-    let tests = map_with_progress(&fitted.control, "leave-one-out pulls", &omissions, test)?;
+    let test_all = |depth: SearchDepth| {
+        map_with_progress(&fitted.control, "leave-one-out pulls", &omissions, |omission| {
+            test(omission, depth)
+        })
+    };
+    let mut tests = test_all(SearchDepth::LowestOnly)?;
+    // The data with the largest pulls move the fit furthest, so a short search is most likely to fail without them.
+    let mut by_pull: Vec<usize> = (0..tests.len()).collect();
+    by_pull.sort_by(|&a, &b| tests[b].0.delta_chi2.total_cmp(&tests[a].0.delta_chi2));
+    for index in by_pull.into_iter().take(AUDITED) {
+        let (audit, _) = test(&omissions[index], SearchDepth::Full)?;
+        if audit.delta_chi2 > tests[index].0.delta_chi2 + TOY_MISS {
+            tests = test_all(SearchDepth::Full)?;
+            break;
+        }
+    }
 
     let stalled = tests.iter().filter(|(_, converged)| !converged);
     let stalled = stalled.map(|(pull, _)| pull.name.as_deref().unwrap_or(&pull.measurement));

@@ -10,18 +10,20 @@ use crate::minimize::starts::default_point;
 use crate::minimize::{Curvature, Minimum, Point, SearchOptions, revised};
 
 /// How much the search of a refit must find.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum SearchDepth {
     /// Every solution within the window.
     AllSolutions,
     /// The lowest minimum only, which takes far fewer starts.
     LowestOnly,
+    /// Whatever the search of the observed data would find, with no shortcut.
+    Full,
 }
 
 impl SearchDepth {
     fn applied_to(self, options: SearchOptions) -> SearchOptions {
         match self {
-            Self::AllSolutions => options,
+            Self::AllSolutions | Self::Full => options,
             Self::LowestOnly => options.brief(),
         }
     }
@@ -40,7 +42,8 @@ impl FittedModel {
     /// doubt, is fitted as a [variant](Self::variant).
     pub fn revision(&self, compiled: CompiledModel, changed: &[usize], depth: SearchDepth) -> Result<Self> {
         let objective = &self.compiled.objective;
-        if self.options().is_large(objective) && !objective.has_sums() && objective.conditioning.is_none() {
+        let is_plain = !objective.has_sums() && objective.conditioning.is_none();
+        if depth != SearchDepth::Full && self.options().is_large(objective) && is_plain {
             let cost = free_cost(&compiled);
             let changed = self.indices_in(&compiled, changed);
             let options = SearchOptions { window: SearchOptions::CLOSE_WINDOW, ..self.options() };

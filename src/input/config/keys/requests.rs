@@ -31,7 +31,7 @@ pub const BACKGROUND_KEY: KeySpec =
     key("background", Scalar, "CLs: the value that means no signal; 0 by default.")
         .flag("--background VALUE", Verbatim);
 pub const DOF_KEY: KeySpec =
-    key("dof", Whole, "Degrees of freedom of the asymptotic χ²; by default one per parameter of interest.")
+    key("dof", Whole, "Degrees of freedom of the asymptotic χ²; by default those that the fit shows.")
         .flag("--dof N", Verbatim);
 pub const TOYS_KEY: KeySpec = key("toys", Whole, "The toys at each point.")
     .flag("--toys N", Verbatim)
