@@ -88,7 +88,7 @@ class Commands(ABC):
         - `theory_errors`: How this scan treats theory errors, in place of the setting.
         - `label`: What legends call this scan.
         - `method`: How Δχ² becomes a p-value; `wilks` by default.
-        - `dof`: Degrees of freedom of the asymptotic χ²; by default one per parameter of interest.
+        - `dof`: Degrees of freedom of the asymptotic χ²; by default those that the fit shows.
         - `toys`: The toys at each point.
         - `toy_fits`: Whether a toy's fits search for their lowest minimum.
         - `sampling`: Whether toys are drawn with weights; `auto` by default.
@@ -118,7 +118,7 @@ class Commands(ABC):
         - `theory_errors`: How this scan treats theory errors, in place of the setting.
         - `label`: What legends call this scan.
         - `method`: How Δχ² becomes a p-value; `wilks` by default.
-        - `dof`: Degrees of freedom of the asymptotic χ²; by default one per parameter of interest.
+        - `dof`: Degrees of freedom of the asymptotic χ²; by default those that the fit shows.
         - `toys`: The toys at each point.
         - `toy_fits`: Whether a toy's fits search for their lowest minimum.
         - `sampling`: Whether toys are drawn with weights; `auto` by default.
@@ -142,7 +142,7 @@ class Commands(ABC):
         - `sides`: 1 for the one-sided significance of a discovery; 2 by default.
         - `precision`: The Monte Carlo error wanted on the significance, in σ.
         - `method`: How Δχ² becomes a p-value; `wilks` by default.
-        - `dof`: Degrees of freedom of the asymptotic χ²; by default one per parameter of interest.
+        - `dof`: Degrees of freedom of the asymptotic χ²; by default those that the fit shows.
         - `toys`: The toys at each point.
         - `toy_fits`: Whether a toy's fits search for their lowest minimum.
         - `sampling`: Whether toys are drawn with weights; `auto` by default.
@@ -281,7 +281,7 @@ class Commands(ABC):
         - `toy_fits`: Whether a toy's fits search for their lowest minimum.
         - `beta`: Berger–Boos: the probability outside the nuisance region; 0.001 by default.
         - `background`: CLs: the value that means no signal; 0 by default.
-        - `dof`: Degrees of freedom of the asymptotic χ²; by default one per parameter of interest.
+        - `dof`: Degrees of freedom of the asymptotic χ²; by default those that the fit shows.
         - `sampling`: Whether toys are drawn with weights; `auto` by default.
         - `seed`: The seed of these toys.
         """

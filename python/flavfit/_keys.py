@@ -122,7 +122,7 @@ class ScanKeys(TypedDict, total=False):
     method: Literal["wilks", "plugin", "berger_boos", "cls", "asymptotic_cls"] | None
     """How Δχ² becomes a p-value; `wilks` by default."""
     dof: int | None
-    """Degrees of freedom of the asymptotic χ²; by default one per parameter of interest."""
+    """Degrees of freedom of the asymptotic χ²; by default those that the fit shows."""
     toys: int | None
     """The toys at each point."""
     toy_fits: Literal["global", "local"] | None
@@ -165,7 +165,7 @@ class TheoryKeys(TypedDict, total=False):
     method: Literal["wilks", "plugin", "berger_boos", "cls", "asymptotic_cls"] | None
     """How Δχ² becomes a p-value; `wilks` by default."""
     dof: int | None
-    """Degrees of freedom of the asymptotic χ²; by default one per parameter of interest."""
+    """Degrees of freedom of the asymptotic χ²; by default those that the fit shows."""
     toys: int | None
     """The toys at each point."""
     toy_fits: Literal["global", "local"] | None
@@ -190,7 +190,7 @@ class TestKeys(TypedDict, total=False):
     method: Literal["wilks", "plugin", "berger_boos", "cls", "asymptotic_cls"] | None
     """How Δχ² becomes a p-value; `wilks` by default."""
     dof: int | None
-    """Degrees of freedom of the asymptotic χ²; by default one per parameter of interest."""
+    """Degrees of freedom of the asymptotic χ²; by default those that the fit shows."""
     toys: int | None
     """The toys at each point."""
     toy_fits: Literal["global", "local"] | None
@@ -241,7 +241,7 @@ class CoverageKeys(TypedDict, total=False):
     background: Value | None
     """CLs: the value that means no signal; 0 by default."""
     dof: int | None
-    """Degrees of freedom of the asymptotic χ²; by default one per parameter of interest."""
+    """Degrees of freedom of the asymptotic χ²; by default those that the fit shows."""
     sampling: Literal["auto", "plain", "importance"] | None
     """Whether toys are drawn with weights; `auto` by default."""
     seed: int | None

@@ -500,7 +500,7 @@ class Prediction(_Part):
     """A quantity with its profile intervals."""
 
     value: float | None
-    """The value at the best fit; none if the data leave it undetermined."""
+    """The value at the best fit, or the middle of its plateau; none if the data leave it undetermined."""
     intervals: list[Interval]
     """The Wilks intervals; empty if the quantity depends on no free parameter."""
 
@@ -553,7 +553,11 @@ class Range(_Part):
     high_error: float | None
     """The Monte Carlo error of `high`."""
     best: float | None
-    """Where the profile is lowest in this piece, if a solution lies in it."""
+    """Where the profile is lowest in this piece, if a solution lies in it; on a plateau, the middle of
+    that. No piece has one if the scan leaves out the best fit.
+    """
+    plateaus: Floats
+    """The two ends of each stretch of this piece in which every value fits as well as the best."""
 
 
 class Recovery(_Part):
@@ -601,7 +605,13 @@ class Scan(_Part):
     chi2_min: float
     """The χ² that `delta_chi2` is measured from."""
     best: Floats
-    """The values of the scanned names at each of the equally best solutions."""
+    """The values of the scanned names at each of the equally best solutions. A plateau is given by its
+    middle in a scan over one name, and is left out of a plane.
+    """
+    lower_bound: float | None
+    """The lowest value that a lone scanned name can have, if the scan reaches that bound."""
+    upper_bound: float | None
+    """The highest value that it can have, if the scan reaches that bound."""
     range_given: list[bool]
     """Whether the request chose the window of each axis, which figures then show whole."""
     listed: bool
@@ -687,6 +697,8 @@ class Solution(_Part):
     """
     flat: list[str]
     """The parameters that can move at no cost in χ²."""
+    flat_quantities: list[str]
+    """The quantities that move with those, so that their values are as arbitrary."""
     converged: bool
     """Whether the minimiser met its test of convergence."""
 

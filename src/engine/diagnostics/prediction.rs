@@ -5,7 +5,7 @@ use flavfit_input::results::Prediction;
 use flavfit_input::warning::Warnings;
 
 use super::conditional::check_profile;
-use crate::fit::FittedModel;
+use crate::fit::{FittedModel, constant_value};
 use crate::inference;
 
 /// The value and the intervals of a parameter or a quantity, with the reasons not to trust them.
@@ -17,7 +17,7 @@ pub struct CheckedPrediction {
 impl CheckedPrediction {
     /// Profiles `name`, for intervals at these `levels`. A constant has its value, and no intervals.
     pub fn new(fitted: &FittedModel, name: &str, levels: &[f64]) -> Result<Self> {
-        if let Some(constant) = fitted.model().variables()[name].expr.value() {
+        if let Some(constant) = constant_value(fitted, fitted.model().variables()[name]) {
             let prediction =
                 Prediction { value: constant.is_finite().then_some(constant), intervals: Vec::new() };
             return Ok(Self { prediction, warnings: Warnings::default() });

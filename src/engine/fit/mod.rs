@@ -3,6 +3,7 @@
 //! [`FittedModel`] is the place to start. It holds the solutions of the free fit, and everything else here takes one.
 
 mod best;
+mod constant;
 mod dof;
 mod errors;
 mod feasible;
@@ -24,6 +25,7 @@ mod summary;
 mod tuning;
 
 pub use best::FittedModel;
+pub use constant::constant_value;
 pub use dof::degrees_of_freedom;
 pub use feasible::{Bracketing, fit_feasible};
 pub use fix::read_fix;

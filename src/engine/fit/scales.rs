@@ -16,10 +16,6 @@ const SHARE_OF_VALUE: f64 = 0.1;
 /// A change below this share of a value is rounding, and no scale.
 const ROUNDING: f64 = 1e-14;
 
-/// The least scale of a variable that holds an integral, as a share of its value. A constraint is met to about a
-/// hundred-thousandth of its scale.
-const LEAST_SHARE_OF_INTEGRAL: f64 = 1e-4;
-
 /// About how far `variable` moves for a rise of 1 in χ². It is positive even where its gradient vanishes.
 pub fn scale(fitted: &FittedModel, variable: Variable) -> f64 {
     let curvature = &fitted.curvature;
@@ -39,14 +35,7 @@ pub fn scale(fitted: &FittedModel, variable: Variable) -> f64 {
 
     // A product of two values near zero moves only along a diagonal.
     let diagonals = [1.0, -1.0].map(|sign| beside_best(fitted, &diagonal_step(fitted, sign), SIGMA));
-    let mut spread = program.evaluate_all(&diagonals).iter().map(change).fold(variance.sqrt(), f64::max);
-
-    // A sum over nodes is true only to some digits, and a constraint must not ask for more.
-    let nodes = fitted.model().graph().nodes_of(variable.expr);
-    let mut sums = fitted.model().scope.integrals.iter().flat_map(|integral| &integral.sums);
-    if sums.any(|sum| nodes.contains(sum)) {
-        spread = spread.max(LEAST_SHARE_OF_INTEGRAL * centre.abs());
-    }
+    let spread = program.evaluate_all(&diagonals).iter().map(change).fold(variance.sqrt(), f64::max);
 
     let widest = SHARE_OF_RANGE * variable.domain.width();
     let candidates = [spread.min(widest), widest, SHARE_OF_VALUE * centre.abs()];

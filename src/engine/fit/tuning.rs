@@ -114,7 +114,7 @@ impl FittedModel {
     }
 
     /// The points at which integrals should be accurate: every solution, and either side of the best.
-    fn surroundings(&self) -> Vec<Point> {
+    pub(super) fn surroundings(&self) -> Vec<Point> {
         let best = &self.best().point;
         let domains = &self.compiled.objective.domains;
         let mut points = self.solutions();

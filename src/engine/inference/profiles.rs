@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::calculator::Calculator;
 use super::scan::calibrate;
 use super::theory::BiasedFit;
-use crate::fit::FittedModel;
+use crate::fit::{FittedModel, constant_value};
 use crate::minimize::Point;
 use crate::runner::{Context, Runner};
 use crate::scan::{Axis, MARGIN, Profile, ScanPoint, read_axes};
@@ -63,6 +63,12 @@ fn highest_allowed(biased: &BiasedFit, fitted: &FittedModel, pilot: &Profile, si
 /// The profile of χ² that a scan asks for.
 pub fn scan_profile(fitted: &FittedModel, spec: &ScanSpec) -> Result<Profile> {
     let (axes, _) = fitted.compiled.read(|lowerer| read_axes(lowerer, spec))?;
+    for (axis, written) in axes.iter().zip(&spec.axes) {
+        if constant_value(fitted, axis.variable).is_some() {
+            let message = format!("`{}` changes by less than the error of its integral", axis.name);
+            return Err(written.name.place.problem(message).help("`predict` gives its value").into());
+        }
+    }
     let is_limit = spec.calibration.method.is_some_and(Method::gives_upper_limits);
     let margin = if is_limit { LIMIT_MARGIN } else { margin(fitted, &axes, &spec.levels)? };
     Profile::new(fitted, axes, &spec.levels, spec.calibration.dof, margin)

@@ -5,7 +5,7 @@
 //! an integral where the rule is too coarse.
 
 use flavfit_engine::diagnostics::check_profile;
-use flavfit_engine::fit::FittedModel;
+use flavfit_engine::fit::{FittedModel, constant_value};
 use flavfit_engine::inference;
 use flavfit_engine::minimize::Minimum;
 use flavfit_engine::scan::{ConditionalFit, Profile};
@@ -102,10 +102,8 @@ impl ConditionalFits {
 
     /// The value of one variable, with its profile intervals unless it is a constant.
     fn predict(&mut self, fitted: &mut FittedModel, name: &str, levels: &[f64]) -> Result<Prediction, Stop> {
-        let variable = fitted.model().variables()[name];
-        if let Some(constant) = variable.expr.value() {
-            let value = Some(variable.domain.wrap(constant)).filter(|value| value.is_finite());
-            return Ok(Prediction { value, intervals: Vec::new() });
+        if let Some(constant) = constant_value(fitted, fitted.model().variables()[name]) {
+            return Ok(Prediction { value: constant.is_finite().then_some(constant), intervals: Vec::new() });
         }
         let profile = inference::whole_profile(fitted, name, levels)?;
         self.adopt_if_lower(fitted, profile.lowest())?;

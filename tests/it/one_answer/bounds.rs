@@ -1,7 +1,7 @@
 //! Bounds, sides and degrees of freedom that only the fitted model shows.
 
 use super::{UPPER_EDGE, assert_gives, ran};
-use crate::common::{assert_says, flavfit, folder_with};
+use crate::common::{assert_ranges, assert_says, flavfit, folder_with, run};
 
 /// CLs is Φ(x − μ)/Φ(x), with x = −1.5 and μ = c².
 #[test]
@@ -31,6 +31,22 @@ fn a_band_in_a_plane_has_one_degree_of_freedom() {
 #[test]
 fn a_replaced_nuisance_parameter_keeps_its_auxiliary_value() {
     assert_gives("fit replaced_nuisance.yaml", "fit/ndof", 1.0, 0.0);
+}
+
+/// With `a` held at zero by the constraint, the product has no error there, and is still easy to move.
+#[test]
+fn a_quantity_that_a_constraint_holds_has_the_results_that_a_range_gives() {
+    let record = |a: &str, constraints: &str| {
+        run(&format!(
+            "parameters: {{a: {{range: {a}}}, b: {{}}}}\nquantities: {{q: a * b}}\nconstraints: {{{constraints}}}
+measurements: {{m: {{values: {{a + b: 2 ± 0.2, b: 2.3 ± 0.2}}}}}}\nscans: {{q: {{over: q}}}}"
+        ))
+    };
+    let by_range = record("[0, 4]", "");
+    let by_constraint = record("[-4, 4]", "positive: a + a^3 >= 0");
+    let expected = &by_range.scans["q"].intervals[0].ranges[0];
+    assert_ranges(&by_constraint.scans["q"].intervals[0].ranges, &[[expected.low, expected.high]], 1e-3);
+    assert!(!by_constraint.fit.unwrap().solutions[0].errors.contains_key("q"));
 }
 
 /// pyhf gives 40.25, once the bound is wider than its default of 10.
