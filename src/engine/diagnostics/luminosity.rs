@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 
 use super::parallel::map_with_progress;
 use super::prediction::CheckedPrediction;
-use crate::fit::FittedModel;
+use crate::fit::{FittedModel, is_arbitrary};
 use crate::formula::Domain;
 use crate::inference::projection::project;
 
@@ -29,7 +29,11 @@ pub fn projections(
     for (index, name) in names.iter().enumerate() {
         let variable = fitted.model().variables()[name];
         let unwrapped = fitted.model().evaluator(&[variable.expr]).evaluate(&fitted.best().point)[0];
-        let value = variable.domain.wrap(unwrapped);
+        let mut value = variable.domain.wrap(unwrapped);
+        if is_arbitrary(fitted, &[name]) {
+            value =
+                CheckedPrediction::new(fitted, name, &DEFAULT_LEVELS[..1])?.prediction.value.unwrap_or(value);
+        }
         let mut projection =
             Projection { of: growing.to_vec(), luminosity: factors.to_vec(), value, ..Projection::default() };
         for (forecast, factor) in forecasts.iter().zip(factors) {

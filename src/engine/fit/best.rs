@@ -8,10 +8,11 @@ use rayon::prelude::*;
 use super::errors::{ProfileCheck, Verified};
 use super::flat::Excursions;
 use super::no_solution::{no_solution, random_points};
-use super::rank::{rank, rank_on_plateau};
+use super::rank::rank;
 use crate::control::Control;
+use crate::formula::Domain;
 use crate::likelihood::{CompiledModel, Conditioning, DataSet, Model, Objective};
-use crate::minimize::starts::perturbed;
+use crate::minimize::starts::{perturbed, reach};
 use crate::minimize::{
     Cost, Curvature, FitOptions, MODEST, Minimum, Point, SIGNIFICANT, SearchOptions, SearchResult, Valley,
     by_chi2, search,
@@ -91,13 +92,8 @@ impl FittedModel {
         curvature: Curvature,
         control: &Control,
     ) -> Self {
-        let model = &compiled.model;
-        let mut rank = rank(model, &curvature);
-        if model.has_theory_ranges() && !curvature.flat.is_empty() {
-            let best = &result.minima[0].point;
-            rank = rank.max(rank_on_plateau(model, free_cost(&compiled), best, &curvature.flat));
-        }
-        Self {
+        let rank = rank(&compiled.model, &curvature);
+        let mut fitted = Self {
             compiled,
             minima: result.minima,
             starts: result.starts,
@@ -107,7 +103,12 @@ impl FittedModel {
             rank,
             control: control.clone(),
             verified: Arc::default(),
+        };
+        // Which point of a plateau is the best fit is chance, and the Jacobian may lose rank at just that one.
+        if fitted.model().has_theory_ranges() {
+            fitted.rank = fitted.generic_rank();
         }
+        fitted
     }
 
     /// The curvature at each solution that gets errors, with what the profile says of it.
@@ -187,7 +188,17 @@ impl FittedModel {
         let cost = self.free_cost();
         let best = &self.best().point;
         let rng = &mut self.options().key.stream();
-        let nearby = perturbed(cost.objective, best, &cost.widths(best), MODEST, rng);
+        let widths = cost.widths(best);
+        // A step out of the ranges would leave a parameter on its bound, so it is taken the other way.
+        let ahead = perturbed(cost.objective, best, &widths, MODEST, rng);
+        let inside = |(k, domain): (usize, &Domain)| {
+            let inwards = MODEST
+                * widths[k].min(reach(*domain, best[k]))
+                * (domain.low + domain.high - 2.0 * ahead[k]).signum();
+            let is_stuck = domain.on_bound(ahead[k]) && cost.objective.free.contains(&k);
+            if is_stuck { ahead[k] + inwards } else { ahead[k] }
+        };
+        let nearby: Vec<f64> = cost.objective.domains.iter().enumerate().map(inside).collect();
         rank(self.model(), &Curvature::at(cost, &nearby)).max(self.rank)
     }
 

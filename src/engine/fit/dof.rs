@@ -1,8 +1,8 @@
 //! The degrees of freedom that several parameters of interest really have.
 //!
 //! With G their gradients, C those of the config's equalities, and N the directions that no measurement sees, holding
-//! them costs rank(G, C) − rank(C) − rank(GN) degrees of freedom. A gradient may vanish at the best fit alone, so all are
-//! taken at a point nearby. Ranks come from a QR decomposition with column pivoting.
+//! them costs rank(G, C) − rank(C) − rank(GN) degrees of freedom. A gradient may vanish at the best fit, or all around
+//! it, so the most that any of several points shows counts. Ranks come from a QR decomposition with column pivoting.
 
 use ndarray::{Array2, Axis, Slice};
 
@@ -17,8 +17,8 @@ use crate::random::Key;
 /// What is left of a sum that cancels, as a share of its parts: far above rounding, and far below any real effect.
 const CANCELLED: f64 = 1e-7;
 
-/// The random points beside the best fit that are tried for one at which χ² has a value.
-const NEARBY_POINTS: usize = 16;
+/// The distances of the random points that are tried, in standard deviations.
+const DISTANCES: [f64; 8] = [MODEST, MODEST, MODEST, MODEST, 3.0, 3.0, 3.0, 10.0];
 
 /// The degrees of freedom of Δχ² when the `held` names are fixed. If the data say nothing of any, Δχ² is zero and each
 /// counts.
@@ -27,34 +27,44 @@ pub fn degrees_of_freedom(fitted: &FittedModel, held: &[Variable]) -> u32 {
     if count < 2 {
         return count as u32;
     }
-    let model = fitted.model();
     let objective = &fitted.compiled.objective;
     let best = &fitted.best().point;
     let widths = fitted.free_cost().widths(best);
     let rng = &mut Key::new(0).stream();
-    let mut candidates = (0..NEARBY_POINTS).map(|_| perturbed(objective, best, &widths, MODEST, rng));
-    let nearby = candidates
-        .find(|point| objective.chi2_at(&[point], fitted.data(), &[])[0].is_finite())
-        .unwrap_or_else(|| best.to_vec());
+    let around =
+        DISTANCES.repeat(2).into_iter().map(|distance| perturbed(objective, best, &widths, distance, rng));
+    let allowed = around.filter(|point| objective.chi2_at(&[point], fitted.data(), &[])[0].is_finite());
+    let mut most = 0;
+    for point in allowed {
+        most = most.max(taken_at(fitted, held, &point, &widths));
+        if most == count {
+            break;
+        }
+    }
+    if most == 0 { count as u32 } else { most as u32 }
+}
 
+/// The degrees of freedom that holding some names takes from the model at one `point`, given the `widths` at the best fit.
+fn taken_at(fitted: &FittedModel, held: &[Variable], point: &[f64], widths: &[f64]) -> usize {
+    let count = held.len();
+    let model = fitted.model();
+    let objective = &fitted.compiled.objective;
+    let best = &fitted.best().point;
     let equalities = model.constraints.iter().filter(|constraint| constraint.requirement.is_equality);
     let mut exprs: Vec<Expr> = held.iter().map(|variable| variable.expr).collect();
     exprs.extend(equalities.map(|constraint| constraint.requirement.residual));
-    let gradients = model.gradients(&exprs, &[&nearby]).swap_remove(0);
+    let gradients = model.gradients(&exprs, &[point]).swap_remove(0);
     // In the natural unit of each parameter, the entries of the gradients can be compared.
     let unit = |k: usize| widths[k].min(reach(objective.domains[k], best[k]));
     let scaled = Array2::from_shape_fn((best.len(), exprs.len()), |(k, expr)| gradients[expr][k] * unit(k));
     let of_equalities = scaled.slice_axis(Axis(1), Slice::from(count..)).to_owned();
     let independent = column_rank(scaled).saturating_sub(column_rank(of_equalities));
 
-    let unseen = unseen_directions(fitted, &nearby);
+    let unseen = unseen_directions(fitted, point);
     let changes = Array2::from_shape_fn((unseen.len(), count), |(direction, name)| {
         change_along(&unseen[direction], &gradients[name])
     });
-    match independent.saturating_sub(column_rank(changes)) {
-        0 => count as u32,
-        dof => dof as u32,
-    }
+    independent.saturating_sub(column_rank(changes))
 }
 
 /// The directions in which `point` can move and change no prediction, among them that of each unused parameter.

@@ -7,7 +7,7 @@ use flavfit_input::results::Range;
 
 use crate::likelihood::{Model, Objective};
 use crate::minimize::starts::reach;
-use crate::minimize::{Cost, Curvature, End, FitOptions, MODEST, Minimum, Ray, minos};
+use crate::minimize::{Cost, Curvature, End, FitOptions, MODEST, Minimum, Point, Ray, minos};
 
 /// The profile agrees with an error if √Δχ² is within this factor of the parabola's.
 const AGREEMENT: f64 = 1.5;
@@ -45,6 +45,8 @@ pub struct Verified {
     pub not_parabolic: Vec<usize>,
     /// The 1σ intervals of the parameters whose errors are missing or no guide.
     pub intervals: Vec<(usize, Range)>,
+    /// The fits at the ends of those intervals.
+    pub ends: Vec<Point>,
     /// The parameters that are flat to second order, but that χ² does fix.
     pub not_flat: Vec<usize>,
     /// A fit on the way that was below the solution.
@@ -95,13 +97,14 @@ impl Verified {
                 }
                 self.not_flat.push(parameter);
             }
-            self.intervals.push((parameter, interval(solution.point[parameter], ends[0], ends[1])));
+            self.intervals.push((parameter, interval(solution.point[parameter], &ends[0], &ends[1])));
+            self.ends.extend(ends.iter().map(|end| end.point.clone()));
         }
     }
 }
 
 /// The interval around the `best` value that ends where its two rays do.
-fn interval(best: f64, down: End, up: End) -> Range {
+fn interval(best: f64, down: &End, up: &End) -> Range {
     Range {
         low: best - down.distance,
         high: best + up.distance,

@@ -5,7 +5,7 @@
 
 use crate::formula::{LANES, Program, Variable};
 use crate::likelihood::Model;
-use crate::minimize::starts::perturbed;
+use crate::minimize::starts::{perturbed, reach};
 use crate::minimize::{Cost, Curvature, FitOptions, MODEST, Minimum, Point};
 use crate::random::Key;
 
@@ -36,7 +36,17 @@ impl Excursions {
         let rng = &mut Key::new(0).with_text("excursions").stream();
         let start = |_| perturbed(cost.objective, &solution.point, &widths, MODEST, rng);
         let starts: Vec<Vec<f64>> = (0..LANES).map(start).collect();
-        let ends = cost.fit_from(&starts, FitOptions { tolerance: 1e-12, ..FitOptions::RELAX }).into_iter();
+        let options = FitOptions { tolerance: 1e-12, ..FitOptions::RELAX };
+        let mut ends = cost.fit_from(&starts, options);
+        // Within theory ranges no profile has been followed, so each parameter is also pushed aside and held there.
+        if model.has_theory_ranges() {
+            let parameters =
+                model.config_parameters().map(|(k, _)| k).filter(|k| cost.objective.free.contains(k));
+            let pushed =
+                parameters.flat_map(|k| pushed_aside(cost, &solution.point, curvature, k, widths[k]));
+            ends.extend(cost.profile_from(&pushed.collect::<Vec<_>>(), options));
+        }
+        let ends = ends.into_iter();
         let level =
             ends.filter(|end| end.is_converged() && cost.objective.same_chi2(end.chi2, solution.chi2));
         Self { starts, level_ends: level.map(|end| end.point).collect() }
@@ -58,6 +68,24 @@ impl Excursions {
         };
         variables.iter().enumerate().map(strays).collect()
     }
+}
+
+/// Starts with a `parameter` of this `width` a modest share of its error below and above its value at `point`.
+fn pushed_aside(
+    cost: Cost,
+    point: &Point,
+    curvature: &Curvature,
+    parameter: usize,
+    width: f64,
+) -> [(usize, Point); 2] {
+    let domain = cost.objective.domains[parameter];
+    let error = curvature.steps.iter().map(|step| step[parameter]).fold(0.0, f64::hypot);
+    let step = MODEST * error.max(width).min(reach(domain, point[parameter]));
+    [-step, step].map(|shift| {
+        let mut start = point.clone();
+        start[parameter] = domain.fit(point[parameter] + shift);
+        (parameter, start)
+    })
 }
 
 /// Whether a name with this `gradient` changes along any flat direction of the `curvature`.

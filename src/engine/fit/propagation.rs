@@ -13,6 +13,9 @@ const CANCELLED: f64 = 1e-7;
 /// A quantity is linear if its second difference over the close steps is below this share of its error.
 const LINEAR_BEND: f64 = 0.01;
 
+/// The most, in its errors, that a quantity may move where Δχ² is at most 1.
+const FURTHEST_REACH: f64 = 1.25;
+
 /// The propagation of the covariance at one solution to the variables that one program evaluates.
 pub(super) struct ErrorPropagation<'p> {
     model: &'p Model,
@@ -20,6 +23,8 @@ pub(super) struct ErrorPropagation<'p> {
     verified: &'p Verified,
     /// The values of the variables a short way down and then up each independent step of the covariance.
     nearby_values: Vec<Vec<f64>>,
+    /// Their values at the ends of the profile intervals of the parameters, where Δχ² is at most 1.
+    end_values: Vec<Vec<f64>>,
 }
 
 /// A parameter or a quantity at a solution, to first order.
@@ -47,7 +52,13 @@ impl<'p> ErrorPropagation<'p> {
                 nearby.push(point.iter().zip(step).map(|(value, shift)| value + sigmas * shift).collect());
             }
         }
-        Self { model, curvature, verified, nearby_values: program.evaluate_all(&nearby) }
+        Self {
+            model,
+            curvature,
+            verified,
+            nearby_values: program.evaluate_all(&nearby),
+            end_values: program.evaluate_all(&verified.ends),
+        }
     }
 
     /// The symmetric error of a variable. None where the data do not fix it, or where a linear error would mislead.
@@ -74,8 +85,22 @@ impl<'p> ErrorPropagation<'p> {
             && is_fixed_by_data
             && !is_held_by_constraint
             && is_parabolic
-            && self.is_linear(linearised, error);
+            && self.is_linear(linearised, error)
+            && !self.is_contradicted(linearised, error);
         is_guide.then_some(error)
+    }
+
+    /// Whether a quantity reaches further than its `error` says, as it does when a parameter leaves a bound. Or its error
+    /// depends on a parameter that has no effect here, as a phase has none at a modulus of zero.
+    fn is_contradicted(&self, linearised: &LinearisedVariable, error: f64) -> bool {
+        let &LinearisedVariable { index, variable, value, gradient } = linearised;
+        let is_too_far = |values: &Vec<f64>| {
+            variable.domain.difference(value, values[index]).abs() > FURTHEST_REACH * error
+        };
+        let is_idle = |&k: &usize| gradient[k] == 0.0 && self.curvature.is_flat(k);
+        variable.kind == Kind::Quantity
+            && (self.end_values.iter().any(is_too_far)
+                || self.model.parameters_of([variable.expr]).iter().any(is_idle))
     }
 
     /// Whether a variable follows its gradient. Near a stationary point or a pole, a quantity does not.

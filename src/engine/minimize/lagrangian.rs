@@ -34,6 +34,8 @@ const BARRIER_COST: f64 = 0.1 * SIGNIFICANT;
 const LARGE_CHI2: f64 = 1e5;
 /// A stage makes enough progress if it leaves no more than this share of the violation.
 const ENOUGH_PROGRESS: f64 = 0.05;
+/// A constraint lags behind if it has this share of the largest violation.
+const LAGGING: f64 = 1e-3;
 /// A weight grows by this at each stage that makes too little progress.
 const GROWTH: f64 = 10.0;
 /// A penalty of this many times χ² that still leaves a violation shows that the constraint cannot be met.
@@ -213,10 +215,14 @@ impl Lagrangian {
             return Some(Minimum { chi2: outcome.chi2 + end.correction, ..outcome });
         }
 
-        let growth = if !is_met && end.violation > ENOUGH_PROGRESS * self.violation { GROWTH } else { 1.0 };
+        let is_slow = !is_met && end.violation > ENOUGH_PROGRESS * self.violation;
         self.stages += 1;
         self.violation = end.violation;
         for (index, constraint) in objective.constraints.iter().enumerate() {
+            // Only the constraints that lag behind get stiffer. At an extreme of a held quantity its weight grows without
+            // end, and with a like weight the rounding of any other would swamp χ².
+            let violation = stepper.violations[index][lane].abs() / constraint.scale(|k| tested[k][lane]);
+            let growth = if is_slow && violation > LAGGING * end.violation { GROWTH } else { 1.0 };
             // The new shift carries the present multiplier over to the new weight.
             let shift = (controls[2 * index][lane] + stepper.violations[index][lane]) / (growth * growth);
             controls[2 * index][lane] = match constraint.kind {

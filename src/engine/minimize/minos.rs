@@ -50,7 +50,7 @@ impl Ray {
 }
 
 /// Where a ray ends.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct End {
     /// The distance from the minimum.
     pub distance: f64,
@@ -58,6 +58,8 @@ pub struct End {
     pub at_limit: bool,
     /// Whether χ² stays the same for a good part of the way.
     pub is_level: bool,
+    /// The furthest fit that is still within the interval.
+    pub point: Point,
 }
 
 /// One point of a profile.
@@ -218,6 +220,7 @@ impl<'r> Walk<'r> {
             distance,
             at_limit: outside.is_none() && self.inside.sigmas <= 1.0 - SIGNIFICANT,
             is_level: self.level > LEVEL_SHARE * distance,
+            point: self.inside_point.clone(),
         }
     }
 }

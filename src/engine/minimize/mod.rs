@@ -51,7 +51,7 @@ pub use fits::{Cost, Fits};
 pub use minimum::{Minimum, Point, RoundingFilter, Status, by_chi2};
 pub use minos::{End, Ray, minos};
 pub use nearby::lowest_nearby;
-pub use options::{FitOptions, MODEST, NEGLIGIBLE, SIGNIFICANT, SearchOptions, Start, TOY_MISS};
+pub use options::{FitOptions, MODEST, NEGLIGIBLE, NULL_PIVOT, SIGNIFICANT, SearchOptions, Start, TOY_MISS};
 pub use rescue::rescue;
 pub use revision::revised;
 pub use search::{SearchResult, search};

@@ -48,19 +48,25 @@ impl Line {
     /// Adds points where √Δχ² crosses one of `levels`, might cross it unseen, or bends too fast to be drawn.
     pub fn refine(&mut self, profiler: &Profiler, chi2_min: f64, levels: &[f64]) -> Result<()> {
         let points_before = self.points.len();
-        self.subdivide(profiler, chi2_min, levels)?;
+        self.subdivide(profiler, chi2_min, levels, EXTRA_POINTS)?;
         // So many new points show detail that the first random starts passed over, and that may hold other local minima.
         if self.points.len() > points_before + POINTS_PER_LEVEL * levels.len() && !self.is_unresolved {
             let layout = self.layout();
             profiler.explore(&mut self.points, &layout)?;
-            self.subdivide(profiler, chi2_min, levels)?;
+            self.subdivide(profiler, chi2_min, levels, EXTRA_POINTS)?;
         }
         Ok(())
     }
 
-    /// Adds rounds of points until no gap wants any more.
-    pub(super) fn subdivide(&mut self, profiler: &Profiler, chi2_min: f64, levels: &[f64]) -> Result<()> {
-        let most_points = self.points.len() + EXTRA_POINTS;
+    /// Adds rounds of points until no gap wants any more, or it has added the `most_points`.
+    pub(super) fn subdivide(
+        &mut self,
+        profiler: &Profiler,
+        chi2_min: f64,
+        levels: &[f64],
+        most_points: usize,
+    ) -> Result<()> {
+        let most_points = self.points.len() + most_points;
         for _ in 0..ROUNDS {
             let curve = self.heights(chi2_min);
             let mut wanted: Vec<f64> = (1..curve.len())

@@ -106,16 +106,24 @@ pub struct QuadratureRule {
     pub is_cut_at_landmarks: bool,
     /// The rising cuts between the panels of each piece.
     cuts: Vec<Vec<f64>>,
+    /// The cut at which the rule ends, for each infinite piece that has been looked at. It is none if the whole tail
+    /// is needed, and the lowest of all numbers if nothing is.
+    pub ends: IndexMap<usize, Option<f64>>,
 }
 
 impl QuadratureRule {
     /// The rule with one panel for each piece.
     pub fn cut_at_landmarks() -> Self {
-        Self { is_cut_at_landmarks: true, cuts: Vec::new() }
+        Self { is_cut_at_landmarks: true, ..Self::default() }
     }
 
     pub fn cuts_of(&self, piece: usize) -> &[f64] {
         self.cuts.get(piece).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the rule has nodes in the panel of a `piece` that begins at `low`.
+    pub fn reaches(&self, piece: usize, low: f64) -> bool {
+        self.ends.get(&piece).copied().flatten().is_none_or(|end| low.max(f64::MIN) < end)
     }
 
     pub fn add_cut(&mut self, piece: usize, cut: f64) {

@@ -75,8 +75,8 @@ impl StudyContext<'_> {
 
         for ((name, spec), profile) in plan.scans.iter().zip(conditional.profiles) {
             let task = format!("scan `{name}`");
-            record.notes.extend(note_on_solutions_outside(&profile, &task));
             let fitted = subsets.for_scan(spec)?;
+            record.notes.extend(note_on_solutions_outside(fitted, &profile, &task));
             record.notes.extend(note_on_scale_factors(&fitted.compiled.config, &self.compiled.config, &task));
             let scan = p_values::scan(fitted, self.runner, &profile, spec, &task, &mut warnings)?;
             record.scans.insert(name.clone(), scan);
@@ -140,11 +140,14 @@ fn add_best_fit(fitted: &FittedModel, record: &mut Record, warnings: &mut Warnin
 }
 
 /// The note that the window of a scan misses good solutions, if it does.
-fn note_on_solutions_outside(profile: &Profile, task: &str) -> Option<String> {
+fn note_on_solutions_outside(fitted: &FittedModel, profile: &Profile, task: &str) -> Option<String> {
     let mut places: Vec<String> = profile.solutions_outside().into_iter().map(four_digits).collect();
     places.dedup();
     if places.is_empty() {
         return None;
+    }
+    if fit::is_arbitrary(fitted, &[&profile.axes[0].name]) {
+        return Some(format!("The range of {task} leaves out good solutions on a plateau."));
     }
     Some(format!("The range of {task} leaves out good solutions at {}.", places.join(", ")))
 }

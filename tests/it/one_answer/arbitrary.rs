@@ -81,3 +81,15 @@ measurements: {m: {values: {1 / x: 1 ± 0.6, y: 2 ± 0.5, z: 1 ± 2}}}",
     assert_close(errors["plus"].as_f64().unwrap(), 1.0 / 0.4 - 1.0, 5e-3);
     assert_close(errors["minus"].as_f64().unwrap(), 1.0 / 1.6 - 1.0, 5e-3);
 }
+
+/// Off its bound, `s` would add 0.26 to the sum.
+#[test]
+fn a_quantity_has_no_error_that_leaves_out_a_parameter_on_its_bound() {
+    let config = "
+parameters: {s: {range: [0, 9]}, b: {}}
+quantities: {sum: s + b, twice: 2 * b}
+measurements: {m: {values: {s: -0.05 ± 0.3, b: 1 ± 0.02}}}";
+    let errors = analysis(config).fit().unwrap().fit.unwrap().solutions.remove(0).errors;
+    assert!(!errors.contains_key("sum"));
+    assert_close(errors["twice"], 0.04, 1e-9);
+}

@@ -54,3 +54,26 @@ scans: {x: {over: x}}");
     let ranges = &record.scans["x"].intervals[0].ranges;
     assert!(ranges.iter().any(|range| (range.low..range.high).contains(&-1.0)), "{ranges:?}");
 }
+
+/// With x − y at 0.1 · d, Δχ² is (d − 0.8)² + 1.2² − d²/2. That is lowest for d = 1.6, where it is 0.8.
+#[test]
+fn one_bias_moves_a_test_of_two_names() {
+    let record = run("
+parameters: {x: {}, y: {range: [0, 2]}}
+measurements: {m: {errors: [stat, theory], rfit: [theory], values: {x - y: 0.44 ± 0.1 ± 0.3, x + y: 0 ± 0.1 ± 0}}}
+settings: {theory_errors: external}
+hypotheses: {point: {fix: {x: 0.1, y: 0.02}}}");
+    assert_close(record.hypotheses["point"].p_value.unwrap(), (-0.4_f64).exp(), 1e-3);
+}
+
+/// The biases 0 and 0.3975 make the data agree exactly with the tested value.
+#[test]
+fn the_envelope_finds_biases_in_another_valley() {
+    let record = run("
+parameters: {x: {range: [0, 2]}}
+measurements:
+  m: {errors: [stat, theory], rfit: [theory], values: {1 / (1 + x^2): 0.64 ± 0.1 ± 0.4, sin(2 * x): 0.6 ± 0.1 ± 0.4}}
+settings: {theory_errors: external, theory_volume: cube}
+hypotheses: {point: {fix: {x: 0.75}}}");
+    assert_close(record.hypotheses["point"].p_value.unwrap(), 1.0, 1e-3);
+}

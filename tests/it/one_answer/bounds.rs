@@ -1,7 +1,7 @@
 //! Bounds, sides and degrees of freedom that only the fitted model shows.
 
 use super::{UPPER_EDGE, assert_gives, ran};
-use crate::common::{assert_ranges, assert_says, flavfit, folder_with, run};
+use crate::common::{assert_close, assert_ranges, assert_says, flavfit, folder_with, run};
 
 /// CLs is Φ(x − μ)/Φ(x), with x = −1.5 and μ = c².
 #[test]
@@ -69,4 +69,28 @@ fn a_limit_beyond_a_bound_names_that_bound() {
     let within =
         flavfit(folder.path(), &["scan", workspace, "mu", "--method", "asymptotic_cls", "--no-plots"]);
     assert!(within.out.contains("past the bound at 10"), "{}", within.out);
+}
+
+#[test]
+fn a_square_is_tested_at_zero_beside_a_constraint() {
+    let record = run("
+parameters: {x: {range: [-2, 2]}, y: {range: [-2, 2]}}
+quantities: {square: x^2, least: 'min(x^2, y)'}
+constraints: {sum: x + y <= 1}
+measurements: {m: {values: {x: 0.44 ± 0.3, y: 1.02 ± 0.1}}}
+hypotheses: {square: {fix: {square: 0}}, least: {fix: {least: 0}}}");
+    let expected = (0.44_f64 / 0.3).powi(2) + 0.2 * 0.2 - 0.46 * 0.46 / 0.1;
+    for test in record.hypotheses.values() {
+        assert_close(test.delta_chi2.unwrap(), expected, 2e-3);
+    }
+}
+
+#[test]
+fn a_name_that_is_level_around_the_best_fit_still_has_its_degree_of_freedom() {
+    let record = run("
+parameters: {x: {}, y: {}}
+quantities: {raised: 'max(x, 0.6)'}
+measurements: {m: {values: {x: 0.5 ± 0.1, y: 0.2 ± 0.1}}}
+hypotheses: {point: {fix: {raised: 0.7, y: 0}}}");
+    assert_eq!(record.hypotheses["point"].dof, 2);
 }

@@ -35,6 +35,13 @@ fn peaks_tails_and_poles_are_integrated_in_any_unit() {
         ("integral(exp(-0.5 * ((t - 5279 * x) / 0.02)^2), t, 0, inf)", 0.02 * (2.0 * PI).sqrt()),
         ("integral(1 / (1 + (t / (1e20 * x))^2), t, -inf, inf)", 1e20 * PI),
         ("integral(1e-5 / ((t - 3.1 * x)^2 + 1e-10), t, 0, 10)", (6.9e5_f64).atan() + (3.1e5_f64).atan()),
+        ("integral(exp(-0.66 * x * t) * cosh(0.06 * t), t, 0, inf)", 0.66 / (0.66 * 0.66 - 0.06 * 0.06)),
+        ("integral(exp(-x * t) * exp(0.3 * t), t, 0, inf)", 1.0 / 0.7),
+        ("integral(1 / cosh(x * t)^2, t, -inf, inf)", 2.0),
+        (
+            "integral(t^2 * exp(0.05^2 / 2 / x^2 - t / x) * erfc((0.05 / x - t / 0.05) / sqrt(2)) / 2, t, -inf, inf)",
+            2.0025,
+        ),
         ("integral(x * log(t), t, 0, 1)", -1.0),
         ("integral((1 - t)^(-0.5 * x) * t^(-0.75), t, 0, 1)", 5.244_115_108_584_24),
     ] {
@@ -48,4 +55,17 @@ fn a_pole_that_cannot_be_integrated_is_refused() {
     for integral in ["integral(x / t, t, 0, 1)", "integral(x / (1 + t), t, 0, inf)"] {
         assert!(refusal(&config(integral)).contains("does not converge"), "{integral}");
     }
+}
+
+#[test]
+fn an_integrand_that_ends_by_having_no_value_has_no_integral() {
+    let record = analysis(&config("integral(sqrt(5 - t) * exp(-x * t), t, 0, inf)")).fit().unwrap();
+    assert!(!record.fit.unwrap().solutions[0].values.contains_key("q"));
+}
+
+#[test]
+fn a_hyperbolic_cosine_that_overflows_changes_no_error() {
+    let config =
+        "parameters: {a: {range: [0, 10]}}\nmeasurements: {m: {values: {a + 1 / cosh(1000 * a)^2: 5 ± 0.1}}}";
+    assert_close(analysis(config).fit().unwrap().fit.unwrap().solutions[0].errors["a"], 0.1, 1e-6);
 }

@@ -3,7 +3,7 @@
 //! In h/(1 + exp(z)), `exp` overflows long before the formula or its derivatives do. A program evaluates such
 //! a point again in this arithmetic.
 
-use std::f64::consts::LN_2;
+use std::f64::consts::{LN_2, PI};
 use std::ops::{Add, Mul};
 
 /// The bound on the size of a mantissa. The product of three doubles up to this size, or down to its inverse,
@@ -92,6 +92,13 @@ impl Extended {
         // turn.
         let remainder = (x - exponent * LN_2).clamp(-1.0, 1.0);
         Self::scaled(libm::exp(remainder), exponent)
+    }
+
+    /// The complementary error function, by its asymptotic series (Abramowitz and Stegun, 7.1.23).
+    pub fn erfc_of_large(self) -> Self {
+        let ratio = -0.5 / self.value().powi(2);
+        let series = (1..8).rfold(1.0, |rest, k| 1.0 + f64::from(2 * k - 1) * ratio * rest);
+        (self * self * Self::new(-1.0)).exp() * self.recip() * Self::new(series / PI.sqrt())
     }
 }
 

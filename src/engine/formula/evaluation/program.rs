@@ -11,6 +11,7 @@ use super::extended::{Aligned, Extended};
 use super::lanes::{Isa, LANES, Lanes, Mask, Vector, VectorMask, in_turn};
 use super::math;
 use super::schedule::{Instruction, Operation, ProgramSchedule};
+use crate::formula::graph::special::Special;
 use crate::formula::graph::spline::Spline;
 use crate::formula::graph::{Expr, Graph, Id, ONE, SumTerm, Unary};
 
@@ -20,6 +21,9 @@ const LARGEST_DIVISOR: f64 = 1e100;
 
 /// The argument below which an exponential is smaller than the inverse of [`LARGEST_DIVISOR`].
 const LOWEST_EXPONENT: f64 = -230.0;
+
+/// Beyond this argument, the hyperbolic functions and erfc equal their asymptotic forms to the last digit.
+const TAIL: f64 = 25.0;
 
 /// The terms that a program needs for each of its inputs and outputs before it pays to move fits to the first
 /// lanes.
@@ -243,11 +247,18 @@ impl Program {
                             smallest_divisor = argument.abs().min(smallest_divisor);
                         }
                         Unary::Exp => lowest_exponent = argument.min(lowest_exponent),
+                        // Its tail falls as exp(−x²).
+                        Unary::Special(Special::Erfc) => {
+                            lowest_exponent = (argument * argument.abs() * -1.0).min(lowest_exponent);
+                        }
                         _ => {}
                     }
                     let value = self.unary(function, &argument);
-                    if matches!(function, Unary::Exp | Unary::Power(_)) {
-                        largest_power = value.max(largest_power);
+                    if matches!(
+                        function,
+                        Unary::Exp | Unary::Power(_) | Unary::Special(Special::Sinh | Special::Cosh)
+                    ) {
+                        largest_power = value.abs().max(largest_power);
                     }
                     value
                 }
@@ -360,6 +371,7 @@ impl Program {
 
     /// The `function` of an extended number. The rarer functions take the nearest double.
     fn extended_unary(&self, function: Unary, argument: Extended) -> Extended {
+        let size = argument.value().abs();
         match function {
             Unary::Recip => argument.recip(),
             Unary::Sqrt => argument.sqrt(),
@@ -367,6 +379,11 @@ impl Program {
             Unary::Log => argument.ln(),
             Unary::Abs => argument.abs(),
             Unary::Power(exponent) => (argument.ln() * Extended::new(exponent.0)).exp(),
+            Unary::Special(Special::Cosh) if size > TAIL => argument.abs().exp() * Extended::new(0.5),
+            Unary::Special(Special::Sinh) if size > TAIL => {
+                argument.abs().exp() * Extended::new(0.5_f64.copysign(argument.mantissa()))
+            }
+            Unary::Special(Special::Erfc) if argument.value() > TAIL => argument.erfc_of_large(),
             _ => Extended::new(self.unary(function, &Vector([argument.value()]))[0]),
         }
     }

@@ -6,19 +6,22 @@
 //! - `range` maps an integral's range, and cuts it into pieces at the places that `landmarks` reads from its formula.
 //! - `panels` divides a piece into panels, each with the nodes of `gauss`.
 //! - `adaptive` halves panels until their sum stands still. The areas of shapes use it too.
-//! - `check` compares a rule with that sum, and refines the rule until the two agree.
+//! - `trial` compares a rule with that sum in one use of an `integral`, and refines the rule until the two agree. `check`
+//!   does so for all uses.
 //! - `even` spreads points over several dimensions.
 
 pub mod adaptive;
 mod check;
 mod even;
 pub mod gauss;
+mod integral;
 mod landmarks;
 mod panels;
 mod range;
+mod trial;
 
-pub use check::{ACCURACY, AIM, Context, DIVERGENT, Integral, Urgency};
 pub use even::even_points;
+pub use integral::{ACCURACY, AIM, Context, DIVERGENT, Integral, Urgency};
 pub use landmarks::Landmarks;
 pub use panels::Panel;
 pub use range::{End, IntegralRange, Position};

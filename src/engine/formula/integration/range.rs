@@ -118,6 +118,10 @@ impl IntegralRange {
 }
 
 impl<T> Piece<T> {
+    pub fn is_infinite(&self) -> bool {
+        self.start.is_none() || self.end.is_none()
+    }
+
     pub fn blend(&self, PanelNode { odds, weight }: PanelNode) -> Blend {
         match (&self.start, &self.end) {
             (Some(_), Some(_)) => {

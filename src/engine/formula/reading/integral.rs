@@ -181,7 +181,8 @@ impl Lowerer<'_> {
                 continue;
             }
             let mut terms = Vec::new();
-            for node in Panel::between(rule.cuts_of(index)).into_iter().flat_map(Panel::nodes) {
+            let panels = Panel::between(rule.cuts_of(index)).into_iter();
+            for node in panels.filter(|panel| rule.reaches(index, panel.low)).flat_map(Panel::nodes) {
                 let blend = piece.blend(node);
                 let position = piece.position(self.graph(), blend);
                 terms

@@ -6,6 +6,7 @@ use ndarray::{Array1, Array2};
 
 use super::tangent::length;
 use crate::linalg::eigen;
+use crate::minimize::NULL_PIVOT;
 
 /// The most sweeps of coordinate descent, and the change of the effect in one sweep at which it ends.
 const MOST_SWEEPS: usize = 2000;
@@ -34,7 +35,9 @@ fn within_ball(radius: f64, shifts: &Array2<f64>, target: &Array1<f64>) -> Array
     else {
         return Array1::zeros(shifts.ncols());
     };
-    let along_axes = target.dot(&axes);
+    // No bias moves along an axis without variance, and with little damping its rounding would swamp the others.
+    let least_variance = NULL_PIVOT * variances.fold(0.0, |largest, variance| variance.max(largest));
+    let along_axes = target.dot(&axes) * variances.mapv(|variance| f64::from(variance > least_variance));
     let biases = |e_folds: f64| {
         let damped = variances.mapv(|variance| variance.max(0.0) + ample_damping * (-e_folds).exp());
         axes.dot(&(&along_axes / damped)).dot(shifts)

@@ -1,13 +1,16 @@
 //! The treatment `external`, by fits to data from which the biases have been taken out.
 //!
 //! Its p-value is that of the lowest Δχ² over all allowed biases. The Gauss–Newton method finds those biases: each step
-//! solves the linear problem, and fits decide how far the step is good. A linear model needs one step.
+//! solves the linear problem, and fits decide how far the step is good. A linear model needs one step. Others get
+//! several starts.
 
+use flavfit_input::config::TheoryVolume;
 use ndarray::Array1;
 
 use super::closest::closest_biases;
 use super::response::{BiasedFit, axes_around};
 use super::tangent::{CompiledNames, Tangent, length};
+use crate::formula::integration::even_points;
 use crate::likelihood::DataSet;
 use crate::minimize::{Cost, FitOptions, Minimum, Point, by_chi2, lowest_nearby};
 use crate::random::Key;
@@ -19,6 +22,10 @@ const MOST_HALVINGS: i32 = 6;
 /// The search ends once a step promises to lower √Δχ² by less than this.
 const LEAST_PROMISE: f64 = 1e-4;
 
+/// The biases that are tried on the surface of their volume, and the lowest trials that are followed down.
+const SURFACE_POINTS: usize = 16;
+const FOLLOWED: usize = 4;
+
 /// What the fits give for one choice of the biases.
 struct Trial {
     biases: Array1<f64>,
@@ -27,6 +34,12 @@ struct Trial {
     secant: Array1<f64>,
     /// Where the fit under test ended.
     held: Point,
+}
+
+impl Trial {
+    fn root(&self) -> f64 {
+        self.delta_chi2.sqrt()
+    }
 }
 
 /// A fit under test, and what it is compared with.
@@ -78,17 +91,59 @@ impl BiasedFit<'_> {
 }
 
 impl Comparison<'_> {
-    /// The lowest Δχ² that is reached from no bias, with the fit under test at `start`. NaN if that fit fails.
+    /// The lowest Δχ² that any biases give, with the fit under test at `start`. NaN if that fit fails.
     fn lowest_from(&self, start: &Point) -> f64 {
         let no_bias = Array1::zeros(self.fit.biases.len());
         let Some(unbiased) = self.trial(no_bias, start, Effort::Local) else { return f64::NAN };
-        let lowest = self.descend(unbiased, Effort::Local);
-        // The biases may have made another minimum the lowest.
-        match self.trial(lowest.biases.clone(), &lowest.held, Effort::Search) {
-            Some(checked) if (checked.delta_chi2.sqrt() - lowest.delta_chi2.sqrt()).abs() > LEAST_PROMISE => {
-                self.descend(checked, Effort::Search).delta_chi2
+        let lowest = self.checked(self.descend(unbiased, Effort::Local));
+        if lowest.root() <= LEAST_PROMISE {
+            return lowest.delta_chi2;
+        }
+        // Δχ² is the difference of two minima, and so can have several valleys.
+        let mut trials: Vec<Trial> = self.other_starts(start).collect();
+        trials.sort_by(|a, b| a.delta_chi2.total_cmp(&b.delta_chi2));
+        let ends = trials.into_iter().take(FOLLOWED).map(|trial| self.descend(trial, Effort::Local));
+        let keep_lower = |lowest: Trial, end: Trial| {
+            let is_lower = |trial: &Trial| trial.root() < lowest.root() - LEAST_PROMISE;
+            Some(end).filter(is_lower).map(|end| self.checked(end)).filter(is_lower).unwrap_or(lowest)
+        };
+        ends.fold(lowest, keep_lower).delta_chi2
+    }
+
+    /// Trials at the biases that let the fit under test describe the data best, and at some all over the surface of their
+    /// volume.
+    fn other_starts(&self, start: &Point) -> impl Iterator<Item = Trial> {
+        let count = self.fit.biases.len();
+        let alone = Comparison { free: None, ..*self };
+        let best_described = alone.trial(Array1::zeros(count), start, Effort::Local);
+        let best_described = best_described.map(|trial| alone.descend(trial, Effort::Local));
+        let treatment = self.fit.treatment;
+        let on_surface = move |shares: Vec<f64>| {
+            let direction: Array1<f64> = shares.iter().map(|share| 2.0 * share - 1.0).collect();
+            let size = match treatment.volume {
+                TheoryVolume::Ball => length(&direction),
+                TheoryVolume::Cube => direction.fold(0.0, |largest, part| part.abs().max(largest)),
+            };
+            direction * (treatment.range / size)
+        };
+        // The sequence starts at the centre. One bias has a surface of only two points.
+        let spread =
+            even_points(count).skip(1).take(if count == 1 { 2 } else { SURFACE_POINTS }).map(on_surface);
+        let best_described =
+            best_described.and_then(|trial| self.trial(trial.biases, &trial.held, Effort::Local));
+        best_described
+            .into_iter()
+            .chain(spread.filter_map(move |biases| self.trial(biases, start, Effort::Local)))
+    }
+
+    /// The `end` of a descent, unless a search shows that the biases have made another minimum of either fit the lowest.
+    /// Then it is the end of a descent that searches at every step.
+    fn checked(&self, end: Trial) -> Trial {
+        match self.trial(end.biases.clone(), &end.held, Effort::Search) {
+            Some(searched) if (searched.root() - end.root()).abs() > LEAST_PROMISE => {
+                self.descend(searched, Effort::Search)
             }
-            _ => lowest.delta_chi2,
+            _ => end,
         }
     }
 
@@ -109,7 +164,7 @@ impl Comparison<'_> {
 
     /// The change of the biases that the linear problem asks for, if it promises anything.
     fn step_from(&self, current: &Trial) -> Option<Array1<f64>> {
-        let root = current.delta_chi2.sqrt();
+        let root = current.root();
         if root <= LEAST_PROMISE {
             return None;
         }
