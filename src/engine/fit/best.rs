@@ -10,12 +10,11 @@ use super::flat::Excursions;
 use super::no_solution::{no_solution, random_points};
 use super::rank::rank;
 use crate::control::Control;
-use crate::formula::Domain;
 use crate::likelihood::{CompiledModel, Conditioning, DataSet, Model, Objective};
-use crate::minimize::starts::{perturbed, reach};
+use crate::minimize::starts::{beside, random};
 use crate::minimize::{
-    Cost, Curvature, FitOptions, MODEST, Minimum, Point, SIGNIFICANT, SearchOptions, SearchResult, Valley,
-    by_chi2, search,
+    Cost, Curvature, FitOptions, Minimum, Point, SIGNIFICANT, SearchOptions, SearchResult, Valley, by_chi2,
+    search,
 };
 use crate::random::Key;
 
@@ -32,6 +31,9 @@ const MANY_PARAMETERS: usize = 150;
 
 /// Up to this many equally good solutions get profile intervals: those that one table shows.
 const MOST_WITH_INTERVALS: usize = 4;
+
+/// The random points at which the rank is taken, if theory ranges leave it open where the best fit lies.
+const RANK_POINTS: usize = 8;
 
 /// A χ² beats the best fit if it is lower by this. That is well below what a scan would warn of as a lower minimum.
 const BEATING_MARGIN: f64 = 0.1 * SIGNIFICANT;
@@ -106,7 +108,7 @@ impl FittedModel {
         };
         // Which point of a plateau is the best fit is chance, and the Jacobian may lose rank at just that one.
         if fitted.model().has_theory_ranges() {
-            fitted.rank = fitted.generic_rank();
+            fitted.rank = fitted.highest_rank();
         }
         fitted
     }
@@ -188,18 +190,25 @@ impl FittedModel {
         let cost = self.free_cost();
         let best = &self.best().point;
         let rng = &mut self.options().key.stream();
-        let widths = cost.widths(best);
-        // A step out of the ranges would leave a parameter on its bound, so it is taken the other way.
-        let ahead = perturbed(cost.objective, best, &widths, MODEST, rng);
-        let inside = |(k, domain): (usize, &Domain)| {
-            let inwards = MODEST
-                * widths[k].min(reach(*domain, best[k]))
-                * (domain.low + domain.high - 2.0 * ahead[k]).signum();
-            let is_stuck = domain.on_bound(ahead[k]) && cost.objective.free.contains(&k);
-            if is_stuck { ahead[k] + inwards } else { ahead[k] }
-        };
-        let nearby: Vec<f64> = cost.objective.domains.iter().enumerate().map(inside).collect();
+        let nearby = beside(cost.objective, best, &cost.widths(best), rng);
         rank(self.model(), &Curvature::at(cost, &nearby)).max(self.rank)
+    }
+
+    /// The highest rank anywhere, as far as a few random points show it.
+    fn highest_rank(&self) -> usize {
+        let cost = self.free_cost();
+        let rng = &mut Key::new(0).stream();
+        let mut highest = self.generic_rank();
+        for _ in 0..RANK_POINTS {
+            if highest >= self.model().config_parameters().count().min(self.independent_values()) {
+                break;
+            }
+            let point = random(cost.objective, &self.best().point, rng);
+            if cost.objective.chi2_at(&[&point], cost.data, &[])[0].is_finite() {
+                highest = highest.max(rank(self.model(), &Curvature::at(cost, &point)));
+            }
+        }
+        highest
     }
 
     /// The number of measured values, less the null directions of their covariance matrices. An auxiliary measurement

@@ -5,7 +5,7 @@
 
 use crate::formula::{LANES, Program, Variable};
 use crate::likelihood::Model;
-use crate::minimize::starts::{perturbed, reach};
+use crate::minimize::starts::{beside, perturbed, reach};
 use crate::minimize::{Cost, Curvature, FitOptions, MODEST, Minimum, Point};
 use crate::random::Key;
 
@@ -44,7 +44,13 @@ impl Excursions {
                 model.config_parameters().map(|(k, _)| k).filter(|k| cost.objective.free.contains(k));
             let pushed =
                 parameters.flat_map(|k| pushed_aside(cost, &solution.point, curvature, k, widths[k]));
-            ends.extend(cost.profile_from(&pushed.collect::<Vec<_>>(), options));
+            let ordinary = beside(cost.objective, &solution.point, &widths, rng);
+            let start = |(k, value): (usize, f64)| {
+                let mut start = Point::from_slice(&ordinary);
+                start[k] = value;
+                (k, start)
+            };
+            ends.extend(cost.profile_from(&pushed.map(start).collect::<Vec<_>>(), options));
         }
         let ends = ends.into_iter();
         let level =
@@ -70,22 +76,18 @@ impl Excursions {
     }
 }
 
-/// Starts with a `parameter` of this `width` a modest share of its error below and above its value at `point`.
+/// A `parameter` of this `width`, with the values a modest share of its error below and above its value at `point`.
 fn pushed_aside(
     cost: Cost,
     point: &Point,
     curvature: &Curvature,
     parameter: usize,
     width: f64,
-) -> [(usize, Point); 2] {
+) -> [(usize, f64); 2] {
     let domain = cost.objective.domains[parameter];
     let error = curvature.steps.iter().map(|step| step[parameter]).fold(0.0, f64::hypot);
     let step = MODEST * error.max(width).min(reach(domain, point[parameter]));
-    [-step, step].map(|shift| {
-        let mut start = point.clone();
-        start[parameter] = domain.fit(point[parameter] + shift);
-        (parameter, start)
-    })
+    [-step, step].map(|shift| (parameter, domain.fit(point[parameter] + shift)))
 }
 
 /// Whether a name with this `gradient` changes along any flat direction of the `curvature`.

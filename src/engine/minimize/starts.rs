@@ -4,6 +4,7 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 use rand_distr::StandardNormal;
 
+use super::options::MODEST;
 use crate::formula::Domain;
 use crate::likelihood::Objective;
 use crate::random::Stream;
@@ -87,6 +88,20 @@ pub fn perturbed(
         let domain = objective.domains[k];
         let width = widths[k].min(reach(domain, base[k]));
         point[k] = domain.fit(base[k] + size * width * rng.sample::<f64, _>(StandardNormal));
+    }
+    point
+}
+
+/// A random point a modest share of the `widths` from `base`, with no free parameter on a bound. It is special in no
+/// way, as `base` may be.
+pub fn beside(objective: &Objective, base: &[f64], widths: &[f64], rng: &mut Stream) -> Vec<f64> {
+    let mut point = perturbed(objective, base, widths, MODEST, rng);
+    for &k in &objective.free {
+        let domain = objective.domains[k];
+        if domain.on_bound(point[k]) {
+            let step = MODEST * widths[k].min(reach(domain, base[k]));
+            point[k] += if point[k] - domain.low < domain.high - point[k] { step } else { -step };
+        }
     }
     point
 }

@@ -49,3 +49,21 @@ pub fn join_across_period(mut ranges: Vec<Range>, domain: Domain) -> Vec<Range> 
     }
     ranges
 }
+
+/// Makes each range that is narrower than the `resolution` part of any neighbour that is as close. Within the tolerance of
+/// a constraint, the gap between them is chance.
+pub fn absorb_slivers(ranges: &mut Vec<Range>, resolution: f64) {
+    let is_sliver = |range: &Range| range.high - range.low < resolution;
+    ranges.dedup_by(|next, kept| {
+        let adjoins = next.low - kept.high < resolution && (is_sliver(kept) || is_sliver(next));
+        if adjoins {
+            *kept = Range {
+                low: kept.low,
+                low_at_limit: kept.low_at_limit,
+                low_error: kept.low_error,
+                ..next.clone()
+            };
+        }
+        adjoins
+    });
+}

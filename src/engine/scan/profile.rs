@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::axis::{Axis, ranks, rising};
 use super::contour::Field;
-use super::interval::join_across_period;
+use super::interval::{absorb_slivers, join_across_period};
 use super::layout::{Layout, PlaneLayout};
 use super::line::Line;
 use super::listed::ListedPoints;
@@ -257,6 +257,7 @@ impl Profile {
                 range.high = self.reached(fitted, line, range.high);
             }
         }
+        absorb_slivers(&mut ranges, line.resolution);
         let mut ranges = join_across_period(ranges, domain);
         for range in &mut ranges {
             let image = |seed: &Seed| domain.starting_at(range.low).wrap(seed.at[0]);

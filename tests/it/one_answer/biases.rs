@@ -77,3 +77,15 @@ settings: {theory_errors: external, theory_volume: cube}
 hypotheses: {point: {fix: {x: 0.75}}}");
     assert_close(record.hypotheses["point"].p_value.unwrap(), 1.0, 1e-3);
 }
+
+/// A grid over the biases gives 2.75σ, where the free fit has two equally good minima.
+#[test]
+fn the_envelope_ends_on_a_kink() {
+    let record = run("
+parameters: {x: {range: [-2, 2]}}
+measurements:
+  m: {errors: [stat, theory], rfit: [theory], values: {cos(2 * x): 0.55 ± 0.1 ± 0.4, x^2 - x: -0.1 ± 0.05 ± 0.4}}
+settings: {theory_errors: external}
+hypotheses: {point: {fix: {x: 1}}}");
+    assert_close(record.hypotheses["point"].sigma.unwrap(), 2.72, 0.04);
+}

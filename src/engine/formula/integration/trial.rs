@@ -240,7 +240,8 @@ impl<'t> Trial<'t> {
         }
         let [near, far] =
             [0.0, 1.0].map(|step| Panel { low: panel.high + step, high: panel.high + step + 0.1 });
-        let near = amount_in(near).filter(|&amount| panel.high.is_finite() && is_empty(near, amount))?;
+        let is_faint = |amount: &Amount| amount.modulus <= REFERENCE_AIM * reference.amount().modulus;
+        let near = amount_in(near).filter(|near| panel.high.is_finite() && is_faint(near))?;
         let falls_steeply = amount_in(far).is_none_or(|far| far.modulus <= STEEP_FALL * near.modulus);
         falls_steeply.then_some(panel.high)
     }

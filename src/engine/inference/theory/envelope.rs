@@ -4,11 +4,15 @@
 //! solves the linear problem, and fits decide how far the step is good. A linear model needs one step. Others get
 //! several starts.
 
+use std::slice;
+
 use flavfit_input::config::TheoryVolume;
 use ndarray::Array1;
 
 use super::closest::closest_biases;
+use super::ellipsoid::Ellipsoid;
 use super::response::{BiasedFit, axes_around};
+use super::supremum::Treatment;
 use super::tangent::{CompiledNames, Tangent, length};
 use crate::formula::integration::even_points;
 use crate::likelihood::DataSet;
@@ -22,9 +26,13 @@ const MOST_HALVINGS: i32 = 6;
 /// The search ends once a step promises to lower √Δχ² by less than this.
 const LEAST_PROMISE: f64 = 1e-4;
 
+/// The most cuts of the ellipsoid method, and the precision in √Δχ² at which it ends.
+const MOST_CUTS: usize = 1000;
+const CUT_PRECISION: f64 = 1e-3;
+
 /// The biases that are tried on the surface of their volume, and the lowest trials that are followed down.
-const SURFACE_POINTS: usize = 16;
-const FOLLOWED: usize = 4;
+const SURFACE_POINTS: usize = 8;
+const FOLLOWED: usize = 2;
 
 /// What the fits give for one choice of the biases.
 struct Trial {
@@ -96,10 +104,10 @@ impl Comparison<'_> {
         let no_bias = Array1::zeros(self.fit.biases.len());
         let Some(unbiased) = self.trial(no_bias, start, Effort::Local) else { return f64::NAN };
         let lowest = self.checked(self.descend(unbiased, Effort::Local));
-        if lowest.root() <= LEAST_PROMISE {
+        // Δχ² is convex in the biases while the predictions under test stay put. Other valleys need those to move.
+        if lowest.root() <= LEAST_PROMISE || self.held.objective.free.is_empty() {
             return lowest.delta_chi2;
         }
-        // Δχ² is the difference of two minima, and so can have several valleys.
         let mut trials: Vec<Trial> = self.other_starts(start).collect();
         trials.sort_by(|a, b| a.delta_chi2.total_cmp(&b.delta_chi2));
         let ends = trials.into_iter().take(FOLLOWED).map(|trial| self.descend(trial, Effort::Local));
@@ -120,11 +128,7 @@ impl Comparison<'_> {
         let treatment = self.fit.treatment;
         let on_surface = move |shares: Vec<f64>| {
             let direction: Array1<f64> = shares.iter().map(|share| 2.0 * share - 1.0).collect();
-            let size = match treatment.volume {
-                TheoryVolume::Ball => length(&direction),
-                TheoryVolume::Cube => direction.fold(0.0, |largest, part| part.abs().max(largest)),
-            };
-            direction * (treatment.range / size)
+            &direction * (treatment.range / size_in(treatment.volume, &direction))
         };
         // The sequence starts at the centre. One bias has a surface of only two points.
         let spread =
@@ -149,7 +153,7 @@ impl Comparison<'_> {
 
     fn descend(&self, mut current: Trial, effort: Effort) -> Trial {
         for _ in 0..MOST_STEPS {
-            let Some(step) = self.step_from(&current) else { break };
+            let Some(step) = self.step_from(&current) else { return current };
             let shortened = |halvings: i32| {
                 self.trial(&current.biases + &step * 0.5_f64.powi(halvings), &current.held, effort)
             };
@@ -159,7 +163,42 @@ impl Comparison<'_> {
                 None => break,
             }
         }
-        current
+        // The fit under test alone only gives a start for other descents.
+        if self.free.is_some() { self.across_kinks(current, effort) } else { current }
+    }
+
+    /// The lowest trial of the ellipsoid method, or else `lowest`. Δχ² has a kink wherever the free fit changes from one
+    /// minimum to another, and Gauss–Newton steps stall there.
+    fn across_kinks(&self, mut lowest: Trial, effort: Effort) -> Trial {
+        let Treatment { volume, range, .. } = self.fit.treatment;
+        let count = lowest.biases.len();
+        let corner = if volume == TheoryVolume::Cube { (count as f64).sqrt() } else { 1.0 };
+        let mut ellipsoid = Ellipsoid::ball(count, corner * range);
+        for _ in 0..MOST_CUTS {
+            let centre = ellipsoid.centre.clone();
+            if size_in(volume, &centre) > range {
+                // The normal of the surface that it has passed: in a cube, of the face that is furthest behind.
+                let furthest = size_in(TheoryVolume::Cube, &centre);
+                let counts = |bias: f64| volume == TheoryVolume::Ball || bias.abs() == furthest;
+                ellipsoid.cut(&centre.mapv(|bias| if counts(bias) { bias } else { 0.0 }));
+                continue;
+            }
+            let Some(trial) = self.trial(centre, &lowest.held, effort) else { break };
+            let gradient = self
+                .fit
+                .shifts(self.tangent, slice::from_ref(&trial.secant))
+                .row(0)
+                .mapv(|shift| -2.0 * shift);
+            let floor = (trial.delta_chi2 - ellipsoid.reach(&gradient)).max(0.0).sqrt();
+            if trial.delta_chi2 < lowest.delta_chi2 {
+                lowest = trial;
+            }
+            if lowest.root() - floor < CUT_PRECISION {
+                break;
+            }
+            ellipsoid.cut(&gradient);
+        }
+        lowest
     }
 
     /// The change of the biases that the linear problem asks for, if it promises anything.
@@ -208,6 +247,14 @@ impl Comparison<'_> {
             }
         }
         data
+    }
+}
+
+/// The least range of a `volume` that holds these `biases`.
+fn size_in(volume: TheoryVolume, biases: &Array1<f64>) -> f64 {
+    match volume {
+        TheoryVolume::Ball => length(biases),
+        TheoryVolume::Cube => biases.fold(0.0, |largest, bias| bias.abs().max(largest)),
     }
 }
 

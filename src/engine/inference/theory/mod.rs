@@ -9,9 +9,10 @@
 //! 4. `quadratic_form.rs` gives the p-value for any one choice of them.
 //!
 //! The treatment `external` needs no distribution, so `envelope.rs` makes it exact by fits. Their steps come from
-//! `closest.rs`.
+//! `closest.rs`, or at a kink from `ellipsoid.rs`.
 
 mod closest;
+mod ellipsoid;
 mod envelope;
 mod events;
 mod quadratic_form;
