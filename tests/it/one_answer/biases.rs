@@ -78,7 +78,7 @@ hypotheses: {point: {fix: {x: 0.75}}}");
     assert_close(record.hypotheses["point"].p_value.unwrap(), 1.0, 1e-3);
 }
 
-/// A grid over the biases gives 2.75σ, where the free fit has two equally good minima.
+/// SciPy finds the lowest Δχ² over the biases at 2.6416σ, where the free fit has two equally good minima.
 #[test]
 fn the_envelope_ends_on_a_kink() {
     let record = run("
@@ -87,5 +87,5 @@ measurements:
   m: {errors: [stat, theory], rfit: [theory], values: {cos(2 * x): 0.55 ± 0.1 ± 0.4, x^2 - x: -0.1 ± 0.05 ± 0.4}}
 settings: {theory_errors: external}
 hypotheses: {point: {fix: {x: 1}}}");
-    assert_close(record.hypotheses["point"].sigma.unwrap(), 2.72, 0.04);
+    assert_close(record.hypotheses["point"].sigma.unwrap(), 2.6416, 3e-3);
 }

@@ -34,6 +34,9 @@ const CUT_PRECISION: f64 = 1e-3;
 const SURFACE_POINTS: usize = 8;
 const FOLLOWED: usize = 2;
 
+/// Biases that lie closer to the end of a descent than this share of their range would only lead there again.
+const ELSEWHERE: f64 = 0.5;
+
 /// What the fits give for one choice of the biases.
 struct Trial {
     biases: Array1<f64>,
@@ -108,7 +111,9 @@ impl Comparison<'_> {
         if lowest.root() <= LEAST_PROMISE || self.held.objective.free.is_empty() {
             return lowest.delta_chi2;
         }
-        let mut trials: Vec<Trial> = self.other_starts(start).collect();
+        let is_elsewhere =
+            |trial: &Trial| length(&(&trial.biases - &lowest.biases)) > ELSEWHERE * self.fit.treatment.range;
+        let mut trials: Vec<Trial> = self.other_starts(start).filter(is_elsewhere).collect();
         trials.sort_by(|a, b| a.delta_chi2.total_cmp(&b.delta_chi2));
         let ends = trials.into_iter().take(FOLLOWED).map(|trial| self.descend(trial, Effort::Local));
         let keep_lower = |lowest: Trial, end: Trial| {
