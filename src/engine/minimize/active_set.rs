@@ -22,7 +22,7 @@ const CANCELLED: f64 = 1e-9;
 pub struct ActiveConstraint {
     /// The place among the config's constraints.
     pub index: usize,
-    /// The derivative of the constraint by each free parameter.
+    /// The derivative of the constraint by each free parameter, in units of its scale.
     pub gradient: Vec<f64>,
 }
 
@@ -97,7 +97,7 @@ fn multipliers(cost: Cost, point: &[f64], unpenalised: &Outputs, gradients: &[Ve
 }
 
 /// Takes from the independent `steps` of the `free` parameters all that would leave a constraint with this `gradient`.
-/// If there was any, it gives the cheapest step that raises the constraint's residual by 1.
+/// If there was any, it gives the cheapest step that raises the constraint by 1, in the unit of the gradient.
 pub fn project(steps: &mut [Vec<f64>], free: &[usize], gradient: &[f64]) -> Option<Vec<f64>> {
     let parts = |step: &[f64]| -> Vec<f64> {
         free.iter().zip(gradient).map(|(&parameter, slope)| step[parameter] * slope).collect()

@@ -134,8 +134,7 @@ impl Curvature {
                 self.equalities += usize::from(across.is_some());
             } else {
                 self.active.push(index);
-                let scale = objective.constraints[objective.stated.start + index].first_scale();
-                self.inward.extend(across.map(|step| step.iter().map(|shift| -scale * shift).collect()));
+                self.inward.extend(across.map(|step| step.iter().map(|shift| -shift).collect()));
             }
         }
     }

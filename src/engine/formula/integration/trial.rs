@@ -226,11 +226,13 @@ impl<'t> Trial<'t> {
         let of_piece = reference.estimates.iter().filter(|estimate| estimate.region.index == tail.index);
         let filled = of_piece.filter(|estimate| !is_empty(estimate.region.panel, estimate.amount()));
         let outermost = filled.map(|estimate| estimate.region.panel).max_by(|a, b| a.low.total_cmp(&b.low));
-        let Some(mut panel) = outermost else { return Some(f64::MIN) };
         let mut amount_in = |panel: Panel| {
             self.has_gaps = false;
             let amount = self.over(&[Region { panel, ..tail }])[0];
             (!self.has_gaps).then_some(amount)
+        };
+        let Some(mut panel) = outermost else {
+            return amount_in(Panel { low: -INFINITE_REACH, high: INFINITE_REACH }).map(|_| f64::MIN);
         };
         while panel.can_split()
             && let [inner, outer] = panel.halves()
