@@ -51,7 +51,7 @@ impl Study for FitStudy {
     }
 }
 
-/// Gives the names whose `best` values are arbitrary the piece of their 1σ interval that holds their plateau.
+/// Gives the names whose `best` values are arbitrary the piece of their 1σ interval that holds them, with any plateau.
 fn add_plateaus(fitted: &FittedModel, best: &mut Solution) -> Result<()> {
     let names = [&best.flat[..], &best.flat_quantities].concat();
     if names.len() > MOST_PLATEAUS {
@@ -60,7 +60,10 @@ fn add_plateaus(fitted: &FittedModel, best: &mut Solution) -> Result<()> {
     for name in names {
         let profile = inference::whole_profile(fitted, &name, &DEFAULT_LEVELS[..1])?;
         let mut ranges = profile.wilks_intervals(fitted).swap_remove(0).ranges;
-        ranges.retain(|range| !range.plateaus.is_empty());
+        ranges.retain(|range| {
+            !range.plateaus.is_empty()
+                || best.values.get(&name).is_some_and(|value| (range.low..=range.high).contains(value))
+        });
         if let [range] = &ranges[..] {
             best.intervals.insert(name, range.clone());
         }

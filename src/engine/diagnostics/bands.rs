@@ -51,12 +51,18 @@ pub fn band(fitted: &FittedModel, spec: &BandSpec, warnings: &mut Warnings) -> R
         formula: spec.formula.text.clone(),
         over: spec.over.clone(),
         label: spec.label.clone(),
-        central: points.iter().map(|point| point.prediction.value).collect(),
+        central: points.iter().map(|point| only_best_value(&point.prediction)).collect(),
         low,
         high,
         at: positions,
         levels,
     })
+}
+
+/// The value of a `prediction`, unless others fit as well on a plateau.
+fn only_best_value(prediction: &Prediction) -> Option<f64> {
+    let mut ranges = prediction.intervals.iter().flat_map(|interval| &interval.ranges);
+    if ranges.all(|range| range.plateaus.is_empty()) { prediction.value } else { None }
 }
 
 /// The fit with the band's formula as a function, and with each of the `calls` of that function as a quantity.

@@ -38,6 +38,9 @@ impl Excursions {
         let starts: Vec<Vec<f64>> = (0..LANES).map(start).collect();
         let options = FitOptions { tolerance: 1e-12, ..FitOptions::RELAX };
         let mut ends = cost.fit_from(&starts, options);
+        let along_flat =
+            curvature.flat.iter().take(LANES).flat_map(|step| far_along(cost, &solution.point, step));
+        ends.extend(cost.fit_from(along_flat, options));
         // Within theory ranges no profile has been followed, so each parameter is also pushed aside and held there.
         if model.has_theory_ranges() {
             let parameters =
@@ -74,6 +77,16 @@ impl Excursions {
         };
         variables.iter().enumerate().map(strays).collect()
     }
+}
+
+/// Starts on either side of `point` along a flat `step`, far enough to move a name that is stationary there.
+fn far_along(cost: Cost, point: &Point, step: &[f64]) -> [Point; 4] {
+    let domains = &cost.objective.domains;
+    let shares = (0..point.len()).map(|k| step[k].abs() / reach(domains[k], point[k]));
+    let to_reach = shares.fold(f64::MIN_POSITIVE, f64::max).recip();
+    [-2.0 * MODEST, -0.2 * MODEST, 0.2 * MODEST, 2.0 * MODEST].map(|share| {
+        (0..point.len()).map(|k| domains[k].fit(point[k] + share * to_reach * step[k])).collect()
+    })
 }
 
 /// A `parameter` of this `width`, with the values a modest share of its error below and above its value at `point`.

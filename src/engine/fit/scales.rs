@@ -69,6 +69,21 @@ fn test_scales(fitted: &FittedModel, variable: Variable) -> [f64; MOST_CHOICES] 
     scales
 }
 
+/// A typical product of the divisors of `variable`. It is zero if it has none, or if no fit of it meets an inequality.
+fn typical_divisor(fitted: &FittedModel, variable: Variable) -> f64 {
+    let model = fitted.model();
+    let divisors = model.graph().divisors_of(variable.expr);
+    let has_inequality = model.constraints.iter().any(|constraint| !constraint.requirement.is_equality);
+    if divisors.is_empty() || (!has_inequality && model.graph().choices(variable.expr).is_empty()) {
+        return 0.0;
+    }
+    let values = model.evaluator(&divisors).evaluate(&fitted.best().point);
+    let typical = |(expr, value): (Expr, f64)| {
+        value.hypot(scale(fitted, Variable { expr, domain: Domain::ALL, ..variable }))
+    };
+    divisors.into_iter().zip(values).map(typical).product()
+}
+
 /// The parameter or quantity of this name, with the scales that conditional fits need.
 pub fn interest(fitted: &FittedModel, name: &str) -> ParameterOfInterest {
     let model = fitted.model();
@@ -88,6 +103,7 @@ pub fn interest(fitted: &FittedModel, name: &str) -> ParameterOfInterest {
         error: scale(fitted, variable),
         value: finite_or_zero(value),
         modulus: finite_or_zero(modulus),
+        divisor: finite_or_zero(typical_divisor(fitted, variable)),
         tests: test_scales(fitted, variable),
     };
     ParameterOfInterest { name: name.to_owned(), scales }

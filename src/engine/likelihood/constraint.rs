@@ -21,6 +21,8 @@ pub struct Scales {
     pub value: f64,
     /// A typical product of the moduli whose phases it depends on.
     pub modulus: f64,
+    /// A typical product of its divisors. It is zero unless inequalities or choices make that worth watching.
+    pub divisor: f64,
     /// About one standard deviation of the test of each of its choices. They are zero if it is not to be fitted piece
     /// by piece.
     pub tests: [f64; MOST_CHOICES],
@@ -38,6 +40,9 @@ pub enum ConstraintKind {
     /// A phase is singular where its modulus vanishes, and a fit would stall there before the other parameters have
     /// converged. So (weight · ln(modulus / shift))² keeps the modulus above a shift that shrinks at each stage.
     Barrier,
+    /// No condition, but the product of a held quantity's divisors. Where that vanishes, the least violation of an
+    /// inequality lets a ratio take any value, so the tolerance of inequalities shrinks with it.
+    Divisor,
     /// A quantity with `if`, `min`, `max` or `abs` is smooth only piece by piece, and a fit would stall where two pieces
     /// meet. So the sign of this constraint's weight makes one of those choices, and an inequality keeps the fit on the
     /// side where the formula itself would make it.
@@ -88,7 +93,7 @@ impl Constraint {
 
     /// Whether it only helps fits along, and is no condition on the parameters.
     pub fn is_aid(&self) -> bool {
-        matches!(self.kind, ConstraintKind::Barrier | ConstraintKind::Side)
+        matches!(self.kind, ConstraintKind::Barrier | ConstraintKind::Divisor | ConstraintKind::Side)
     }
 
     /// The size of a residual that matters near the best fit.
@@ -133,6 +138,12 @@ impl Constraint {
             constraints
                 .push(Self { kind: ConstraintKind::Barrier, ..Self::exact(graph.sum(logs), scales.modulus) });
         }
+        if scales.divisor.is_normal() {
+            let divisors = graph.divisors_of(expr);
+            let product =
+                divisors.into_iter().fold(Expr::ONE, |product, divisor| graph.mul(product, divisor));
+            constraints.push(Self { kind: ConstraintKind::Divisor, ..Self::exact(product, scales.divisor) });
+        }
         constraints.extend(sides);
         constraints
     }
@@ -170,6 +181,7 @@ impl Constraint {
                 self.residual = graph.select(room, Expr::ZERO, room);
                 self.residual
             }
+            ConstraintKind::Divisor => Expr::ZERO,
             ConstraintKind::Inequality | ConstraintKind::Side => {
                 let excess = graph.add(self.residual, shift);
                 self.residual = graph.select(excess, self.residual, -shift);

@@ -44,6 +44,8 @@ const HOPELESS: f64 = 1e10;
 const MET: f64 = 1e-8;
 /// At the last stage, a fit must in any case have come within this share of the tested value.
 const CLOSE: f64 = 1e-3;
+/// The share of a divisor by which an inequality may be violated, each in units of its scale.
+const SHARE_OF_DIVISOR: f64 = 1e-5;
 /// The most stages: more than the weights can take to grow from the weakest to a hopeless one, twice over.
 const STAGES: u8 = 24;
 
@@ -93,6 +95,8 @@ struct StageEnd {
     multiplier: f64,
     /// Whether a barrier still keeps a modulus from vanishing.
     is_at_barrier: bool,
+    /// Whether an inequality is violated by enough to change a held ratio, whose divisor has nearly vanished.
+    rests_on_excess: bool,
 }
 
 impl Lagrangian {
@@ -167,7 +171,7 @@ impl Lagrangian {
         let tested = &registers[objective.tested_inputs()];
         let mut violation = 0.0_f64;
         for (constraint, residual) in objective.constraints.iter().zip(outputs.violations) {
-            if constraint.kind != ConstraintKind::Barrier {
+            if !matches!(constraint.kind, ConstraintKind::Barrier | ConstraintKind::Divisor) {
                 violation = violation.max(residual[lane].abs() / constraint.scale(|k| tested[k][lane]));
             }
         }
@@ -199,7 +203,7 @@ impl Lagrangian {
         let tolerance = tolerance.max(1e-13) * (1.0 + 0.1 * magnitude.min(LARGE_CHI2))
             + 10.0 * objective.least_noise()
             + 0.01 * objective.noise(outcome.chi2);
-        let is_met = end.penalty + 0.01 * end.correction.abs() < tolerance;
+        let is_met = end.penalty + 0.01 * end.correction.abs() < tolerance && !end.rests_on_excess;
         let has_succeeded = is_met && !end.is_at_barrier;
 
         if self.stages == STAGES || end.penalty > HOPELESS * (1.0 + magnitude) {
@@ -208,7 +212,8 @@ impl Lagrangian {
             let is_close = size == 0.0 || end.miss < CLOSE * size;
             let is_at_last_digit = || size > 0.0 && end.penalty < stepper.rounding_rise(lane);
             let is_nearly_met = end.violation < MET && outcome.is_converged();
-            let is_feasible = has_succeeded || (is_close && (is_nearly_met || is_at_last_digit()));
+            let is_feasible =
+                has_succeeded || (is_close && !end.rests_on_excess && (is_nearly_met || is_at_last_digit()));
             return Some(if is_feasible { outcome } else { Minimum::none(Status::Infeasible) });
         }
         if has_succeeded {
@@ -229,7 +234,7 @@ impl Lagrangian {
                 ConstraintKind::Equality | ConstraintKind::Inequality | ConstraintKind::Side => shift,
                 // Shifting a modulus' penalty below zero would put the minimum on its kink.
                 ConstraintKind::NonNegative(k) => shift.min(tested[k][lane].max(0.0)),
-                ConstraintKind::Barrier => continue,
+                ConstraintKind::Barrier | ConstraintKind::Divisor => continue,
             };
             controls[2 * index + 1][lane] *= growth;
         }
@@ -246,6 +251,8 @@ fn assess_and_lower_barriers(
     lane: usize,
 ) -> StageEnd {
     let mut end = StageEnd::default();
+    let mut least_divisor = f64::INFINITY;
+    let mut excess = 0.0_f64;
     for (index, constraint) in stepper.objective.constraints.iter().enumerate() {
         let residual = stepper.violations[index][lane];
         let shift = controls[2 * index][lane];
@@ -258,13 +265,22 @@ fn assess_and_lower_barriers(
             }
             continue;
         }
-        let multiplier = 2.0 * weight * weight * (residual + shift);
         let scale = constraint.scale(|k| tested[k][lane]);
+        match constraint.kind {
+            ConstraintKind::Divisor => {
+                least_divisor = least_divisor.min(residual.abs() / scale);
+                continue;
+            }
+            ConstraintKind::Inequality | ConstraintKind::Side => excess = excess.max(residual / scale),
+            _ => {}
+        }
+        let multiplier = 2.0 * weight * weight * (residual + shift);
         end.penalty += (weight * residual).powi(2);
         end.correction += multiplier * residual;
         end.miss = end.miss.max(residual.abs());
         end.violation = end.violation.max(residual.abs() / scale);
         end.multiplier += (multiplier * scale).abs();
     }
+    end.rests_on_excess = excess > SHARE_OF_DIVISOR * least_divisor;
     end
 }

@@ -156,7 +156,7 @@ impl EndSearch<'_> {
         let Some(first) = inside.get(self.settled(inside)) else { return false };
         let distance = |point: &ScanPoint| (point.tested[0] - self.from).abs();
         inside.last().is_some_and(|last| {
-            self.objective.is_lower(self.fitted.chi2(), last.lowest_chi2())
+            self.objective.is_lower(self.fitted.chi2(), first.lowest_chi2())
                 && distance(last) >= 2_f64.powi(PER_ROUND as i32) * distance(first).max(self.step.abs())
         })
     }

@@ -31,6 +31,9 @@ pub struct Scan {
     /// them, and only with theory errors that are no Rfit ranges.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub split_error: Option<SplitError>,
+    /// Whether it has other measurements than the record's fit, or treats their theory errors otherwise.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_own_fit: bool,
     /// The degrees of freedom of the asymptotic distribution.
     pub dof: u32,
     /// The χ² that `delta_chi2` is measured from.

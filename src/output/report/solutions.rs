@@ -127,7 +127,7 @@ fn value_cell(solution: &Solution, name: &String, kind: VariableKind, largest_er
     if let Some(range) = solution.intervals.get(name).filter(|range| !range.plateaus.is_empty()) {
         return plateaus(range, Rounding::of_ranges([range].into_iter()));
     }
-    if solution.is_arbitrary(name) {
+    if solution.is_arbitrary(name) && !solution.intervals.contains_key(name) {
         return "undetermined".into();
     }
     let remark = match kind {

@@ -62,6 +62,7 @@ pub fn with_errors(solution: &Solution, name: &str) -> Option<ValueWithErrors> {
 /// whole profile, and measured from the minimum of this fit.
 fn can_check_errors(scan: &Scan, fit: &Fit) -> bool {
     scan.over.len() == 1
+        && !scan.has_own_fit
         && scan.chi2_min == fit.chi2
         && scan.dof <= 1
         && !scan.listed
@@ -87,7 +88,9 @@ fn replace_contradicted_errors(
         let Some(&value) = solution.values.get(name) else { continue };
         let is_best = solution.chi2 - lowest_chi2 < AS_GOOD_AS_BEST;
         let piece = if is_best { piece_around(interval, value, period) } else { None };
-        if let Some(piece) = piece.as_ref().filter(|piece| !piece.plateaus.is_empty()) {
+        // A flat name whose plateau is too narrow to show has its interval like any other.
+        let is_flat = solution.is_arbitrary(name) && interval.is_one_sigma();
+        if let Some(piece) = piece.as_ref().filter(|piece| is_flat || !piece.plateaus.is_empty()) {
             solution.errors.shift_remove(name);
             solution.split_errors.shift_remove(name);
             solution.intervals.insert(name.to_owned(), piece.clone());

@@ -73,12 +73,14 @@ impl StudyContext<'_> {
         add_best_fit(subsets.whole(), &mut record, &mut warnings);
         warnings.append(plan.warnings.clone());
 
+        let whole = subsets.whole().compiled.clone();
         for ((name, spec), profile) in plan.scans.iter().zip(conditional.profiles) {
             let task = format!("scan `{name}`");
             let fitted = subsets.for_scan(spec)?;
             record.notes.extend(note_on_solutions_outside(fitted, &profile, &task));
             record.notes.extend(note_on_scale_factors(&fitted.compiled.config, &self.compiled.config, &task));
-            let scan = p_values::scan(fitted, self.runner, &profile, spec, &task, &mut warnings)?;
+            let mut scan = p_values::scan(fitted, self.runner, &profile, spec, &task, &mut warnings)?;
+            scan.has_own_fit = !Arc::ptr_eq(&fitted.compiled, &whole);
             record.scans.insert(name.clone(), scan);
         }
         let fitted = subsets.into_whole();

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use flavfit::Keys;
+
 use crate::common::{analysis, assert_close, flavfit, folder_with, run};
 
 /// The sum is measured and `b` has a range, so `a` fits equally well from 2 to 4.
@@ -92,4 +94,28 @@ measurements: {m: {values: {s: -0.05 ± 0.3, b: 1 ± 0.02}}}";
     let errors = analysis(config).fit().unwrap().fit.unwrap().solutions.remove(0).errors;
     assert!(!errors.contains_key("sum"));
     assert_close(errors["twice"], 0.04, 1e-9);
+}
+
+/// Only the sum is measured, and the fit stops where the product is at its greatest along that.
+#[test]
+fn a_quantity_that_is_stationary_at_the_fit_still_has_its_plateau() {
+    let analysis = analysis(
+        "parameters: {a: {range: [-2, 2]}, b: {range: [-2, 2]}}
+quantities: {product: a * b}
+measurements: {m: {values: {a + b: 0.6 ± 0.05}}}",
+    );
+    let best = analysis.fit().unwrap().fit.unwrap().solutions.remove(0);
+    assert!(!best.errors.contains_key("product"));
+    assert_close(best.intervals["product"].plateaus[0][0], -1.4 * 2.0, 2e-3);
+    let twice = analysis.predict(&["2*a"], &Keys::new()).unwrap().predictions.swap_remove_index(0).unwrap().1;
+    assert_close(twice.intervals[0].ranges[0].low, 2.0 * (0.55 - 2.0), 2e-3);
+}
+
+#[test]
+fn the_scan_of_a_subset_does_not_replace_the_error_of_the_fit() {
+    let record = run("
+parameters: {x: {}}
+measurements: {precise: {values: {x: 1 ± 0.1}}, rough: {values: {x: 1 ± 0.4}}}
+scans: {rough: {over: x, only: [rough]}}");
+    assert!(record.to_markdown().contains("1.00 ± 0.10"), "{}", record.to_markdown());
 }

@@ -94,3 +94,17 @@ measurements: {m: {values: {x: 0.5 ± 0.1, y: 0.2 ± 0.1}}}
 hypotheses: {point: {fix: {raised: 0.7, y: 0}}}");
     assert_eq!(record.hypotheses["point"].dof, 2);
 }
+
+/// Both ratios lie within ±1, however close to 0/0 a fit goes.
+#[test]
+fn a_ratio_takes_no_impossible_value_where_its_divisor_vanishes() {
+    let record = run("
+parameters: {s: {range: [0, 5]}, d: {}}
+quantities: {ratio: d / s, share: abs(d) / (abs(d) + abs(s - 0.1))}
+constraints: {physical: -s <= d <= s}
+measurements: {m: {values: {s: 0.15 ± 0.1, d: 0.05 ± 0.1}}}
+hypotheses: {beyond: {fix: {ratio: 1.5}}, negative: {fix: {share: -0.1}}, edge: {fix: {ratio: 1}}}");
+    assert_eq!(record.hypotheses["beyond"].delta_chi2, None);
+    assert_eq!(record.hypotheses["negative"].delta_chi2, None);
+    assert_close(record.hypotheses["edge"].delta_chi2.unwrap(), 0.5, 1e-4);
+}

@@ -42,6 +42,11 @@ fn peaks_tails_and_poles_are_integrated_in_any_unit() {
             "integral(t^2 * exp(0.05^2 / 2 / x^2 - t / x) * erfc((0.05 / x - t / 0.05) / sqrt(2)) / 2, t, -inf, inf)",
             2.0025,
         ),
+        ("integral(x * if(3.67 < sqrt(s) < 3.7, 0, 1), s, 0, 22)", 22.0 - 3.7 * 3.7 + 3.67 * 3.67),
+        (
+            "integral(1 + exp(-0.5 * ((sqrt(s) - 3.686 * x) / 0.002)^2), s, 0, 22)",
+            22.0 + 2.0 * 3.686 * 0.002 * (2.0 * PI).sqrt(),
+        ),
         ("integral(x * log(t), t, 0, 1)", -1.0),
         ("integral((1 - t)^(-0.5 * x) * t^(-0.75), t, 0, 1)", 5.244_115_108_584_24),
     ] {

@@ -183,6 +183,15 @@ impl Graph {
         factors.into_iter().map(|id| Singularity::Zero(Expr::of(id))).chain(phases).collect()
     }
 
+    /// The nodes that `expr` divides by.
+    pub fn divisors_of(&self, expr: Expr) -> Vec<Expr> {
+        let divisor = |id: Id| match *self.node(id) {
+            Node::Unary(Unary::Recip, divisor) => Some(Expr::of(divisor)),
+            _ => None,
+        };
+        self.nodes_of(expr).into_iter().filter_map(divisor).collect()
+    }
+
     /// The simplest nodes whose zeros are the zeros of the `pending` nodes.
     fn vanishing_factors(&self, mut pending: Vec<Id>) -> IndexSet<Id> {
         let mut factors = IndexSet::new();

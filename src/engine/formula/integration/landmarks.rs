@@ -47,15 +47,74 @@ struct Vanishing {
     slopes: [Option<Expr>; 2],
 }
 
+/// A root, a logarithm or a reciprocal of a line in the variable, such as the mass √s. It serves as a variable in its turn.
+struct Substitution {
+    node: Id,
+    function: Unary,
+    line: Polynomial,
+    /// The input that stands for it.
+    input: Id,
+}
+
+impl Substitution {
+    fn all(graph: &mut Graph, parts: [Expr; 2], variable: Id) -> Vec<Self> {
+        let mut all = Vec::new();
+        for node in graph.postorder(parts.map(|part| part.node), |_| false) {
+            if let Node::Unary(function @ (Unary::Sqrt | Unary::Log | Unary::Recip), operand) =
+                *graph.node(node)
+                && graph.polynomial_degree(Expr::of(operand), variable) == Some(1)
+            {
+                let line = Polynomial::new(graph, operand, variable);
+                all.push(Self { node, function, line, input: graph.input(false) });
+            }
+        }
+        all
+    }
+
+    fn applied_to(&self, graph: &mut Graph, expr: Expr) -> Expr {
+        graph.substitute(expr, &[(self.node, Expr::of(self.input))])
+    }
+
+    /// The values of the `variable` at which the `parts` have a landmark in this, and the polynomials that vanish there.
+    fn landmarks(&self, graph: &mut Graph, parts: [Expr; 2], variable: Id) -> (Vec<Expr>, Vec<Id>) {
+        let parts = parts.map(|part| self.applied_to(graph, part));
+        let mut polynomials = polynomials_under_functions(graph, parts, self.input);
+        polynomials.retain(|&node| !graph.inputs_of([Expr::of(node)]).contains(&variable));
+        let [offset, slope] = self.line.at(graph, variable, Expr::ZERO);
+        let mut places = Vec::new();
+        for &node in &polynomials {
+            for root in Polynomial::new(graph, node, self.input).roots(graph, self.input) {
+                let operand = match self.function {
+                    Unary::Log => graph.apply(Unary::Exp, root),
+                    // The line's own root is a landmark already, and a reciprocal never vanishes.
+                    _ if root == Expr::ZERO => continue,
+                    Unary::Sqrt => graph.mul(root, root),
+                    _ => graph.div(Expr::ONE, root),
+                };
+                let rise = graph.add(operand, -offset);
+                places.push(graph.div(rise, slope));
+            }
+        }
+        (places, polynomials)
+    }
+}
+
 impl Landmarks {
     /// Reads the `parts` of an integrand, as functions of the input `variable`.
     pub fn new(graph: &mut Graph, parts: [Expr; 2], variable: Id, range: IntegralRange) -> Self {
         let other_end = (range.infinite_ends == 0).then(|| graph.add(range.origin, range.length));
         let ends = [(range.infinite_ends < 2).then_some(range.origin), other_end];
         let polynomials = polynomials_under_functions(graph, parts, variable);
-        let has_loose_step =
-            moving_steps(graph, parts, variable).iter().any(|test| !polynomials.contains(test));
-        let mut landmarks = Self { places: Vec::new(), has_loose_step, vanishing: Vec::new() };
+        let mut loose_steps = moving_steps(graph, parts, variable);
+        loose_steps.retain(|test| !polynomials.contains(test));
+        let mut landmarks = Self { places: Vec::new(), has_loose_step: false, vanishing: Vec::new() };
+        for substitution in Substitution::all(graph, parts, variable) {
+            let (places, followed) = substitution.landmarks(graph, parts, variable);
+            loose_steps
+                .retain(|&test| !followed.contains(&substitution.applied_to(graph, Expr::of(test)).node));
+            landmarks.add_places(places);
+        }
+        landmarks.has_loose_step = !loose_steps.is_empty();
         for node in polynomials {
             let polynomial = Polynomial::new(graph, node, variable);
             let slopes = ends.map(|end| polynomial.slope_if_vanishing(graph, variable, end?));
@@ -65,16 +124,20 @@ impl Landmarks {
                     continue;
                 }
             }
-            for root in polynomial.roots(graph, variable) {
-                if !landmarks.places.contains(&root) && root.factor.is_finite() {
-                    landmarks.places.push(root);
-                }
-            }
+            landmarks.add_places(polynomial.roots(graph, variable));
         }
         if landmarks.places.len() > MOST_PLACES {
             landmarks.places.clear();
         }
         landmarks
+    }
+
+    fn add_places(&mut self, places: Vec<Expr>) {
+        for place in places {
+            if !self.places.contains(&place) && place.factor.is_finite() {
+                self.places.push(place);
+            }
+        }
     }
 
     /// Whether some polynomial vanishes at the origin, and at the other end.
