@@ -15,6 +15,10 @@ const UNCANCELLED: f64 = 1e-3;
 /// A fit has not brought a name back if this share of the largest displacement is left.
 const LEFT_OVER: f64 = 0.02;
 
+/// The shares of their reach by which parameters move along a plateau. The last suits only theory ranges, which are
+/// narrow. With others it could lead to another solution.
+const FAR_SHARES: [f64; 3] = [0.02, 0.2, 1.0];
+
 /// The share of a value that rounding may change.
 const ROUNDING: f64 = 1e-9;
 
@@ -38,9 +42,6 @@ impl Excursions {
         let starts: Vec<Vec<f64>> = (0..LANES).map(start).collect();
         let options = FitOptions { tolerance: 1e-12, ..FitOptions::RELAX };
         let mut ends = cost.fit_from(&starts, options);
-        let along_flat =
-            curvature.flat.iter().take(LANES).flat_map(|step| far_along(cost, &solution.point, step));
-        ends.extend(cost.fit_from(along_flat, options));
         // Within theory ranges no profile has been followed, so each parameter is also pushed aside and held there.
         if model.has_theory_ranges() {
             let parameters =
@@ -55,10 +56,27 @@ impl Excursions {
             };
             ends.extend(cost.profile_from(&pushed.map(start).collect::<Vec<_>>(), options));
         }
-        let ends = ends.into_iter();
-        let level =
-            ends.filter(|end| end.is_converged() && cost.objective.same_chi2(end.chi2, solution.chi2));
-        Self { starts, level_ends: level.map(|end| end.point).collect() }
+        let level = |ends: Vec<Minimum>| {
+            let is_level =
+                |end: &Minimum| end.is_converged() && cost.objective.same_chi2(end.chi2, solution.chi2);
+            ends.into_iter().filter(is_level).map(|end| end.point)
+        };
+        let mut level_ends: Vec<Point> = level(ends).collect();
+
+        // Some names change only far along a plateau. The ways to those ends lead along it too.
+        let way_to = |end: &Point| {
+            let domains = cost.objective.domains.iter().zip(&solution.point).zip(end);
+            domains.map(|((domain, &from), &to)| domain.difference(from, to)).collect()
+        };
+        let is_real = |way: &Vec<f64>| {
+            way.iter().zip(&widths).any(|(shift, width)| shift.abs() > LEFT_OVER * MODEST * width)
+        };
+        let ways = level_ends.iter().map(way_to).filter(is_real).take(2);
+        let directions: Vec<Vec<f64>> = ways.chain(curvature.flat.iter().cloned()).take(LANES).collect();
+        let shares = if model.has_theory_ranges() { &FAR_SHARES[..] } else { &FAR_SHARES[..2] };
+        let far_starts = directions.iter().flat_map(|step| far_along(cost, &solution.point, step, shares));
+        level_ends.extend(level(cost.fit_from(far_starts, options)));
+        Self { starts, level_ends }
     }
 
     /// Says of each of the `variables`, which `program` evaluates, whether some fit left it away from its value at
@@ -79,14 +97,15 @@ impl Excursions {
     }
 }
 
-/// Starts on either side of `point` along a flat `step`, far enough to move a name that is stationary there.
-fn far_along(cost: Cost, point: &Point, step: &[f64]) -> [Point; 4] {
+/// Starts on either side of `point` along a flat `step`, at these `shares` of the reach of the parameters.
+fn far_along(cost: Cost, point: &Point, step: &[f64], shares: &[f64]) -> Vec<Point> {
     let domains = &cost.objective.domains;
-    let shares = (0..point.len()).map(|k| step[k].abs() / reach(domains[k], point[k]));
-    let to_reach = shares.fold(f64::MIN_POSITIVE, f64::max).recip();
-    [-2.0 * MODEST, -0.2 * MODEST, 0.2 * MODEST, 2.0 * MODEST].map(|share| {
+    let of_reach = (0..point.len()).map(|k| step[k].abs() / reach(domains[k], point[k]));
+    let to_reach = of_reach.fold(f64::MIN_POSITIVE, f64::max).recip();
+    let start = |share: f64| {
         (0..point.len()).map(|k| domains[k].fit(point[k] + share * to_reach * step[k])).collect()
-    })
+    };
+    shares.iter().flat_map(|&share| [-share, share]).map(start).collect()
 }
 
 /// A `parameter` of this `width`, with the values a modest share of its error below and above its value at `point`.

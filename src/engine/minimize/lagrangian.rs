@@ -46,6 +46,8 @@ const MET: f64 = 1e-8;
 const CLOSE: f64 = 1e-3;
 /// The share of a divisor by which an inequality may be violated, each in units of its scale.
 const SHARE_OF_DIVISOR: f64 = 1e-5;
+/// A fit gives up once that share has not fallen for so many stages.
+const STAGES_IN_PROPORTION: u8 = 2;
 /// The most stages: more than the weights can take to grow from the weakest to a hopeless one, twice over.
 const STAGES: u8 = 24;
 
@@ -68,6 +70,9 @@ pub struct Lagrangian {
     violation: f64,
     /// The summed size of the Lagrange multipliers at the last stage, in the same units.
     multiplier: f64,
+    /// The excess at the end of the last stage, and for how many stages in a row only that has kept the fit going.
+    excess: f64,
+    stages_in_proportion: u8,
     start: Option<AtStart>,
     /// The stiffness of its sides, for as long as they have yet to be chosen.
     unchosen_sides: Option<f64>,
@@ -95,8 +100,8 @@ struct StageEnd {
     multiplier: f64,
     /// Whether a barrier still keeps a modulus from vanishing.
     is_at_barrier: bool,
-    /// Whether an inequality is violated by enough to change a held ratio, whose divisor has nearly vanished.
-    rests_on_excess: bool,
+    /// The largest violation of an inequality, as a share of the least divisor of a held quantity.
+    excess: f64,
 }
 
 impl Lagrangian {
@@ -203,7 +208,17 @@ impl Lagrangian {
         let tolerance = tolerance.max(1e-13) * (1.0 + 0.1 * magnitude.min(LARGE_CHI2))
             + 10.0 * objective.least_noise()
             + 0.01 * objective.noise(outcome.chi2);
-        let is_met = end.penalty + 0.01 * end.correction.abs() < tolerance && !end.rests_on_excess;
+        let is_small = end.penalty + 0.01 * end.correction.abs() < tolerance;
+        let rests_on_excess = end.excess > SHARE_OF_DIVISOR;
+        // A violation that only shrinks along with the divisor is what gives the ratio its value.
+        let is_in_proportion = end.excess > ENOUGH_PROGRESS * self.excess && self.excess > SHARE_OF_DIVISOR;
+        self.stages_in_proportion =
+            if is_small && is_in_proportion { self.stages_in_proportion + 1 } else { 0 };
+        if rests_on_excess && self.stages_in_proportion >= STAGES_IN_PROPORTION {
+            return Some(Minimum::none(Status::Infeasible));
+        }
+        self.excess = end.excess;
+        let is_met = is_small && !rests_on_excess;
         let has_succeeded = is_met && !end.is_at_barrier;
 
         if self.stages == STAGES || end.penalty > HOPELESS * (1.0 + magnitude) {
@@ -213,7 +228,7 @@ impl Lagrangian {
             let is_at_last_digit = || size > 0.0 && end.penalty < stepper.rounding_rise(lane);
             let is_nearly_met = end.violation < MET && outcome.is_converged();
             let is_feasible =
-                has_succeeded || (is_close && !end.rests_on_excess && (is_nearly_met || is_at_last_digit()));
+                has_succeeded || (is_close && !rests_on_excess && (is_nearly_met || is_at_last_digit()));
             return Some(if is_feasible { outcome } else { Minimum::none(Status::Infeasible) });
         }
         if has_succeeded {
@@ -281,6 +296,6 @@ fn assess_and_lower_barriers(
         end.violation = end.violation.max(residual.abs() / scale);
         end.multiplier += (multiplier * scale).abs();
     }
-    end.rests_on_excess = excess > SHARE_OF_DIVISOR * least_divisor;
+    end.excess = if excess > 0.0 { excess / least_divisor } else { 0.0 };
     end
 }

@@ -138,6 +138,10 @@ fn wanted_in_gap(curve: &[Height], gap: usize, levels: &[f64], resolution: f64) 
     if left.root.is_nan() || right.root.is_nan() {
         return wanted_at_boundary(curve, gap, top, resolution);
     }
+    // Within the tolerance of a constraint, differences between fits are chance, and more points would only follow that.
+    if width < resolution.min(CONSTRAINT_RESOLUTION * size) {
+        return Vec::new();
+    }
     let low = left.root.min(right.root);
     let high = left.root.max(right.root);
     let spans_decades = !(SHRINK..=1.0 / SHRINK).contains(&(left.at / right.at)) && left.at * right.at > 0.0;
