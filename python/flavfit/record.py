@@ -600,6 +600,8 @@ class Scan(_Part):
     """The statistical and the theory part of the error at the best fit. Only a scan in one dimension has
     them, and only with theory errors that are no Rfit ranges.
     """
+    has_own_fit: bool
+    """Whether it has other measurements than the record's fit, or treats their theory errors otherwise."""
     dof: int
     """The degrees of freedom of the asymptotic distribution."""
     chi2_min: float

@@ -30,9 +30,10 @@ pub fn projections(
         let variable = fitted.model().variables()[name];
         let unwrapped = fitted.model().evaluator(&[variable.expr]).evaluate(&fitted.best().point)[0];
         let mut value = variable.domain.wrap(unwrapped);
-        if is_arbitrary(fitted, &[name]) {
-            value =
-                CheckedPrediction::new(fitted, name, &DEFAULT_LEVELS[..1])?.prediction.value.unwrap_or(value);
+        if is_arbitrary(fitted, &[name])
+            && let Some(first) = forecasts.first()
+        {
+            value = first.predictions[index].prediction.value.unwrap_or(value);
         }
         let mut projection =
             Projection { of: growing.to_vec(), luminosity: factors.to_vec(), value, ..Projection::default() };

@@ -69,12 +69,20 @@ fn test_scales(fitted: &FittedModel, variable: Variable) -> [f64; MOST_CHOICES] 
     scales
 }
 
-/// A typical product of the divisors of `variable`. It is zero if it has none, or if no fit of it meets an inequality.
+/// A typical product of the divisors of `variable`. It is zero unless an inequality or a choice acts on those, or on the
+/// moduli of its phases.
 fn typical_divisor(fitted: &FittedModel, variable: Variable) -> f64 {
     let model = fitted.model();
     let divisors = model.graph().divisors_of(variable.expr);
-    let has_inequality = model.constraints.iter().any(|constraint| !constraint.requirement.is_equality);
-    if divisors.is_empty() || (!has_inequality && model.graph().choices(variable.expr).is_empty()) {
+    let phases = model.graph().phases_of(variable.expr);
+    let parameters = model.parameters_of(divisors.iter().copied().chain(phases.concat()));
+    let acts_on_them =
+        |residual: Expr| model.parameters_of([residual]).iter().any(|k| parameters.contains(k));
+    let requirements = model.constraints.iter().map(|constraint| constraint.requirement);
+    let inequalities =
+        requirements.filter(|requirement| !requirement.is_equality).map(|inequality| inequality.residual);
+    let tests = model.graph().choices(variable.expr).into_iter().map(Expr::of);
+    if !inequalities.chain(tests).any(acts_on_them) {
         return 0.0;
     }
     let values = model.evaluator(&divisors).evaluate(&fitted.best().point);

@@ -7,7 +7,7 @@
 use std::slice;
 
 use flavfit_input::config::{
-    Config, ErrorSource, Formula, Measurement, ProjectionSpec, Role, matches, select,
+    Config, ErrorSource, Formula, Measurement, ProjectionSpec, Role, TheoryErrors, matches, select,
 };
 use flavfit_input::error::{Result, closest};
 use flavfit_input::warning::{Code, Warnings, four_digits, listed};
@@ -16,7 +16,7 @@ use indexmap::IndexMap;
 use crate::fit::{FittedModel, SearchDepth, read_fix};
 use crate::formula::{Lowered, Lowerer};
 use crate::likelihood::{CompiledModel, Predictor, Projecting};
-use crate::minimize::Minimum;
+use crate::minimize::{FitOptions, Minimum};
 use crate::scan::ConditionalFit;
 
 /// Checks a projection against the config, and gives the factors of its `scale`, each with its key.
@@ -101,12 +101,7 @@ pub fn project(today: &FittedModel, spec: &ProjectionSpec) -> Result<FittedModel
 
 /// The point whose predictions become the data: the best fit, or the conditional fit at the values of `at`.
 fn assumed_truth(today: &FittedModel, spec: &ProjectionSpec) -> Result<Minimum> {
-    let lowest = if spec.at.is_empty() {
-        Some(today.best().clone())
-    } else {
-        ConditionalFit::of_formulas(today, &spec.at)?.minima.into_iter().next()
-    };
-    let Some(mut truth) = lowest else {
+    let Some(mut truth) = central_minimum(today, spec)? else {
         let problem = spec.place.problem("no parameter values reach the point of the projection");
         return Err(problem.help("choose values within the ranges").into());
     };
@@ -121,6 +116,32 @@ fn assumed_truth(today: &FittedModel, spec: &ProjectionSpec) -> Result<Minimum> 
         }
     }
     Ok(truth)
+}
+
+/// The lowest minimum with the values of `at` held. Within theory ranges a fit stops anywhere on a plateau whose points
+/// predict different data, so it is the minimum that a descent from the fit with Gaussian theory errors reaches.
+fn central_minimum(today: &FittedModel, spec: &ProjectionSpec) -> Result<Option<Minimum>> {
+    let held_in = |fitted: &FittedModel| {
+        (!spec.at.is_empty()).then(|| ConditionalFit::of_formulas(fitted, &spec.at)).transpose()
+    };
+    let held = held_in(today)?;
+    let (cost, minima) = match &held {
+        Some(fit) => (today.cost(&fit.objective, &fit.tested), &fit.minima),
+        None => (today.cost(&today.compiled.objective, &[]), &today.minima),
+    };
+    let Some(lowest) = minima.first() else { return Ok(None) };
+    if !today.model().has_theory_ranges() {
+        return Ok(Some(lowest.clone()));
+    }
+    let measurements: Vec<String> = today.compiled.config.measurements.keys().cloned().collect();
+    let compiled = today.compiled.only(&measurements, TheoryErrors::Gaussian)?;
+    let mut gaussian = today.variant(compiled, SearchDepth::AllSolutions)?;
+    if let Some(fit) = held_in(&gaussian)? {
+        gaussian.minima = fit.minima;
+    }
+    let options = FitOptions { restart_phases: false, ..FitOptions::COLD };
+    let mut ends = cost.fit_from(gaussian.carried_to(&today.compiled), options).into_iter();
+    Ok(ends.find(|end| cost.objective.same_chi2(end.chi2, lowest.chi2)).or(Some(lowest.clone())))
 }
 
 /// How a projection changes the errors of today's measurements.

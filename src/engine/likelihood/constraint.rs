@@ -40,7 +40,7 @@ pub enum ConstraintKind {
     /// A phase is singular where its modulus vanishes, and a fit would stall there before the other parameters have
     /// converged. So (weight · ln(modulus / shift))² keeps the modulus above a shift that shrinks at each stage.
     Barrier,
-    /// No condition, but the product of a held quantity's divisors. Where that vanishes, the least violation of an
+    /// No condition, but the product of a held quantity's divisors and moduli. Where that vanishes, the least violation of an
     /// inequality lets a ratio take any value, so the tolerance of inequalities shrinks with it.
     Divisor,
     /// A quantity with `if`, `min`, `max` or `abs` is smooth only piece by piece, and a fit would stall where two pieces
@@ -134,15 +134,20 @@ impl Constraint {
             graph.apply(Unary::Log, square).times(0.5)
         };
         let logs: Vec<Expr> = phases.into_iter().map(log_modulus).collect();
-        if !logs.is_empty() && scales.modulus.is_normal() {
+        let has_modulus = !logs.is_empty() && scales.modulus.is_normal();
+        let log_of_moduli = graph.sum(logs);
+        if has_modulus {
             constraints
-                .push(Self { kind: ConstraintKind::Barrier, ..Self::exact(graph.sum(logs), scales.modulus) });
+                .push(Self { kind: ConstraintKind::Barrier, ..Self::exact(log_of_moduli, scales.modulus) });
         }
         if scales.divisor.is_normal() {
-            let divisors = graph.divisors_of(expr);
-            let product =
-                divisors.into_iter().fold(Expr::ONE, |product, divisor| graph.mul(product, divisor));
-            constraints.push(Self { kind: ConstraintKind::Divisor, ..Self::exact(product, scales.divisor) });
+            let moduli = graph.apply(Unary::Exp, log_of_moduli);
+            let product = graph
+                .divisors_of(expr)
+                .into_iter()
+                .fold(moduli, |product, divisor| graph.mul(product, divisor));
+            let scale = scales.divisor * if has_modulus { scales.modulus } else { 1.0 };
+            constraints.push(Self { kind: ConstraintKind::Divisor, ..Self::exact(product, scale) });
         }
         constraints.extend(sides);
         constraints

@@ -34,8 +34,8 @@ const BARRIER_COST: f64 = 0.1 * SIGNIFICANT;
 const LARGE_CHI2: f64 = 1e5;
 /// A stage makes enough progress if it leaves no more than this share of the violation.
 const ENOUGH_PROGRESS: f64 = 0.05;
-/// A constraint lags behind if it has this share of the largest violation.
-const LAGGING: f64 = 1e-3;
+/// A constraint is well met if its residual costs less than this share of the tolerance.
+const WELL_MET: f64 = 0.01;
 /// A weight grows by this at each stage that makes too little progress.
 const GROWTH: f64 = 10.0;
 /// A penalty of this many times χ² that still leaves a violation shows that the constraint cannot be met.
@@ -44,7 +44,7 @@ const HOPELESS: f64 = 1e10;
 const MET: f64 = 1e-8;
 /// At the last stage, a fit must in any case have come within this share of the tested value.
 const CLOSE: f64 = 1e-3;
-/// The share of a divisor by which an inequality may be violated, each in units of its scale.
+/// The share of a divisor's square by which an inequality may be violated, each in units of its scale.
 const SHARE_OF_DIVISOR: f64 = 1e-5;
 /// A fit gives up once that share has not fallen for so many stages.
 const STAGES_IN_PROPORTION: u8 = 2;
@@ -100,7 +100,8 @@ struct StageEnd {
     multiplier: f64,
     /// Whether a barrier still keeps a modulus from vanishing.
     is_at_barrier: bool,
-    /// The largest violation of an inequality, as a share of the least divisor of a held quantity.
+    /// The largest violation of an inequality, as a share of the square of the least divisor of a held quantity. An
+    /// inequality such as P² ≤ T² vanishes with that square.
     excess: f64,
 }
 
@@ -239,12 +240,15 @@ impl Lagrangian {
         self.stages += 1;
         self.violation = end.violation;
         for (index, constraint) in objective.constraints.iter().enumerate() {
-            // Only the constraints that lag behind get stiffer. At an extreme of a held quantity its weight grows without
+            // A constraint that is well met gets no stiffer. At an extreme of a held quantity its weight grows without
             // end, and with a like weight the rounding of any other would swamp χ².
-            let violation = stepper.violations[index][lane].abs() / constraint.scale(|k| tested[k][lane]);
-            let growth = if is_slow && violation > LAGGING * end.violation { GROWTH } else { 1.0 };
+            let residual = stepper.violations[index][lane];
+            let [shift, weight] = [2 * index, 2 * index + 1].map(|control| controls[control][lane]);
+            let cost = weight * weight * residual.abs() * (residual.abs() + shift.abs());
+            let growth =
+                if is_slow && (cost > WELL_MET * tolerance || rests_on_excess) { GROWTH } else { 1.0 };
             // The new shift carries the present multiplier over to the new weight.
-            let shift = (controls[2 * index][lane] + stepper.violations[index][lane]) / (growth * growth);
+            let shift = (shift + residual) / (growth * growth);
             controls[2 * index][lane] = match constraint.kind {
                 ConstraintKind::Equality | ConstraintKind::Inequality | ConstraintKind::Side => shift,
                 // Shifting a modulus' penalty below zero would put the minimum on its kink.
@@ -296,6 +300,7 @@ fn assess_and_lower_barriers(
         end.violation = end.violation.max(residual.abs() / scale);
         end.multiplier += (multiplier * scale).abs();
     }
-    end.excess = if excess > 0.0 { excess / least_divisor } else { 0.0 };
+    end.excess =
+        if excess > 0.0 && least_divisor.is_finite() { excess / least_divisor.min(1.0).powi(2) } else { 0.0 };
     end
 }

@@ -7,7 +7,8 @@ use flavfit_engine::runner::{Context, Runner};
 use flavfit_engine::scan::{ConditionalFit, Profile};
 use flavfit_input::config::{HypothesisSpec, Method, ScanSpec, TheoryErrors};
 use flavfit_input::error::Result;
-use flavfit_input::results::{Fit, Hypothesis, Interval, Scan};
+use flavfit_input::results::{Fit, Hypothesis, Interval, Range, Scan};
+use flavfit_input::stats::chi2_threshold;
 use flavfit_input::warning::{Warnings, four_digits};
 
 /// The treatment of theory errors, if the fit has any.
@@ -20,8 +21,11 @@ fn treatment(fitted: &FittedModel) -> Option<TheoryErrors> {
 pub fn allow_for_theory_errors(fitted: &FittedModel, fit: &mut Fit, notes: &mut Vec<String>) {
     let Some(biased) = BiasedFit::new(fitted) else { return };
     let best = &mut fit.solutions[0];
-    let split_errors = biased.split_errors(&biased.names(best.errors.keys().map(String::as_str)));
-    best.split_errors = best.errors.keys().cloned().zip(split_errors).collect();
+    let parabolic = || best.errors.iter().filter(|(name, _)| !best.intervals.contains_key(*name));
+    let names = biased.names(parabolic().map(|(name, _)| name.as_str()));
+    let errors: Vec<[f64; 2]> = parabolic().map(|(_, &error)| [error; 2]).collect();
+    let split_errors = parabolic().zip(biased.split_errors(&names, &errors));
+    best.split_errors = split_errors.filter_map(|((name, _), split)| Some((name.clone(), split?))).collect();
     if fit.ndof == 0 || !treatment(fitted).is_some_and(TheoryErrors::has_own_p_value) {
         return;
     }
@@ -94,14 +98,18 @@ fn check_limit_within_bound(spec: &ScanSpec, scan: &Scan) -> Result<()> {
     Err(end.place.problem(message).help(help).into())
 }
 
-/// Splits the error of a lone scanned name into statistics and theory, if the data close an interval round it.
+/// Splits the error of a lone scanned name into statistics and theory, if its profile is near a parabola.
 fn add_split_error(fitted: &FittedModel, scan: &mut Scan) {
     let [name] = &scan.over[..] else { return };
-    let mut ranges = scan.intervals.iter().flat_map(|interval| &interval.ranges);
-    if ranges.any(|range| !range.is_open())
-        && let Some(biased) = BiasedFit::new(fitted)
-    {
-        scan.split_error = biased.split_errors(&biased.names([name.as_str()])).pop();
+    let (Some(biased), Some(interval)) = (BiasedFit::new(fitted), scan.intervals.first()) else { return };
+    let sigmas = chi2_threshold(interval.level, scan.dof).sqrt();
+    let best_fits = scan.best.concat();
+    let errors = |range: &Range| {
+        let best = range.best.filter(|best| best_fits.contains(best) && !range.reaches_limit())?;
+        Some([best - range.low, range.high - best].map(|side| side / sigmas))
+    };
+    if let Some(errors) = interval.ranges.iter().find_map(errors) {
+        scan.split_error = biased.split_errors(&biased.names([name.as_str()]), &[errors]).swap_remove(0);
     }
 }
 

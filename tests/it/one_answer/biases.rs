@@ -89,3 +89,14 @@ settings: {theory_errors: external}
 hypotheses: {point: {fix: {x: 1}}}");
     assert_close(record.hypotheses["point"].sigma.unwrap(), 2.6416, 3e-3);
 }
+
+#[test]
+fn a_stationary_name_has_no_linear_split_of_its_error() {
+    let record = run("
+parameters: {g: {range: [-2, 2]}}
+measurements: {m: {errors: [stat, theory], rfit: [theory], values: {g^2: -0.3 ± 0.2 ± 0.1}}}
+settings: {theory_errors: gaussian}
+scans: {g: {over: g}}");
+    assert_eq!(record.scans["g"].split_error, None);
+    assert!(record.fit.unwrap().solutions[0].split_errors.is_empty());
+}

@@ -75,10 +75,10 @@ fn a_limit_beyond_a_bound_names_that_bound() {
 fn a_square_is_tested_at_zero_beside_a_constraint() {
     let record = run("
 parameters: {x: {range: [-2, 2]}, y: {range: [-2, 2]}}
-quantities: {square: x^2, least: 'min(x^2, y)'}
+quantities: {square: x^2, least: 'min(x^2, y)', cosine: cos(3 * x)}
 constraints: {sum: x + y <= 1}
 measurements: {m: {values: {x: 0.44 ± 0.3, y: 1.02 ± 0.1}}}
-hypotheses: {square: {fix: {square: 0}}, least: {fix: {least: 0}}}");
+hypotheses: {square: {fix: {square: 0}}, least: {fix: {least: 0}}, cosine: {fix: {cosine: 1}}}");
     let expected = (0.44_f64 / 0.3).powi(2) + 0.2 * 0.2 - 0.46 * 0.46 / 0.1;
     for test in record.hypotheses.values() {
         assert_close(test.delta_chi2.unwrap(), expected, 2e-3);
@@ -107,4 +107,17 @@ hypotheses: {beyond: {fix: {ratio: 1.5}}, negative: {fix: {share: -0.1}}, edge: 
     assert_eq!(record.hypotheses["beyond"].delta_chi2, None);
     assert_eq!(record.hypotheses["negative"].delta_chi2, None);
     assert_close(record.hypotheses["edge"].delta_chi2.unwrap(), 0.5, 1e-4);
+}
+
+#[test]
+fn a_vanishing_modulus_frees_no_ratio_and_no_phase_from_a_constraint() {
+    let record = run("
+parameters: {x: {range: [-1, 1]}, y: {range: [-1, 1]}}
+quantities: {ratio: y / x, phase: 'atan2(y, x)'}
+constraints: {smaller: y^2 <= x^2, right: x + y >= 0}
+measurements: {m: {values: {x: 0.15 ± 0.1, y: 0.05 ± 0.1}}}
+hypotheses: {ratio: {fix: {ratio: 2}}, phase: {fix: {phase: -2.4}}, edge: {fix: {ratio: -1}}}");
+    assert_eq!(record.hypotheses["ratio"].delta_chi2, None);
+    assert_eq!(record.hypotheses["phase"].delta_chi2, None);
+    assert_close(record.hypotheses["edge"].delta_chi2.unwrap(), 2.0, 1e-3);
 }

@@ -1,6 +1,7 @@
 //! Asimov data, projections and scale factors of workspaces, limits and subsets.
 
 use super::{UPPER_EDGE, assert_gives};
+use crate::common::{assert_ranges, run};
 
 #[test]
 fn asimov_data_fit_exactly_wherever_a_nuisance_parameter_starts() {
@@ -16,4 +17,16 @@ fn four_times_the_data_halve_a_limit() {
 #[test]
 fn a_subset_has_its_own_scale_factor() {
     assert_gives("run scale_factor_of_subset.yaml", UPPER_EDGE, 0.957_107, 1e-3);
+}
+
+#[test]
+fn asimov_data_on_a_plateau_do_not_depend_on_the_seed() {
+    for seed in 1..4 {
+        let record = run(&format!(
+            "parameters: {{v: {{range: [0, 9]}}}}
+measurements: {{m: {{errors: [stat, theory], rfit: [theory], values: {{v: 4.4 ± 0.1 ± 0.5}}}}}}
+projection: {{}}\nscans: {{v: {{over: v}}}}\nsettings: {{seed: {seed}}}"
+        ));
+        assert_ranges(&record.scans["v"].intervals[0].ranges, &[[3.8, 5.0]], 1e-3);
+    }
 }

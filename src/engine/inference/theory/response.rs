@@ -26,6 +26,9 @@ const SHIFT_OF_PERIOD: f64 = 0.1;
 /// A secant shorter than this, in standard deviations, has no direction that the precision of a fit can give.
 const SHORTEST_SECANT: f64 = 0.01;
 
+/// The factor by which a linear error may differ from the true one.
+const AGREEMENT: f64 = 1.25;
+
 /// A fit with theory errors that are not Rfit ranges.
 pub struct BiasedFit<'f> {
     pub(super) fitted: &'f FittedModel,
@@ -145,10 +148,16 @@ impl<'f> BiasedFit<'f> {
         (!axes.is_empty()).then_some(axes)
     }
 
-    /// The statistical error and the theory error of each name, at the best fit.
-    pub fn split_errors(&self, names: &CompiledNames) -> Vec<SplitError> {
+    /// The statistical error and the theory error of each name, at the best fit. They are linear, so a name has them only
+    /// if its linear error agrees with both of its true `errors`, below and above.
+    pub fn split_errors(&self, names: &CompiledNames, errors: &[[f64; 2]]) -> Vec<Option<SplitError>> {
         let tangent = self.tangent_at_best(names);
-        tangent.slopes.rows().into_iter().map(|slopes| self.split_error(&tangent, slopes)).collect()
+        let split = |(slopes, sides): (ArrayView1<f64>, &[f64; 2])| {
+            let linear = slopes.dot(&slopes).sqrt();
+            let agrees = |side: &f64| (1.0 / AGREEMENT..AGREEMENT).contains(&(side / linear));
+            sides.iter().all(agrees).then(|| self.split_error(&tangent, slopes))
+        };
+        tangent.slopes.rows().into_iter().zip(errors).map(split).collect()
     }
 
     /// A bound on the √Δχ² at which any name reaches a significance of `sigmas`. It lets every bias count in full, in
