@@ -6,7 +6,7 @@ use flavfit_engine::likelihood::{CompiledModel, Need};
 use flavfit_input::config::keys::KeyShape::Whole;
 use flavfit_input::config::keys::{KeySpec, Typing, key};
 use flavfit_input::error::Result;
-use flavfit_input::results::{Focus, Solution};
+use flavfit_input::results::{Focus, Range, Solution};
 use flavfit_input::stats::DEFAULT_LEVELS;
 
 use super::shared::{Answer, Arguments, Study, StudyContext, names};
@@ -51,7 +51,8 @@ impl Study for FitStudy {
     }
 }
 
-/// Gives the names whose `best` values are arbitrary the piece of their 1σ interval that holds them, with any plateau.
+/// Gives the names whose `best` values are arbitrary their plateaus, within the span of the pieces of their 1σ
+/// interval that hold those. A name whose plateau is too narrow to show gets the piece that it lies in.
 fn add_plateaus(fitted: &FittedModel, best: &mut Solution) -> Result<()> {
     let names = [&best.flat[..], &best.flat_quantities].concat();
     if names.len() > MOST_PLATEAUS {
@@ -59,13 +60,19 @@ fn add_plateaus(fitted: &FittedModel, best: &mut Solution) -> Result<()> {
     }
     for name in names {
         let profile = inference::whole_profile(fitted, &name, &DEFAULT_LEVELS[..1])?;
-        let mut ranges = profile.wilks_intervals(fitted).swap_remove(0).ranges;
-        ranges.retain(|range| {
-            !range.plateaus.is_empty()
-                || best.values.get(&name).is_some_and(|value| (range.low..=range.high).contains(value))
+        let ranges = profile.wilks_intervals(fitted).swap_remove(0).ranges;
+        let holds_value = |range: &&Range| {
+            best.values.get(&name).is_some_and(|value| (range.low..=range.high).contains(value))
+        };
+        let with_plateaus = ranges.iter().filter(|range| !range.plateaus.is_empty()).cloned();
+        let span = with_plateaus.reduce(|first, last| Range {
+            high: last.high,
+            high_at_limit: last.high_at_limit,
+            plateaus: [first.plateaus, last.plateaus].concat(),
+            ..first
         });
-        if let [range] = &ranges[..] {
-            best.intervals.insert(name, range.clone());
+        if let Some(range) = span.or_else(|| ranges.iter().find(holds_value).cloned()) {
+            best.intervals.insert(name, range);
         }
     }
     Ok(())

@@ -60,22 +60,36 @@ fn taken_at(fitted: &FittedModel, held: &[Variable], point: &[f64], widths: &[f6
     let of_equalities = scaled.slice_axis(Axis(1), Slice::from(count..)).to_owned();
     let independent = column_rank(scaled).saturating_sub(column_rank(of_equalities));
 
-    let unseen = unseen_directions(fitted, point);
-    let changes = Array2::from_shape_fn((unseen.len(), count), |(direction, name)| {
-        change_along(&unseen[direction], &gradients[name])
-    });
-    independent.saturating_sub(column_rank(changes))
+    let seen_if = |may_move: &dyn Fn(usize) -> bool| {
+        let unseen = unseen_directions(fitted, point, may_move);
+        let changes = Array2::from_shape_fn((unseen.len(), count), |(direction, name)| {
+            change_along(&unseen[direction], &gradients[name])
+        });
+        independent.saturating_sub(column_rank(changes))
+    };
+    // If other parameters can make up for any change of the names, then only their ranges give Δχ² a rise. They rest on
+    // those wherever it has one.
+    let of_names = model.parameters_of(exprs[..count].iter().copied());
+    match seen_if(&|_| true) {
+        0 => seen_if(&|k| of_names.contains(&k)),
+        seen => seen,
+    }
 }
 
 /// The directions in which `point` can move and change no prediction, among them that of each unused parameter.
-fn unseen_directions(fitted: &FittedModel, point: &[f64]) -> Vec<Vec<f64>> {
+fn unseen_directions(
+    fitted: &FittedModel,
+    point: &[f64],
+    is_movable: &dyn Fn(usize) -> bool,
+) -> Vec<Vec<f64>> {
     let model = fitted.model();
     let axis = |parameter: usize| (0..point.len()).map(|k| f64::from(k == parameter)).collect();
     let is_unused = |&k: &usize| !fitted.compiled.objective.free.contains(&k);
     let mut directions: Vec<Vec<f64>> = (0..point.len()).filter(is_unused).map(axis).collect();
     // A theory range makes χ² flat only as far as it reaches, so its bias stays where it is.
-    let may_move =
-        |k: usize| model.parameters[k].role != ParameterRole::TheoryBias && !model.has_hard_range(k);
+    let may_move = |k: usize| {
+        is_movable(k) && model.parameters[k].role != ParameterRole::TheoryBias && !model.has_hard_range(k)
+    };
     directions.extend(unmeasured_directions(fitted.free_cost(), point, may_move));
     directions
 }

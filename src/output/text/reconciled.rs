@@ -99,10 +99,12 @@ fn replace_contradicted_errors(
         let Some(&error) = solution.errors.get(name) else { continue };
         if let Some(piece) = &piece {
             let has_interval = solution.intervals.contains_key(name);
-            // A side that a limit cuts short says nothing new if the solution has an interval already.
+            // A side that a limit cuts short says nothing new if the solution has an interval already, or if
+            // that limit lies beyond its error.
             let contradicts = |distance: f64, at_limit: bool| {
                 let excess = distance / (sigmas * error) - 1.0;
-                excess > AGREEMENT || (excess < -AGREEMENT && !(at_limit && has_interval))
+                excess > AGREEMENT
+                    || (excess < -AGREEMENT && !(at_limit && (has_interval || distance > error)))
             };
             is_contradicted = contradicts(value - piece.low, piece.low_at_limit)
                 || contradicts(piece.high - value, piece.high_at_limit);

@@ -100,3 +100,13 @@ scans: {g: {over: g}}");
     assert_eq!(record.scans["g"].split_error, None);
     assert!(record.fit.unwrap().solutions[0].split_errors.is_empty());
 }
+
+#[test]
+fn listed_points_give_the_edges_that_a_range_gives() {
+    let record = run("
+parameters: {x: {}}
+measurements: {m: {errors: [stat, theory], rfit: [theory], values: {x: 10 ± 1 ± 2}}}
+settings: {theory_errors: external}
+scans: {x: {over: x, at: [3, 10, 17]}}");
+    assert_ranges(&record.scans["x"].intervals[0].ranges, &[[7.0, 13.0]], 5e-3);
+}

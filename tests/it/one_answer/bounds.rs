@@ -121,3 +121,12 @@ hypotheses: {ratio: {fix: {ratio: 2}}, phase: {fix: {phase: -2.4}}, edge: {fix: 
     assert_eq!(record.hypotheses["phase"].delta_chi2, None);
     assert_close(record.hypotheses["edge"].delta_chi2.unwrap(), 2.0, 1e-3);
 }
+
+#[test]
+fn a_band_whose_width_is_the_range_of_a_nuisance_parameter_has_one_degree_of_freedom() {
+    let record = run("
+parameters: {a: {}, b: {}, h: {range: [-0.5, 0.5]}}
+measurements: {m: {values: {a - b + h: -1.5 ± 0.4}}}
+hypotheses: {origin: {fix: {a: 0, b: 0}}}");
+    assert_close(record.hypotheses["origin"].sigma.unwrap(), 2.5, 1e-4);
+}

@@ -74,3 +74,9 @@ fn a_hyperbolic_cosine_that_overflows_changes_no_error() {
         "parameters: {a: {range: [0, 10]}}\nmeasurements: {m: {values: {a + 1 / cosh(1000 * a)^2: 5 ± 0.1}}}";
     assert_close(analysis(config).fit().unwrap().fit.unwrap().solutions[0].errors["a"], 0.1, 1e-6);
 }
+
+#[test]
+fn overflow_in_a_branch_that_is_not_taken_changes_no_error() {
+    let config = config("integral(min(1, exp(2000 * x - t)), t, 0, inf)");
+    assert_close(analysis(&config).fit().unwrap().fit.unwrap().solutions[0].errors["q"], 20.0, 1e-4);
+}

@@ -288,7 +288,9 @@ impl Program {
         let &Extremes { largest_divisor, smallest_divisor, lowest_exponent, largest_power } = extremes;
         let has_underflowed = lowest_exponent.lt(LOWEST_EXPONENT);
         let has_huge_divisor = largest_divisor.gt(LARGEST_DIVISOR);
-        if !(has_underflowed | has_huge_divisor).any() {
+        let has_huge_power = largest_power.gt(LARGEST_DIVISOR);
+        let is_extreme = has_underflowed | has_huge_divisor | has_huge_power;
+        if !is_extreme.any() {
             return VectorMask::NONE;
         }
         // An output that is NaN spoils the total, but does not count as the largest.
@@ -299,11 +301,10 @@ impl Program {
             largest = output.abs().gt(largest).select(output.abs(), largest);
         }
         // Underflow is mostly harmless, as in the tail of a Gaussian. It does harm in 0 · ∞, which is NaN,
-        // and in 1/0. Any other infinite output is truly too large.
+        // and in 1/0. So does overflow in a branch that is not taken. Any other infinite output is truly too large.
         let may_be_finite = largest.lt(f64::INFINITY) | smallest_divisor.lt(1.0 / LARGEST_DIVISOR);
         // A huge divisor is harmless too, unless a huge power stands above it.
-        ((has_underflowed | has_huge_divisor) & !total.lt(f64::INFINITY) & may_be_finite)
-            | (has_huge_divisor & largest_power.gt(LARGEST_DIVISOR))
+        (is_extreme & !total.lt(f64::INFINITY) & may_be_finite) | (has_huge_divisor & has_huge_power)
     }
 
     /// The `function` of each lane of the `argument`.

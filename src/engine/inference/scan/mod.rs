@@ -57,7 +57,8 @@ pub fn calibrate(
     Ok(())
 }
 
-/// The points that are known before any p-value is: the grid, and on a line over a range the extra points too.
+/// The points that are known before any p-value is: the grid, and the extra points of a line. Only toys keep to
+/// listed points, since any others cost too little to do without.
 fn first_points<'p>(
     calculator: &Calculator,
     profile: &'p Profile,
@@ -69,7 +70,7 @@ fn first_points<'p>(
         planned.push(PlannedPoint { point, key: calculator.key.with_values(&point.tested), toys });
     }
     if let Some(line) = line
-        && profile.axes[0].is_even()
+        && (profile.axes[0].is_even() || !calculator.options.uses_toys())
     {
         let key = calculator.key.with_text("edge").with_values(&profile.grids[0]);
         let places = extra_points(calculator.context.fitted, profile, line, calculator.kind())?;
@@ -90,15 +91,12 @@ fn locate_edges(
     curve.take_boundaries_from(line);
     // Where toys go next depends on all that came before, so shards leave that to their merge.
     let is_shard = curve.calculator.context.runner.is_shard();
-    let wants_only_listed_points = precision.is_none() && !curve.profile.axes[0].is_even();
+    let uses_toys = curve.calculator.options.uses_toys();
+    let wants_only_listed_points = uses_toys && precision.is_none() && !curve.profile.axes[0].is_even();
     if is_shard || wants_only_listed_points {
         return Ok(());
     }
-    if curve.calculator.options.uses_toys() {
-        curve.refine_edges(line, precision, warnings)
-    } else {
-        curve.find_roots(line, warnings)
-    }
+    if uses_toys { curve.refine_edges(line, precision, warnings) } else { curve.find_roots(line, warnings) }
 }
 
 /// Writes the contours of a scan over two names, and the summary of its toys.

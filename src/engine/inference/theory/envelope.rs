@@ -32,7 +32,7 @@ const CUT_PRECISION: f64 = 1e-3;
 
 /// The biases that are tried on the surface of their volume, and the lowest trials that are followed down.
 const SURFACE_POINTS: usize = 8;
-const FOLLOWED: usize = 2;
+const FOLLOWED: usize = 5;
 
 /// Biases that lie closer to the end of a descent than this share of their range would only lead there again.
 const ELSEWHERE: f64 = 0.5;
@@ -113,7 +113,7 @@ impl Comparison<'_> {
         }
         let is_elsewhere =
             |trial: &Trial| length(&(&trial.biases - &lowest.biases)) > ELSEWHERE * self.fit.treatment.range;
-        let mut trials: Vec<Trial> = self.other_starts(start).filter(is_elsewhere).collect();
+        let mut trials: Vec<Trial> = self.other_starts(start, &lowest.biases).filter(is_elsewhere).collect();
         trials.sort_by(|a, b| a.delta_chi2.total_cmp(&b.delta_chi2));
         let ends = trials.into_iter().take(FOLLOWED).map(|trial| self.descend(trial, Effort::Local));
         let keep_lower = |lowest: Trial, end: Trial| {
@@ -123,9 +123,9 @@ impl Comparison<'_> {
         ends.fold(lowest, keep_lower).delta_chi2
     }
 
-    /// Trials at the biases that let the fit under test describe the data best, and at some all over the surface of their
-    /// volume.
-    fn other_starts(&self, start: &Point) -> impl Iterator<Item = Trial> {
+    /// Trials at the biases that let the fit under test describe the data best, at some all over the surface of their
+    /// volume, and at those `found` with the sign of one reversed.
+    fn other_starts(&self, start: &Point, found: &Array1<f64>) -> impl Iterator<Item = Trial> {
         let count = self.fit.biases.len();
         let alone = Comparison { free: None, ..*self };
         let best_described = alone.trial(Array1::zeros(count), start, Effort::Local);
@@ -138,6 +138,14 @@ impl Comparison<'_> {
         // The sequence starts at the centre. One bias has a surface of only two points.
         let spread =
             even_points(count).skip(1).take(if count == 1 { 2 } else { SURFACE_POINTS }).map(on_surface);
+        let mut largest: Vec<usize> = (0..count).collect();
+        largest.sort_by(|&a, &b| found[b].abs().total_cmp(&found[a].abs()));
+        let reversed = |&bias: &usize| {
+            let mut biases = found.clone();
+            biases[bias] *= -1.0;
+            biases
+        };
+        let spread = spread.chain(largest.iter().take(SURFACE_POINTS).map(reversed).collect::<Vec<_>>());
         let best_described =
             best_described.and_then(|trial| self.trial(trial.biases, &trial.held, Effort::Local));
         best_described
