@@ -3,11 +3,13 @@
 use flavfit_engine::fit::FittedModel;
 use flavfit_engine::inference::{self, Demand};
 use flavfit_engine::likelihood::{CompiledModel, Need};
+use flavfit_input::config::TheoryErrors;
 use flavfit_input::config::keys::KeyShape::Whole;
 use flavfit_input::config::keys::{KeySpec, Typing, key};
 use flavfit_input::error::Result;
 use flavfit_input::results::{Focus, Range, Solution};
 use flavfit_input::stats::DEFAULT_LEVELS;
+use flavfit_input::warning::Warnings;
 
 use super::shared::{Answer, Arguments, Study, StudyContext, names};
 
@@ -52,15 +54,29 @@ impl Study for FitStudy {
 }
 
 /// Gives the names whose `best` values are arbitrary their plateaus, within the span of the pieces of their 1σ
-/// interval that hold those. A name whose plateau is too narrow to show gets the piece that it lies in.
+/// interval that hold those. A name whose plateau is too narrow to show gets the piece that it lies in, and so does a
+/// parameter that has no error under `external`.
 fn add_plateaus(fitted: &FittedModel, best: &mut Solution) -> Result<()> {
-    let names = [&best.flat[..], &best.flat_quantities].concat();
+    let mut names = [&best.flat[..], &best.flat_quantities].concat();
+    if fitted.compiled.config.settings.theory_errors() == TheoryErrors::External {
+        let parameters = fitted.model().config_parameters().map(|(_, name)| name);
+        let lacks_error = |name: &&str| {
+            best.values.contains_key(*name)
+                && !best.is_arbitrary(name)
+                && !best.errors.contains_key(*name)
+                && !best.intervals.contains_key(*name)
+        };
+        names.extend(parameters.filter(lacks_error).map(str::to_owned));
+    }
     if names.len() > MOST_PLATEAUS {
         return Ok(());
     }
     for name in names {
         let profile = inference::whole_profile(fitted, &name, &DEFAULT_LEVELS[..1])?;
-        let ranges = profile.wilks_intervals(fitted).swap_remove(0).ranges;
+        let ranges = inference::prediction(fitted, &profile, &mut Warnings::default())?
+            .intervals
+            .swap_remove(0)
+            .ranges;
         let holds_value = |range: &&Range| {
             best.values.get(&name).is_some_and(|value| (range.low..=range.high).contains(value))
         };

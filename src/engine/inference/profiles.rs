@@ -18,6 +18,9 @@ use crate::scan::{Axis, MARGIN, Profile, ScanPoint, read_axes};
 /// The margin in Δχ² of a scan for upper limits. It is wide, since expected limits lie far beyond the observed one.
 const LIMIT_MARGIN: f64 = 5.0 * MARGIN;
 
+/// Points of a pilot scan that lie closer than this share of its width, and within a standard deviation, count as one.
+const CROWDED: f64 = 0.005;
+
 /// Another pilot scan is made if the last has shrunk the margin by more than this factor.
 const SHRINKAGE: f64 = 8.0;
 
@@ -55,7 +58,15 @@ fn highest_allowed(biased: &BiasedFit, fitted: &FittedModel, pilot: &Profile, si
         let ln_p = biased.ln_p(&names, held, [&branches, &solutions], 1, delta_chi2);
         Some((delta_chi2, sigma_of_ln_p(ln_p) < sigmas))
     };
-    let points: Vec<(f64, bool)> = pilot.points().par_iter().filter_map(judged).collect();
+    // Refinement crowds points at boundaries, where one tells as much as all.
+    let mut spaced: Vec<&ScanPoint> = pilot.points().iter().filter(|point| point.best().is_some()).collect();
+    let width =
+        spaced.last().zip(spaced.first()).map_or(0.0, |(last, first)| last.tested[0] - first.tested[0]);
+    spaced.dedup_by(|next, kept| {
+        let rise = next.root(pilot.chi2_min) - kept.root(pilot.chi2_min);
+        next.tested[0] - kept.tested[0] < CROWDED * width && rise.abs() < 1.0
+    });
+    let points: Vec<(f64, bool)> = spaced.into_par_iter().filter_map(judged).collect();
     let pairs = points.windows(2).filter(|pair| pair.iter().any(|&(_, is_allowed)| is_allowed));
     pairs.flatten().map(|&(delta_chi2, _)| delta_chi2).fold(0.0, f64::max)
 }

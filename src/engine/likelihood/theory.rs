@@ -80,13 +80,15 @@ pub struct BiasShift {
     /// The place of the datum in a data set.
     pub place: usize,
     pub size: f64,
+    /// How far the middle of an asymmetric error lies above the datum, as a share of the size.
+    pub lopsidedness: f64,
     /// Whether the size is a share of the datum's mean.
     pub is_relative: bool,
 }
 
 impl BiasShift {
     fn absolute(place: usize, size: f64) -> Self {
-        Self { place, size, is_relative: false }
+        Self { place, size, lopsidedness: 0.0, is_relative: false }
     }
 
     /// The shift itself, if the data have these `means`.
@@ -102,12 +104,14 @@ pub fn biases(config: &Config, model: &Model) -> Vec<Bias> {
     for (measurement, places) in config.measurements.values().zip(places_by_measurement(config, model)) {
         for source in &measurement.errors {
             let shift = |row: usize| 0.5 * (source.plus[row] + source.minus[row]);
+            let lopsidedness = |row: usize| 0.5 * (source.plus[row] - source.minus[row]) / shift(row);
             let rows = || (0..places.len()).filter(|&row| shift(row) != 0.0);
             match &source.theory {
                 Some(Role::Shared { nuisance, relative }) => {
                     let shifts = rows().map(|row| BiasShift {
                         place: places[row],
                         size: shift(row),
+                        lopsidedness: lopsidedness(row),
                         is_relative: *relative,
                     });
                     shared.entry(nuisance).or_default().extend(shifts);
@@ -127,7 +131,11 @@ pub fn biases(config: &Config, model: &Model) -> Vec<Bias> {
                     }
                 }
                 Some(_) => {
-                    biases.extend(rows().map(|row| vec![BiasShift::absolute(places[row], shift(row))]))
+                    let alone = |row: usize| BiasShift {
+                        lopsidedness: lopsidedness(row),
+                        ..BiasShift::absolute(places[row], shift(row))
+                    };
+                    biases.extend(rows().map(|row| vec![alone(row)]));
                 }
                 None => {}
             }

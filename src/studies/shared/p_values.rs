@@ -26,6 +26,11 @@ pub fn allow_for_theory_errors(fitted: &FittedModel, fit: &mut Fit, notes: &mut 
     let errors: Vec<[f64; 2]> = parabolic().map(|(_, &error)| [error; 2]).collect();
     let split_errors = parabolic().zip(biased.split_errors(&names, &errors));
     best.split_errors = split_errors.filter_map(|((name, _), split)| Some((name.clone(), split?))).collect();
+    // `external` fits without the theory errors, so an error that has none beside it would be too small.
+    if treatment(fitted) == Some(TheoryErrors::External) {
+        best.errors.retain(|name, _| best.split_errors.contains_key(name));
+        best.intervals.clear();
+    }
     if fit.ndof == 0 || !treatment(fitted).is_some_and(TheoryErrors::has_own_p_value) {
         return;
     }

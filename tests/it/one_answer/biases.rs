@@ -3,7 +3,7 @@
 use flavfit_input::stats::p_of_sigma;
 
 use super::{assert_gives, number, ran, record};
-use crate::common::{assert_close, assert_ranges, assert_says, has_warning, run};
+use crate::common::{analysis, assert_close, assert_ranges, assert_says, has_warning, run};
 
 /// c² is 5 ± 1 ± 2, so zero is 3σ beyond the furthest bias.
 #[test]
@@ -109,4 +109,26 @@ measurements: {m: {errors: [stat, theory], rfit: [theory], values: {x: 10 ± 1 �
 settings: {theory_errors: external}
 scans: {x: {over: x, at: [3, 10, 17]}}");
     assert_ranges(&record.scans["x"].intervals[0].ranges, &[[7.0, 13.0]], 5e-3);
+}
+
+#[test]
+fn the_envelope_keeps_both_sides_of_every_error() {
+    let config = "
+parameters: {x: {}, y: {}}
+measurements: {m: {errors: [stat, theory], rfit: [theory], values: {x: 4.4 ± 0.15 +0.1 -0.3, y: 1 +0.3 -0.2 ± 1}}}
+settings: {theory_errors: external}
+scans: {x: {over: x}}";
+    assert_ranges(&run(config).scans["x"].intervals[0].ranges, &[[3.95, 4.65]], 2e-3);
+    let best = analysis(config).fit().unwrap().fit.unwrap().solutions.remove(0);
+    assert_ranges(&[best.intervals["y"].clone()], &[[-0.2, 2.3]], 2e-3);
+}
+
+/// The square cannot reach −1.5, and the bias takes away 1 of that.
+#[test]
+fn a_square_on_its_bound_leaves_the_goodness_of_fit_its_degree_of_freedom() {
+    let record = run("
+parameters: {m: {range: [0, 3]}}
+measurements: {m: {errors: [stat, theory], rfit: [theory], values: {m^2: -1.5 ± 1 ± 1}}}
+settings: {theory_errors: external}");
+    assert_close(record.fit.unwrap().p_value.unwrap(), p_of_sigma(0.5), 1e-4);
 }

@@ -80,7 +80,7 @@ impl<R: Copy> Partition<R> {
     }
 
     pub fn amount(&self) -> Amount {
-        self.estimates.iter().map(Estimate::amount).sum()
+        self.estimates.iter().flat_map(|estimate| &estimate.parts).copied().sum()
     }
 }
 

@@ -4,6 +4,7 @@
 //! solves the linear problem, and fits decide how far the step is good. A linear model needs one step. Others get
 //! several starts.
 
+use std::iter::successors;
 use std::slice;
 
 use flavfit_input::config::TheoryVolume;
@@ -16,7 +17,7 @@ use super::supremum::Treatment;
 use super::tangent::{CompiledNames, Tangent, length};
 use crate::formula::integration::even_points;
 use crate::likelihood::DataSet;
-use crate::minimize::{Cost, FitOptions, Minimum, Point, by_chi2, lowest_nearby};
+use crate::minimize::{Cost, FitOptions, Minimum, NEGLIGIBLE, Point, by_chi2, lowest_nearby};
 use crate::random::Key;
 
 /// The most steps, and the most times that one is halved.
@@ -29,6 +30,12 @@ const LEAST_PROMISE: f64 = 1e-4;
 /// The most cuts of the ellipsoid method, and the precision in √Δχ² at which it ends.
 const MOST_CUTS: usize = 1000;
 const CUT_PRECISION: f64 = 1e-3;
+
+/// A fall of √Δχ² by less than this is not worth another kind of search.
+const SMALL_GAIN: f64 = 3e-3;
+
+/// The trials on the way to the biases that describe the data best, which serve only as a start.
+const STARTING_STEPS: usize = 3;
 
 /// The biases that are tried on the surface of their volume, and the lowest trials that are followed down.
 const SURFACE_POINTS: usize = 8;
@@ -106,16 +113,17 @@ impl Comparison<'_> {
     fn lowest_from(&self, start: &Point) -> f64 {
         let no_bias = Array1::zeros(self.fit.biases.len());
         let Some(unbiased) = self.trial(no_bias, start, Effort::Local) else { return f64::NAN };
-        let lowest = self.checked(self.descend(unbiased, Effort::Local));
+        let lowest = self.checked(self.descend(unbiased, Effort::Local, f64::INFINITY));
         // Δχ² is convex in the biases while the predictions under test stay put. Other valleys need those to move.
-        if lowest.root() <= LEAST_PROMISE || self.held.objective.free.is_empty() {
+        if lowest.root() <= SMALL_GAIN || self.held.objective.free.is_empty() {
             return lowest.delta_chi2;
         }
         let is_elsewhere =
             |trial: &Trial| length(&(&trial.biases - &lowest.biases)) > ELSEWHERE * self.fit.treatment.range;
         let mut trials: Vec<Trial> = self.other_starts(start, &lowest.biases).filter(is_elsewhere).collect();
         trials.sort_by(|a, b| a.delta_chi2.total_cmp(&b.delta_chi2));
-        let ends = trials.into_iter().take(FOLLOWED).map(|trial| self.descend(trial, Effort::Local));
+        let rival = lowest.root();
+        let ends = trials.into_iter().take(FOLLOWED).map(|trial| self.descend(trial, Effort::Local, rival));
         let keep_lower = |lowest: Trial, end: Trial| {
             let is_lower = |trial: &Trial| trial.root() < lowest.root() - LEAST_PROMISE;
             Some(end).filter(is_lower).map(|end| self.checked(end)).filter(is_lower).unwrap_or(lowest)
@@ -128,8 +136,13 @@ impl Comparison<'_> {
     fn other_starts(&self, start: &Point, found: &Array1<f64>) -> impl Iterator<Item = Trial> {
         let count = self.fit.biases.len();
         let alone = Comparison { free: None, ..*self };
-        let best_described = alone.trial(Array1::zeros(count), start, Effort::Local);
-        let best_described = best_described.map(|trial| alone.descend(trial, Effort::Local));
+        let next = |trial: &Trial| {
+            let (step, _) = alone.step_from(trial)?;
+            alone.trial(&trial.biases + step, &trial.held, Effort::Local)
+        };
+        let best_described = successors(alone.trial(Array1::zeros(count), start, Effort::Local), next)
+            .take(STARTING_STEPS)
+            .last();
         let treatment = self.fit.treatment;
         let on_surface = move |shares: Vec<f64>| {
             let direction: Array1<f64> = shares.iter().map(|share| 2.0 * share - 1.0).collect();
@@ -158,15 +171,23 @@ impl Comparison<'_> {
     fn checked(&self, end: Trial) -> Trial {
         match self.trial(end.biases.clone(), &end.held, Effort::Search) {
             Some(searched) if (searched.root() - end.root()).abs() > LEAST_PROMISE => {
-                self.descend(searched, Effort::Search)
+                self.descend(searched, Effort::Search, f64::INFINITY)
             }
             _ => end,
         }
     }
 
-    fn descend(&self, mut current: Trial, effort: Effort) -> Trial {
+    /// The end of Gauss–Newton steps from `current`. If they stall while they promise a √Δχ² below that of a `rival`, the
+    /// ellipsoid method goes on.
+    fn descend(&self, mut current: Trial, effort: Effort, rival: f64) -> Trial {
+        let mut promised_root = 0.0;
         for _ in 0..MOST_STEPS {
-            let Some(step) = self.step_from(&current) else { return current };
+            let Some((step, promise)) = self.step_from(&current) else { return current };
+            // A descent is given up once even twice its promise would not take it below its rival.
+            if current.root() - 2.0 * promise > rival - SMALL_GAIN {
+                return current;
+            }
+            promised_root = current.root() - promise;
             let shortened = |halvings: i32| {
                 self.trial(&current.biases + &step * 0.5_f64.powi(halvings), &current.held, effort)
             };
@@ -176,8 +197,11 @@ impl Comparison<'_> {
                 None => break,
             }
         }
-        // The fit under test alone only gives a start for other descents.
-        if self.free.is_some() { self.across_kinks(current, effort) } else { current }
+        if self.free.is_some() && promised_root < rival.min(current.root()) - SMALL_GAIN {
+            self.across_kinks(current, effort)
+        } else {
+            current
+        }
     }
 
     /// The lowest trial of the ellipsoid method, or else `lowest`. Δχ² has a kink wherever the free fit changes from one
@@ -214,8 +238,8 @@ impl Comparison<'_> {
         lowest
     }
 
-    /// The change of the biases that the linear problem asks for, if it promises anything.
-    fn step_from(&self, current: &Trial) -> Option<Array1<f64>> {
+    /// The change of the biases that the linear problem asks for, and the fall of √Δχ² that it promises, if there is any.
+    fn step_from(&self, current: &Trial) -> Option<(Array1<f64>, f64)> {
         let root = current.root();
         if root <= LEAST_PROMISE {
             return None;
@@ -229,7 +253,7 @@ impl Comparison<'_> {
         let treatment = self.fit.treatment;
         let biases = closest_biases(treatment.volume, treatment.range, &shifts, &target);
         let promise = root - length(&(target - shifts.dot(&biases)));
-        (promise > LEAST_PROMISE).then(|| biases - &current.biases)
+        (promise > LEAST_PROMISE).then(|| (biases - &current.biases, promise))
     }
 
     /// The fits to the data less these `biases`, with the one under test from `start`.
@@ -252,11 +276,13 @@ impl Comparison<'_> {
         })
     }
 
+    /// The data less these `biases`, which count from the middle of each theory error.
     fn unbiased_data(&self, biases: &Array1<f64>) -> DataSet {
         let mut data = self.held.data.clone();
         for (bias, size) in self.fit.biases.iter().zip(biases) {
             for shift in bias {
-                data.values[shift.place] -= size * shift.at(&self.tangent.means);
+                let middle = self.fit.treatment.range * shift.lopsidedness;
+                data.values[shift.place] += (middle - size) * shift.at(&self.tangent.means);
             }
         }
         data
@@ -274,7 +300,8 @@ fn size_in(volume: TheoryVolume, biases: &Array1<f64>) -> f64 {
 /// The lowest minimum of `cost` that this `effort` finds from the `starts`.
 fn lowest(cost: Cost, starts: &[&Point], effort: Effort) -> Option<Minimum> {
     let local = || {
-        let ends = cost.fit_from(starts, FitOptions::WARM).into_iter();
+        let ends =
+            cost.fit_from(starts, FitOptions { tolerance: NEGLIGIBLE, ..FitOptions::WARM }).into_iter();
         ends.filter(|end| end.chi2.is_finite()).min_by(by_chi2)
     };
     if effort == Effort::Search {

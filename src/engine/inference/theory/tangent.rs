@@ -87,7 +87,7 @@ impl<'f> Lineariser<'f> {
     /// The model near `point`, with the slopes of these `names`.
     pub fn tangent(&self, point: &[f64], names: &CompiledNames) -> Tangent<'f> {
         let either_side =
-            |step: &Vec<f64>| [-0.5 * STEP, 0.5 * STEP].map(|size| self.moved(point, step, size));
+            |step: &Vec<f64>| [-0.5 * STEP, 0.5 * STEP].map(|size| self.moved(point, step, size, names));
         let neighbours: Vec<Vec<f64>> = self.steps.iter().flat_map(either_side).collect();
         let means = self.predictor.evaluate(point);
         let neighbour_values = names.program.evaluate_all(&neighbours);
@@ -134,14 +134,20 @@ impl<'f> Lineariser<'f> {
         self.events.after(&(0..from.len()).map(change).collect())
     }
 
-    /// The point that lies `size` times a `step` from `point`, kept within the bounds.
-    fn moved(&self, point: &[f64], step: &[f64], size: f64) -> Vec<f64> {
-        let coordinate = |parameter: usize| {
-            let domain = self.fitted.compiled.objective.domains[parameter];
-            let value = point[parameter] + size * step[parameter];
-            if domain.periodic { value } else { domain.fit(value) }
+    /// The point that lies `size` times a `step` from `point`. It passes a bound only if the model and the `names` have
+    /// values there. A difference on one side alone would take a square at zero for a slope.
+    fn moved(&self, point: &[f64], step: &[f64], size: f64, names: &CompiledNames) -> Vec<f64> {
+        let unbounded: Vec<f64> = point.iter().zip(step).map(|(value, shift)| value + size * shift).collect();
+        let domains = self.fitted.compiled.objective.domains.iter();
+        let bounded: Vec<f64> = domains
+            .zip(&unbounded)
+            .map(|(domain, &value)| if domain.periodic { value } else { domain.fit(value) })
+            .collect();
+        let has_values = || {
+            let values = [self.predictor.evaluate(&unbounded), names.program.evaluate(&unbounded)];
+            values.iter().flatten().all(|value| value.is_finite())
         };
-        (0..point.len()).map(coordinate).collect()
+        if bounded != unbounded && has_values() { unbounded } else { bounded }
     }
 }
 
