@@ -158,7 +158,11 @@ impl<'o> Batch<'o> {
             && outcome.chi2 <= best.chi2
         {
             *best = outcome;
-            self.store(lane, row);
+            // The other side of a choice is tried from the row, so an end that meets no constraint must not take its place.
+            let mut kinds = self.objective.constraints.iter().map(|constraint| constraint.kind);
+            if outcome.chi2.is_finite() || kinds.all(|kind| kind != ConstraintKind::Side) {
+                self.store(lane, row);
+            }
         }
         if is_retried {
             return true;

@@ -132,3 +132,23 @@ measurements: {m: {errors: [stat, theory], rfit: [theory], values: {m^2: -1.5 ±
 settings: {theory_errors: external}");
     assert_close(record.fit.unwrap().p_value.unwrap(), p_of_sigma(0.5), 1e-4);
 }
+
+/// The fit under test rests on the jump. SciPy finds the lowest Δχ² over the biases at 1.398σ.
+#[test]
+fn the_envelope_is_followed_along_a_jump() {
+    let record = run("
+parameters: {a: {range: [-4, 4]}, b: {range: [0.05, 4]}, c: {range: [-3, 3]}}
+quantities: {q: 'if(a > 1, b + 1, b)'}
+measurements:
+  biased:
+    errors: [stat, theory]
+    rfit: [theory]
+    values:
+      a^2: 1.17531 ± 0.110163 ± 0.0914444
+      sqrt(b): 0.961666 ± 0.0876911 ± 0.0800621
+      sqrt(a^2 + c^2): 1.17699 ± 0.17516 ± 0.284881
+  plain: {values: {c - a: -0.681064 ± 0.154297, a / b: 1.36611 ± 0.167899, c: 0.419709 ± 0.165287}}
+settings: {theory_errors: external}
+hypotheses: {point: {fix: {q: 0.695}}}");
+    assert_close(record.hypotheses["point"].sigma.unwrap(), 1.398, 5e-3);
+}

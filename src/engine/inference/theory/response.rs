@@ -80,7 +80,9 @@ impl<'f> BiasedFit<'f> {
         delta_chi2: f64,
     ) -> f64 {
         if self.treatment.kind == TheoryErrors::External {
-            return chi2_ln_sf(self.lowest_delta_chi2(names, held, known, dof).min(delta_chi2), dof as u32);
+            // If its fits fail there is no p-value, since that of the data with no bias would be too small.
+            let lowest = self.lowest_delta_chi2(names, held, known, dof);
+            return if lowest.is_nan() { lowest } else { chi2_ln_sf(lowest.min(delta_chi2), dof as u32) };
         }
         self.treatment.ln_p(&self.deviation_of_names(names, known, dof), delta_chi2)
     }
