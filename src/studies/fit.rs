@@ -1,9 +1,8 @@
 //! `fit`: every solution, with the pulls and the goodness of fit, which toys can calibrate.
 
 use flavfit_engine::fit::FittedModel;
-use flavfit_engine::inference::{self, Demand};
+use flavfit_engine::inference::{self, BiasedFit, Demand};
 use flavfit_engine::likelihood::{CompiledModel, Need};
-use flavfit_input::config::TheoryErrors;
 use flavfit_input::config::keys::KeyShape::Whole;
 use flavfit_input::config::keys::{KeySpec, Typing, key};
 use flavfit_input::error::Result;
@@ -43,7 +42,7 @@ impl Study for FitStudy {
     fn run(&self, context: &StudyContext) -> Result<Answer> {
         let mut draft = context.fit()?;
         if let Some(fit) = &mut draft.record.fit {
-            add_plateaus(&draft.fitted, &mut fit.solutions[0])?;
+            add_profile_intervals(&draft.fitted, &mut fit.solutions[0])?;
         }
         if let Some(toys) = self.toys {
             let p_value = inference::goodness(&draft.fitted, context.runner, toys, &mut draft.warnings)?;
@@ -55,10 +54,13 @@ impl Study for FitStudy {
 
 /// Gives the names whose `best` values are arbitrary their plateaus, within the span of the pieces of their 1σ
 /// interval that hold those. A name whose plateau is too narrow to show gets the piece that it lies in, and so does a
-/// parameter that has no error under `external`.
-fn add_plateaus(fitted: &FittedModel, best: &mut Solution) -> Result<()> {
+/// parameter that has no error under a treatment of theory errors with p-values of its own.
+fn add_profile_intervals(fitted: &FittedModel, best: &mut Solution) -> Result<()> {
     let mut names = [&best.flat[..], &best.flat_quantities].concat();
-    if fitted.compiled.config.settings.theory_errors() == TheoryErrors::External {
+    if names.len() > MOST_PLATEAUS {
+        names.clear();
+    }
+    if BiasedFit::replacing_wilks(fitted).is_some() {
         let parameters = fitted.model().config_parameters().map(|(_, name)| name);
         let lacks_error = |name: &&str| {
             best.values.contains_key(*name)
@@ -67,9 +69,6 @@ fn add_plateaus(fitted: &FittedModel, best: &mut Solution) -> Result<()> {
                 && !best.intervals.contains_key(*name)
         };
         names.extend(parameters.filter(lacks_error).map(str::to_owned));
-    }
-    if names.len() > MOST_PLATEAUS {
-        return Ok(());
     }
     for name in names {
         let profile = inference::whole_profile(fitted, &name, &DEFAULT_LEVELS[..1])?;

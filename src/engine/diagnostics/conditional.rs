@@ -2,7 +2,7 @@
 
 use flavfit_input::config::Calibration;
 use flavfit_input::error::Result;
-use flavfit_input::results::PointStatus;
+use flavfit_input::results::{Interval, PointStatus};
 use flavfit_input::warning::{Code, Warnings, listed};
 
 use super::approximations::check_approximations;
@@ -12,8 +12,8 @@ use crate::likelihood::{MOST_CHOICES, Model, Objective, ParameterOfInterest};
 use crate::minimize::{Curvature, Minimum, SIGNIFICANT};
 use crate::scan::{ConditionalFit, Profile, ScanPoint};
 
-/// The warnings about the profile of a scan.
-pub fn check_profile(fitted: &FittedModel, profile: &Profile) -> Warnings {
+/// The warnings about the profile of a scan, from which these intervals are `quoted`.
+pub fn check_profile(fitted: &FittedModel, profile: &Profile, quoted: &[Interval]) -> Warnings {
     let mut warnings = Warnings::default();
     let points = profile.points();
     check_failures(points, &mut warnings);
@@ -22,7 +22,7 @@ pub fn check_profile(fitted: &FittedModel, profile: &Profile) -> Warnings {
     check_approximations(&fitted.compiled, "an interval", profile.minima_inside(), &mut warnings);
 
     if let Some(line) = profile.line() {
-        check_edges(fitted, profile, line, &mut warnings);
+        check_edges(fitted, profile, line, quoted, &mut warnings);
     } else if profile.is_unresolved {
         let message = "fits on its contours miss their level: the region is thinner than this window can show; \
                        narrow the `range`, or scan combinations that are less correlated";

@@ -1,5 +1,6 @@
 //! Reasons not to trust the edges of the intervals of a scan along one axis.
 
+use flavfit_input::results::Interval;
 use flavfit_input::warning::{Code, Warnings, four_digits};
 use indexmap::IndexSet;
 
@@ -12,20 +13,40 @@ use crate::scan::{Line, Profile, is_rounding_limited};
 /// A range matters if it raises Δχ² by this much, which moves a 1σ edge by 2.5% of σ.
 const NOTABLE_RISE: f64 = 0.05;
 
-/// Checks the edges of the Wilks intervals of a `profile`, whose points form this `line`.
-pub fn check_edges(fitted: &FittedModel, profile: &Profile, line: &Line, warnings: &mut Warnings) {
+/// The edges of some intervals, each within the window of their line.
+#[derive(Default)]
+struct Edges {
+    /// Where the profile crosses its level.
+    crossings: Vec<f64>,
+    /// The limits beyond which it does not go on.
+    limits: Vec<f64>,
+}
+
+impl Edges {
+    fn of(intervals: &[Interval], profile: &Profile, line: &Line) -> Self {
+        let window = profile.axes[0].variable.domain.starting_at(line.points[0].tested[0]);
+        let mut edges = Self::default();
+        for range in intervals.iter().flat_map(|interval| &interval.ranges) {
+            for (edge, is_limit) in [(range.low, range.low_at_limit), (range.high, range.high_at_limit)] {
+                let kind = if is_limit { &mut edges.limits } else { &mut edges.crossings };
+                kind.push(window.wrap(edge));
+            }
+        }
+        edges
+    }
+}
+
+/// Checks a `profile`, whose points form this `line`, at the edges of its Wilks intervals and of the `quoted` ones.
+pub fn check_edges(
+    fitted: &FittedModel,
+    profile: &Profile,
+    line: &Line,
+    quoted: &[Interval],
+    warnings: &mut Warnings,
+) {
     let intervals = profile.wilks_intervals(fitted);
     let ranges = || intervals.iter().flat_map(|interval| &interval.ranges);
-    let window = profile.axes[0].variable.domain.starting_at(line.points[0].tested[0]);
-    // An edge is either where the profile crosses its level, or a limit beyond which it does not go on.
-    let mut crossings = Vec::new();
-    let mut limits = Vec::new();
-    for range in ranges() {
-        for (edge, is_limit) in [(range.low, range.low_at_limit), (range.high, range.high_at_limit)] {
-            let edges = if is_limit { &mut limits } else { &mut crossings };
-            edges.push(window.wrap(edge));
-        }
-    }
+    let Edges { crossings, limits } = Edges::of(&intervals, profile, line);
     let is_ordered = ranges().all(|range| range.low <= range.high);
     if profile.is_unresolved || !is_ordered {
         let message = "its profile has more detail than can be resolved, so the intervals are unreliable; give a \
@@ -34,7 +55,7 @@ pub fn check_edges(fitted: &FittedModel, profile: &Profile, line: &Line, warning
     } else {
         check_accuracy(fitted, profile, line, &crossings, warnings);
     }
-    check_ranges(fitted, &profile.objective, line, &crossings, warnings);
+    check_ranges(fitted, &profile.objective, line, &Edges::of(quoted, profile, line).crossings, warnings);
     check_limits(fitted, &profile.objective, line, &limits, warnings);
 }
 

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 
 use super::parallel::map_with_progress;
 use super::prediction::CheckedPrediction;
-use crate::fit::{FittedModel, is_arbitrary};
+use crate::fit::{FittedModel, is_arbitrary, seeds};
 use crate::formula::Domain;
 use crate::inference::projection::project;
 
@@ -28,15 +28,25 @@ pub fn projections(
     let mut projections = IndexMap::new();
     for (index, name) in names.iter().enumerate() {
         let variable = fitted.model().variables()[name];
-        let unwrapped = fitted.model().evaluator(&[variable.expr]).evaluate(&fitted.best().point)[0];
-        let mut value = variable.domain.wrap(unwrapped);
+        let mut value = seeds(fitted, &[variable])[0].at[0];
+        let mut plateau = None;
         if is_arbitrary(fitted, &[name])
             && let Some(first) = forecasts.first()
         {
-            value = first.predictions[index].prediction.value.unwrap_or(value);
+            let prediction = &first.predictions[index].prediction;
+            value = prediction.value.unwrap_or(value);
+            let ranges = prediction.intervals.iter().flat_map(|interval| &interval.ranges);
+            let holds_value =
+                |&[low, high]: &[f64; 2]| (low..=high).contains(&variable.domain.starting_at(low).wrap(value));
+            plateau = ranges.flat_map(|range| range.plateaus.iter().copied()).find(holds_value);
         }
-        let mut projection =
-            Projection { of: growing.to_vec(), luminosity: factors.to_vec(), value, ..Projection::default() };
+        let mut projection = Projection {
+            of: growing.to_vec(),
+            luminosity: factors.to_vec(),
+            value,
+            plateau,
+            ..Projection::default()
+        };
         for (forecast, factor) in forecasts.iter().zip(factors) {
             let checked = &forecast.predictions[index];
             let errors = ProfileErrors::around(value, variable.domain, &checked.prediction);

@@ -7,6 +7,7 @@ use flavfit_input::warning::Warnings;
 use super::conditional::check_profile;
 use crate::fit::{FittedModel, constant_value};
 use crate::inference;
+use crate::scan::Profile;
 
 /// The value and the intervals of a parameter or a quantity, with the reasons not to trust them.
 pub struct CheckedPrediction {
@@ -15,12 +16,10 @@ pub struct CheckedPrediction {
 }
 
 impl CheckedPrediction {
-    /// Profiles `name`, for intervals at these `levels`. A constant has its value, and no intervals.
+    /// Profiles `name`, for intervals at these `levels`. What the profile improves of the fit serves this name alone.
     pub fn new(fitted: &FittedModel, name: &str, levels: &[f64]) -> Result<Self> {
-        if let Some(constant) = constant_value(fitted, fitted.model().variables()[name]) {
-            let prediction =
-                Prediction { value: constant.is_finite().then_some(constant), intervals: Vec::new() };
-            return Ok(Self { prediction, warnings: Warnings::default() });
+        if let Some(constant) = Self::of_constant(fitted, name) {
+            return Ok(constant);
         }
         let mut fitted = fitted.clone();
         let mut profile = inference::whole_profile(&fitted, name, levels)?;
@@ -28,8 +27,22 @@ impl CheckedPrediction {
         if has_lower_minimum || fitted.cover(profile.minima_inside())? {
             profile = inference::whole_profile(&fitted, name, levels)?;
         }
-        let mut warnings = check_profile(&fitted, &profile);
-        let prediction = inference::prediction(&fitted, &profile, &mut warnings)?;
+        Self::of_profile(&fitted, &profile)
+    }
+
+    /// The value of `name` with no intervals, if it is a constant.
+    pub fn of_constant(fitted: &FittedModel, name: &str) -> Option<Self> {
+        let constant = constant_value(fitted, fitted.model().variables()[name])?;
+        let prediction = Prediction { value: constant.is_finite().then_some(constant), ..Prediction::default() };
+        Some(Self { prediction, warnings: Warnings::default() })
+    }
+
+    /// The prediction that a whole `profile` gives.
+    pub fn of_profile(fitted: &FittedModel, profile: &Profile) -> Result<Self> {
+        let mut of_method = Warnings::default();
+        let prediction = inference::prediction(fitted, profile, &mut of_method)?;
+        let mut warnings = check_profile(fitted, profile, &prediction.intervals);
+        warnings.append(of_method);
         Ok(Self { prediction, warnings })
     }
 }

@@ -117,7 +117,7 @@ fn pushed_aside(
     width: f64,
 ) -> [(usize, f64); 2] {
     let domain = cost.objective.domains[parameter];
-    let error = curvature.steps.iter().map(|step| step[parameter]).fold(0.0, f64::hypot);
+    let error = curvature.error(parameter);
     let step = MODEST * error.max(width).min(reach(domain, point[parameter]));
     [-step, step].map(|shift| (parameter, domain.fit(point[parameter] + shift)))
 }

@@ -23,6 +23,7 @@ mod singular;
 mod spectra;
 mod summary;
 mod tuning;
+mod zeros;
 
 pub use best::FittedModel;
 pub use constant::constant_value;

@@ -7,6 +7,7 @@ use rand::Rng;
 use rand_distr::StandardNormal;
 
 use super::best::FittedModel;
+use super::zeros::values_at_minimum;
 use crate::formula::{Expr, Variable};
 use crate::minimize::starts::random;
 use crate::minimize::{Minimum, Point, Status};
@@ -41,7 +42,13 @@ pub(super) fn as_seeds(fitted: &FittedModel, variables: &[Variable], minima: Vec
 
 /// One seed for each solution of the free fit, best first.
 pub fn seeds(fitted: &FittedModel, variables: &[Variable]) -> Vec<Seed> {
-    as_seeds(fitted, variables, fitted.minima.clone())
+    let exprs: Vec<Expr> = variables.iter().map(|variable| variable.expr).collect();
+    let program = fitted.model().evaluator(&exprs);
+    let seed = |minimum: &Minimum| Seed {
+        at: values_at_minimum(fitted, &program, variables, &minimum.point),
+        minimum: minimum.clone(),
+    };
+    fitted.minima.iter().map(seed).collect()
 }
 
 /// The `points` at which χ² is finite, each with that χ² and marked as unfitted.

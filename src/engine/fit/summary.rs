@@ -11,6 +11,7 @@ use super::flat::follows_flat_direction;
 use super::propagation::{ErrorPropagation, LinearisedVariable};
 use super::pulls::pulls;
 use super::rank::flat_parameters;
+use super::zeros::values_at_minimum;
 use crate::formula::{Expr, Kind, Program, Variable};
 use crate::minimize::Minimum;
 
@@ -150,12 +151,13 @@ impl<'f> SolutionRecorder<'f> {
             active_constraints: model.constraints_holding(&minimum.point, &curvature.active),
             ..Solution::default()
         };
-        let values = self.program.evaluate(&minimum.point);
+        let variables: Vec<Variable> = self.variables.iter().map(|&(_, variable)| variable).collect();
+        let values = values_at_minimum(self.fitted, &self.program, &variables, &minimum.point);
         for (&(name, variable), &value) in self.variables.iter().zip(&values) {
             if !value.is_finite() {
                 continue;
             }
-            solution.values.insert(name.to_owned(), variable.domain.wrap(value));
+            solution.values.insert(name.to_owned(), value);
             if matches!(variable.kind, Kind::Parameter { .. }) && variable.domain.on_bound(value) {
                 solution.at_bound.push(name.to_owned());
             }

@@ -184,8 +184,10 @@ impl TrueDataSets<'_> {
                 searches.at_no_signal.extend(batch.at_no_signal);
             }
             let mut counts = ToyCounts::default();
-            for (at_truth, free) in searches.at_truth.iter().zip(&searches.free) {
-                at_truth.audit.max(free.audit).count_in(&mut counts);
+            for index in 0..experiments.len() {
+                let kinds = [&searches.at_truth, &searches.free, &searches.at_no_signal];
+                let audits = kinds.iter().filter_map(|kind| kind.get(index)).map(|searched| searched.audit);
+                audits.max().expect("every data set has a free fit").count_in(&mut counts);
             }
             match self.depth.after_audit(&counts) {
                 Some(deeper) => self.depth = deeper,

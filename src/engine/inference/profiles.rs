@@ -55,7 +55,7 @@ fn highest_allowed(biased: &BiasedFit, fitted: &FittedModel, pilot: &Profile, si
         let delta_chi2 = point.delta_chi2(pilot.chi2_min)?;
         let branches: Vec<Point> = point.branches.iter().map(|branch| branch.minimum.point.clone()).collect();
         let held = fitted.cost(&pilot.objective, &point.tested);
-        let ln_p = biased.ln_p(&names, held, [&branches, &solutions], 1, delta_chi2);
+        let ln_p = biased.ln_p(&names, held, [&branches, &solutions], 1, delta_chi2)?;
         Some((delta_chi2, sigma_of_ln_p(ln_p) < sigmas))
     };
     // Refinement crowds points at boundaries, where one tells as much as all.
@@ -95,7 +95,8 @@ pub fn whole_profile(fitted: &FittedModel, name: &str, levels: &[f64]) -> Result
 /// The value and the asymptotic intervals of one name, from its [`whole_profile`].
 pub fn prediction(fitted: &FittedModel, profile: &Profile, warnings: &mut Warnings) -> Result<Prediction> {
     let mut prediction = profile.prediction(fitted);
-    if fitted.compiled.config.settings.theory_errors().has_own_p_value() {
+    if let Some(biased) = BiasedFit::replacing_wilks(fitted) {
+        prediction.theory_errors = Some(biased.kind());
         let spec = ScanSpec::default();
         let context = Context {
             fitted,

@@ -32,7 +32,7 @@ mod totals;
 mod whitening;
 
 pub use compiled::{CompiledModel, ModelRecipe, ParameterOfInterest};
-pub use constraint::{ConstraintKind, MOST_CHOICES, Scales};
+pub use constraint::{Constraint, ConstraintKind, MOST_CHOICES, Scales};
 pub use data::{DataSet, DataSubset};
 pub use distributions::{Convexity, gaussian_errors, total_correlation};
 pub use generator::{Generator, asimov_data};
@@ -48,5 +48,5 @@ pub use prepare::{prepare, set_simulated_truth};
 pub use sparsity::Sparsity;
 pub use sums::{MixedDerivative, THINNING};
 pub use terms::{DataTable, Projecting, Properties, ShapeProbe, Term};
-pub use theory::{Bias, biases};
-pub use whitening::Whitening;
+pub use theory::{Bias, BiasShift, biases};
+pub use whitening::{ErrorSide, Whitening};

@@ -1,12 +1,13 @@
 //! The part of each theory error in χ², and the biases that they stand for.
 
 use flavfit_input::config::{
-    Config, Measurement, Role, SourceCorrelation, TheoryErrors, TheoryVolume, quoted,
+    Config, ErrorSource, Measurement, Role, SourceCorrelation, TheoryErrors, TheoryVolume, quoted,
 };
 use flavfit_input::error::Problem;
 use indexmap::IndexMap;
 
 use super::model::Model;
+use super::whitening::ErrorSide;
 use crate::formula::Expr;
 use crate::linalg::eigen;
 
@@ -79,21 +80,41 @@ pub type Bias = Vec<BiasShift>;
 pub struct BiasShift {
     /// The place of the datum in a data set.
     pub place: usize,
-    pub size: f64,
-    /// How far the middle of an asymmetric error lies above the datum, as a share of the size.
-    pub lopsidedness: f64,
-    /// Whether the size is a share of the datum's mean.
-    pub is_relative: bool,
+    /// How far the truth may lie below the datum, and above.
+    errors: [f64; 2],
+    /// The share of the error that this bias makes. It is negative if the datum moves against the bias.
+    share: f64,
+    /// Whether the errors are shares of the datum's mean.
+    is_relative: bool,
 }
 
 impl BiasShift {
-    fn absolute(place: usize, size: f64) -> Self {
-        Self { place, size, lopsidedness: 0.0, is_relative: false }
+    /// The shift by the whole error that a `source` gives one `row`.
+    fn whole(place: usize, source: &ErrorSource, row: usize) -> Self {
+        let [minus, plus] = [source.minus[row], source.plus[row]];
+        let (errors, share) = if minus + plus < 0.0 { ([-plus, -minus], -1.0) } else { ([minus, plus], 1.0) };
+        Self { place, errors, share, is_relative: false }
     }
 
-    /// The shift itself, if the data have these `means`.
-    pub fn at(&self, means: &[f64]) -> f64 {
-        if self.is_relative { self.size * means[self.place] } else { self.size }
+    /// The shift by one `side` of the error, if the data have these `means`.
+    pub fn at(&self, means: &[f64], side: ErrorSide) -> f64 {
+        self.share * side.of(self.errors) * self.unit(means)
+    }
+
+    /// The side of the error on which the truth lies, if the bias has this `sign`.
+    pub fn side_of_truth(&self, sign: f64) -> ErrorSide {
+        ErrorSide::facing(-sign * self.share)
+    }
+
+    /// This bias's part of the distance from the datum up to the middle of its error. The squared shares of all biases
+    /// of one error add up to 1.
+    pub fn middle(&self, means: &[f64]) -> f64 {
+        let [below, above] = self.errors;
+        self.share.powi(2) * 0.5 * (above - below) * self.unit(means)
+    }
+
+    fn unit(&self, means: &[f64]) -> f64 {
+        if self.is_relative { means[self.place] } else { 1.0 }
     }
 }
 
@@ -103,17 +124,11 @@ pub fn biases(config: &Config, model: &Model) -> Vec<Bias> {
     let mut shared = IndexMap::<&str, Bias>::new();
     for (measurement, places) in config.measurements.values().zip(places_by_measurement(config, model)) {
         for source in &measurement.errors {
-            let shift = |row: usize| 0.5 * (source.plus[row] + source.minus[row]);
-            let lopsidedness = |row: usize| 0.5 * (source.plus[row] - source.minus[row]) / shift(row);
-            let rows = || (0..places.len()).filter(|&row| shift(row) != 0.0);
+            let rows = || (0..places.len()).filter(|&row| source.plus[row] + source.minus[row] != 0.0);
+            let whole = |row: usize| BiasShift::whole(places[row], source, row);
             match &source.theory {
                 Some(Role::Shared { nuisance, relative }) => {
-                    let shifts = rows().map(|row| BiasShift {
-                        place: places[row],
-                        size: shift(row),
-                        lopsidedness: lopsidedness(row),
-                        is_relative: *relative,
-                    });
+                    let shifts = rows().map(|row| BiasShift { is_relative: *relative, ..whole(row) });
                     shared.entry(nuisance).or_default().extend(shifts);
                 }
                 Some(Role::Gaussian(Some(SourceCorrelation::Matrix(correlation)))) => {
@@ -121,31 +136,21 @@ pub fn biases(config: &Config, model: &Model) -> Vec<Bias> {
                     let (eigenvalues, vectors) = eigen(&correlation.matrix).unwrap_or_default();
                     for (&eigenvalue, vector) in eigenvalues.iter().zip(vectors.columns()) {
                         if eigenvalue > 0.0 {
-                            let along_vector = |row: usize| shift(row) * vector[row] * eigenvalue.sqrt();
-                            biases.push(
-                                rows()
-                                    .map(|row| BiasShift::absolute(places[row], along_vector(row)))
-                                    .collect(),
-                            );
+                            let along_vector =
+                                |row: usize| BiasShift { share: vector[row] * eigenvalue.sqrt(), ..whole(row) };
+                            biases.push(rows().map(along_vector).collect());
                         }
                     }
                 }
-                Some(_) => {
-                    let alone = |row: usize| BiasShift {
-                        lopsidedness: lopsidedness(row),
-                        ..BiasShift::absolute(places[row], shift(row))
-                    };
-                    biases.extend(rows().map(|row| vec![alone(row)]));
-                }
+                Some(_) => biases.extend(rows().map(|row| vec![whole(row)])),
                 None => {}
             }
         }
     }
     for (nuisance, bias) in shared {
         // To shift all its values is to shift the auxiliary measurement of its nuisance parameter.
-        biases.push(
-            auxiliary_place(model, nuisance).map_or(bias, |place| vec![BiasShift::absolute(place, 1.0)]),
-        );
+        let of_auxiliary = |place| vec![BiasShift { place, errors: [1.0; 2], share: 1.0, is_relative: false }];
+        biases.push(auxiliary_place(model, nuisance).map_or(bias, of_auxiliary));
     }
     biases
 }

@@ -13,14 +13,39 @@ pub struct Whitening<'m> {
     errors: Vec<f64>,
 }
 
+/// Which of the two sides of an asymmetric error counts.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum ErrorSide {
+    Lower,
+    Upper,
+    Mean,
+}
+
+impl ErrorSide {
+    /// The side that applies to a prediction which lies this `distance` above its datum.
+    pub fn facing(distance: f64) -> Self {
+        if distance > 0.0 { Self::Upper } else { Self::Lower }
+    }
+
+    /// The one of the two `errors`, lower and upper, that counts.
+    pub fn of(self, errors: [f64; 2]) -> f64 {
+        match self {
+            Self::Lower => errors[0],
+            Self::Upper => errors[1],
+            Self::Mean => 0.5 * (errors[0] + errors[1]),
+        }
+    }
+}
+
 impl<'m> Whitening<'m> {
-    pub fn new(model: &'m Model, means: &[f64]) -> Self {
-        let errors = model.observations.iter().zip(means).map(|(observation, &mean)| {
+    /// The whitening around these `means`, by one of the `sides` of each error.
+    pub fn new(model: &'m Model, means: &[f64], sides: &[ErrorSide]) -> Self {
+        let errors = model.observations.iter().zip(means).zip(sides).map(|((observation, &mean), side)| {
             if let Some(scale) = observation.distribution.exact_scale() {
                 return EXACT * scale;
             }
-            let mean_error = 0.5 * observation.errors(mean).iter().sum::<f64>();
-            if mean_error > 0.0 { mean_error } else { f64::INFINITY }
+            let error = side.of(observation.errors(mean));
+            if error > 0.0 { error } else { f64::INFINITY }
         });
         Self { model, errors: errors.collect() }
     }
@@ -28,9 +53,7 @@ impl<'m> Whitening<'m> {
     /// L⁻¹ times the change from one data set to another.
     pub fn between(&self, from: &[f64], to: &[f64]) -> Vec<f64> {
         let change = |(place, error): (usize, &f64)| {
-            let step = to[place] - from[place];
-            let period = self.model.observations[place].period;
-            period.map_or(step, |period| step - period * (step / period).round()) / error
+            self.model.observations[place].difference(from[place], to[place]) / error
         };
         let mut changes: Vec<f64> = self.errors.iter().enumerate().map(change).collect();
         for Group { distribution, places } in self.model.groups() {

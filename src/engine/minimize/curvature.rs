@@ -139,6 +139,16 @@ impl Curvature {
         }
     }
 
+    /// The error of a `parameter`, with flat directions left out.
+    pub fn error(&self, parameter: usize) -> f64 {
+        self.steps.iter().map(|step| step[parameter]).fold(0.0, f64::hypot)
+    }
+
+    /// The error that a `parameter` would have if all others were fixed. It is zero if it has no effect.
+    pub fn width(&self, parameter: usize) -> f64 {
+        self.free.iter().position(|&free| free == parameter).map_or(0.0, |place| self.widths[place])
+    }
+
     /// Whether a `parameter` can move at no cost, to second order.
     pub fn is_flat(&self, parameter: usize) -> bool {
         self.flat.iter().any(|step| step[parameter] != 0.0)

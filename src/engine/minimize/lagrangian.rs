@@ -13,7 +13,7 @@ use super::minimum::{Minimum, Status};
 use super::options::{SIGNIFICANT, Start};
 use super::step::Stepper;
 use crate::formula::Lanes;
-use crate::likelihood::{ConstraintKind, Objective};
+use crate::likelihood::{Constraint, ConstraintKind, Objective};
 use crate::random::Key;
 
 /// The first penalty of a warm start is that of a measurement this many times as precise as the data.
@@ -202,6 +202,11 @@ impl Lagrangian {
         let objective = stepper.objective;
         let (row, controls) = registers.split_at_mut(objective.row_len());
         let tested = &row[objective.tested_inputs()];
+        // However small its violation, no fit reaches a negative value of a modulus or a root.
+        let is_out_of_reach = |constraint: &Constraint| matches!(constraint.kind, ConstraintKind::NonNegative(k) if tested[k][lane] < 0.0);
+        if objective.constraints.iter().any(is_out_of_reach) {
+            return Some(Minimum::none(Status::Infeasible));
+        }
         let end = assess_and_lower_barriers(stepper, tested, controls, lane);
         self.multiplier = end.multiplier;
 

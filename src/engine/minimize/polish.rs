@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::curvature::Curvature;
 use super::distinct::is_level_between;
 use super::fits::Cost;
-use super::minimum::{Minimum, by_chi2};
+use super::minimum::{Minimum, Point, by_chi2};
 use super::options::FitOptions;
 use super::starts::reach;
 use crate::formula::LANES;
@@ -18,6 +18,10 @@ const DECADES: i32 = 4;
 
 /// A parameter this close to a bound, in its own widths, is on it.
 const ON_BOUND: f64 = 1e-6;
+
+/// The steps that may take a minimum inside its inequalities, as powers of ten times a standard deviation. Even the
+/// longest is within the precision of a fit.
+const INSIDE_STEPS: Range<i32> = -14..-8;
 
 /// One χ² is far more precise than another if it has less than this share of its rounding error.
 const FAR_MORE_PRECISE: f64 = 0.1;
@@ -41,6 +45,7 @@ pub fn polished(cost: Cost, minima: &[Minimum]) -> Vec<Minimum> {
     }
     for minimum in &mut minima {
         snap_to_bounds(cost, &mut minimum.point);
+        step_inside(cost, &mut minimum.point);
     }
     discount_rounding(cost, &mut minima);
     minima.sort_by(by_chi2);
@@ -83,7 +88,7 @@ fn is_stall(cost: Cost, minimum: &Minimum, best: &Minimum) -> bool {
     let curvature = Curvature::at(cost, &minimum.point);
     objective.free.iter().any(|&parameter| {
         let offset = minimum.point[parameter] - best.point[parameter];
-        let error = curvature.steps.iter().map(|step| step[parameter]).fold(0.0, f64::hypot);
+        let error = curvature.error(parameter);
         let is_loose = error > offset.abs() || curvature.is_flat(parameter);
         !objective.domains[parameter].periodic && is_loose && is_on_slope(cost, minimum, parameter, offset)
     })
@@ -191,6 +196,30 @@ fn snap_to_bounds(cost: Cost, point: &mut [f64]) {
         let is_near =
             |bound: &f64| (value - bound).abs() < ON_BOUND * widths[parameter].min(reach(domain, value));
         point[parameter] = [domain.low, domain.high].into_iter().find(is_near).unwrap_or(value);
+    }
+}
+
+/// Moves a point that lies on the boundary of some inequalities to just inside. A fit ends on either side by chance, and
+/// outside a quantity such as √(1 − a² − b²) has no value.
+fn step_inside(cost: Cost, point: &mut Point) {
+    let objective = cost.objective;
+    let inequalities: Vec<usize> =
+        objective.stated.clone().filter(|&index| !objective.constraints[index].is_equality()).collect();
+    if inequalities.is_empty() {
+        return;
+    }
+    let mut steps = Curvature::at(cost, point).inward;
+    steps.retain(|step| (0..step.len()).all(|k| step[k] == 0.0 || !objective.domains[k].on_bound(point[k])));
+    let moved = |sigmas: f64| -> Point {
+        (0..point.len()).map(|k| point[k] + sigmas * steps.iter().map(|step| step[k]).sum::<f64>()).collect()
+    };
+    let sizes: Vec<f64> = INSIDE_STEPS.map(|power| 10_f64.powi(power)).collect();
+    // A quantity rounds otherwise than the constraint does, so half the step must be enough.
+    let halfway: Vec<Point> = sizes.iter().map(|size| moved(0.5 * size)).collect();
+    let residuals = objective.values(cost.data, cost.tested).residuals_at(&halfway);
+    let is_inside = |residuals: &Vec<f64>| inequalities.iter().all(|&index| residuals[index] < 0.0);
+    if let Some(shortest) = residuals.iter().position(is_inside) {
+        *point = moved(sizes[shortest]);
     }
 }
 

@@ -326,7 +326,10 @@ impl Profile {
         let value = fitted.model().evaluator(&[variable.expr]).evaluate(&best.point)[0];
         // Where the quantity jumps, the fit may lie on the far side of that.
         let miss = variable.domain.difference(x, value);
-        if miss.abs() < LARGEST_ERROR * self.interest[0].scales.error { x + miss } else { x }
+        let miss = if miss.abs() < LARGEST_ERROR * self.interest[0].scales.error { miss } else { 0.0 };
+        // A best fit on the boundary gives it more precisely.
+        let is_on_boundary = |value: &f64| (value - x).abs() <= miss.abs() + line.resolution;
+        self.best_seeds().map(|seed| seed.at[0]).find(is_on_boundary).unwrap_or(x + miss)
     }
 
     /// The values of solutions that lie within the widest level, but outside the range of a scan over one name.

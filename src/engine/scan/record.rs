@@ -81,6 +81,6 @@ impl Profile {
         let best =
             if self.plateaus.is_empty() { self.seeds[0].at[0] } else { self.best_values(fitted)[0][0] };
         let value = (best.is_finite() && is_determined).then_some(best);
-        Prediction { value, intervals: self.wilks_intervals(fitted) }
+        Prediction { value, intervals: self.wilks_intervals(fitted), theory_errors: None }
     }
 }

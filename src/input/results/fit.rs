@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::scan::{Interval, Range, SplitError};
+use crate::config::TheoryErrors;
 use super::studies::ToyPValue;
 
 /// A range that is narrower than this share of its upper edge is a single value, but for rounding.
@@ -59,8 +60,8 @@ pub struct Solution {
     /// The inequalities among the config's constraints that hold the solution in place.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub active_constraints: Vec<String>,
-    /// The statistical and the theory part of each error. Only the best fit has them, and only if there are
-    /// theory errors that are no Rfit ranges.
+    /// The statistical and the theory part of each error. A solution has them only if there are theory errors
+    /// that are no Rfit ranges.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub split_errors: IndexMap<String, SplitError>,
     /// The parameters that can move at no cost in χ².
@@ -134,8 +135,11 @@ pub struct Correlations {
 pub struct Prediction {
     /// The value at the best fit, or the middle of its plateau; none if the data leave it undetermined.
     pub value: Option<f64>,
-    /// The Wilks intervals; empty if the quantity depends on no free parameter.
+    /// The asymptotic intervals; empty if the quantity depends on no free parameter.
     pub intervals: Vec<Interval>,
+    /// The treatment of theory errors that gave them, if that took the place of Wilks' theorem.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub theory_errors: Option<TheoryErrors>,
 }
 
 impl Prediction {

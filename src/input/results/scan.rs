@@ -381,8 +381,14 @@ pub struct Coverage {
 pub struct SplitError {
     /// The part from all errors that are no theory errors.
     pub statistical: f64,
-    /// The largest shift by biases within the unit ball or cube.
+    /// The largest shift by biases within the unit ball or cube. If its two sides differ, it is their mean.
     pub theory: f64,
+    /// Those sides, below and above, if they differ.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub theory_sides: Option<[f64; 2]>,
+    /// The distances to the lower and the upper edge of the 1σ interval, if the treatment has p-values of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub total: Option<[f64; 2]>,
 }
 
 impl Scan {

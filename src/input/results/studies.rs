@@ -77,8 +77,11 @@ pub struct Projection {
     pub of: Vec<String>,
     /// The factors on the size of the data sets that grow.
     pub luminosity: Vec<f64>,
-    /// The name's value at the point of the projection.
+    /// The name's value at the point of the projection, or the middle of its plateau.
     pub value: f64,
+    /// The ends of that plateau, if the name has one at the first factor.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plateau: Option<[f64; 2]>,
     /// The upper error for each factor; none if the interval ends at a limit.
     pub plus: Vec<Option<f64>>,
     /// The lower error for each factor; none if the interval ends at a limit.

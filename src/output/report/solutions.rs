@@ -169,9 +169,10 @@ fn with_interval(value: f64, range: &Range) -> Text {
 
 /// A value ± statistical ± theory, with two digits of the larger error.
 pub fn with_split_error(value: f64, error: SplitError) -> Text {
-    let SplitError { statistical, theory } = error;
+    let SplitError { statistical, theory, theory_sides, .. } = error;
+    let [below, above] = theory_sides.unwrap_or([theory; 2]);
     let larger = statistical.max(theory);
     let rounding = Rounding::new(&[value, larger], number::place(larger, 2));
-    let errors = rounding.errors(statistical, statistical) + rounding.errors(theory, theory);
+    let errors = rounding.errors(statistical, statistical) + rounding.errors(above, below);
     rounding.enclose(rounding.digits(value) + errors, None)
 }

@@ -99,6 +99,11 @@ fn of_projections(record: &Record) -> Table {
         |error: Option<f64>| error.map_or("at a limit".into(), |error| number::significant(error, 3));
     for (name, projection) in &record.projections {
         let mut subject = record.symbol_and_unit(name) + " = " + number::short(projection.value, 4);
+        if let Some(ends) = projection.plateau {
+            let ends = Text::join(ends.map(|end| number::short(end, 4)), ", ");
+            subject = record.symbol_and_unit(name) + " on plateau [" + ends + "]";
+            table.note("Errors count from the middle of a plateau, and so include half its width.");
+        }
         let errors = projection.plus.iter().zip(&projection.minus);
         for (&luminosity, (&plus, &minus)) in projection.luminosity.iter().zip(errors) {
             let luminosity = number::short(luminosity, 4);

@@ -38,21 +38,28 @@ pub fn reconciled(record: &Record, fit: &Fit) -> Vec<Solution> {
     solutions
 }
 
-/// The error of `name` in a reconciled `solution`, unless a profile interval stands in its place.
+/// The error of `name` in a reconciled `solution`, unless a profile interval stands in its place, or the treatment of
+/// theory errors gives it another.
 pub fn parabolic_error(solution: &Solution, name: &str) -> Option<f64> {
-    solution.errors.get(name).copied().filter(|_| !solution.intervals.contains_key(name))
+    let error = *solution.errors.get(name)?;
+    let is_contradicted = |side: &f64| (side / error - 1.0).abs() > AGREEMENT;
+    let stands = !solution.intervals.contains_key(name)
+        && !total_errors(solution, name).iter().flatten().any(is_contradicted);
+    stands.then_some(error)
+}
+
+/// The lower and the upper error of `name` under a treatment of theory errors with p-values of its own.
+fn total_errors(solution: &Solution, name: &str) -> Option<[f64; 2]> {
+    solution.split_errors.get(name)?.total
 }
 
 /// The value of `name` in a reconciled `solution` with its errors: those of its profile if it has two real edges, or
-/// else the parabolic one. There are none on a plateau.
+/// else the linear ones. There are none on a plateau.
 pub fn with_errors(solution: &Solution, name: &str) -> Option<ValueWithErrors> {
     let value = *solution.values.get(name)?;
     let Some(range) = solution.intervals.get(name) else {
-        return parabolic_error(solution, name).map(|error| ValueWithErrors {
-            value,
-            plus: error,
-            minus: error,
-        });
+        let [minus, plus] = total_errors(solution, name).or(parabolic_error(solution, name).map(|error| [error; 2]))?;
+        return Some(ValueWithErrors { value, plus, minus });
     };
     let is_plain = !range.reaches_limit() && range.plateaus.is_empty();
     is_plain.then_some(ValueWithErrors { value, plus: range.high - value, minus: value - range.low })

@@ -4,8 +4,8 @@
 //! conditional fit is made again, so that each Δχ² of a record refers to the same best fit. The same goes if it needs
 //! an integral where the rule is too coarse.
 
-use flavfit_engine::diagnostics::check_profile;
-use flavfit_engine::fit::{FittedModel, constant_value};
+use flavfit_engine::diagnostics::CheckedPrediction;
+use flavfit_engine::fit::FittedModel;
 use flavfit_engine::inference;
 use flavfit_engine::minimize::Minimum;
 use flavfit_engine::scan::{ConditionalFit, Profile};
@@ -102,14 +102,13 @@ impl ConditionalFits {
 
     /// The value of one variable, with its profile intervals unless it is a constant.
     fn predict(&mut self, fitted: &mut FittedModel, name: &str, levels: &[f64]) -> Result<Prediction, Stop> {
-        if let Some(constant) = constant_value(fitted, fitted.model().variables()[name]) {
-            return Ok(Prediction { value: constant.is_finite().then_some(constant), intervals: Vec::new() });
+        if let Some(constant) = CheckedPrediction::of_constant(fitted, name) {
+            return Ok(constant.prediction);
         }
         let profile = inference::whole_profile(fitted, name, levels)?;
         self.adopt_if_lower(fitted, profile.lowest())?;
         self.cover(fitted, profile.minima_inside())?;
-        let mut warnings = check_profile(fitted, &profile);
-        let prediction = inference::prediction(fitted, &profile, &mut warnings)?;
+        let CheckedPrediction { prediction, warnings } = CheckedPrediction::of_profile(fitted, &profile)?;
         self.warnings.append(warnings.of(&format!("prediction of `{name}`")));
         Ok(prediction)
     }

@@ -17,25 +17,34 @@ fn treatment(fitted: &FittedModel) -> Option<TheoryErrors> {
     config.has_theory_errors().then(|| config.settings.theory_errors())
 }
 
-/// Splits the errors of the best fit into statistics and theory, and lets its goodness allow for the biases.
+/// Splits the errors of each solution into statistics and theory, and lets the goodness of fit allow for the biases.
 pub fn allow_for_theory_errors(fitted: &FittedModel, fit: &mut Fit, notes: &mut Vec<String>) {
     let Some(biased) = BiasedFit::new(fitted) else { return };
-    let best = &mut fit.solutions[0];
-    let parabolic = || best.errors.iter().filter(|(name, _)| !best.intervals.contains_key(*name));
-    let names = biased.names(parabolic().map(|(name, _)| name.as_str()));
-    let errors: Vec<[f64; 2]> = parabolic().map(|(_, &error)| [error; 2]).collect();
-    let split_errors = parabolic().zip(biased.split_errors(&names, &errors));
-    best.split_errors = split_errors.filter_map(|((name, _), split)| Some((name.clone(), split?))).collect();
-    // `external` fits without the theory errors, so an error that has none beside it would be too small.
-    if treatment(fitted) == Some(TheoryErrors::External) {
-        best.errors.retain(|name, _| best.split_errors.contains_key(name));
-        best.intervals.clear();
+    for (solution, minimum) in fit.solutions.iter_mut().zip(&fitted.minima) {
+        let parabolic = || solution.errors.iter().filter(|(name, _)| !solution.intervals.contains_key(*name));
+        let names = biased.names(parabolic().map(|(name, _)| name.as_str()));
+        let errors: Vec<[f64; 2]> = parabolic().map(|(_, &error)| [error; 2]).collect();
+        let splits = parabolic().zip(biased.split_errors(minimum, &names, &errors));
+        solution.split_errors = splits.filter_map(|((name, _), split)| Some((name.clone(), split?))).collect();
     }
-    if fit.ndof == 0 || !treatment(fitted).is_some_and(TheoryErrors::has_own_p_value) {
+    if !biased.kind().has_own_p_value() {
+        return;
+    }
+    // The errors of the fit itself leave the biases out or take them for random, so only those that are split stand.
+    for solution in &mut fit.solutions {
+        solution.errors.retain(|name, _| solution.split_errors.contains_key(name));
+        solution.intervals.clear();
+    }
+    if fit.ndof == 0 {
         return;
     }
     match biased.ln_p_of_fit(fit.chi2) {
         Some(ln_p) => fit.p_value = Some(ln_p.exp()),
+        // The χ² of `external` leaves the theory errors out, so its own p-value would be far too small.
+        None if biased.kind() == TheoryErrors::External => {
+            fit.p_value = None;
+            notes.push("There is no goodness of fit, since its envelope over the biases could not be found.".into());
+        }
         None => {
             fit.approximate = true;
             let note = "With so many degrees of freedom, the goodness of fit is that of the χ² distribution, \
@@ -55,7 +64,7 @@ pub fn scan(
     all_warnings: &mut Warnings,
 ) -> Result<Scan> {
     let mut scan = profile.record(fitted);
-    let mut warnings = check_profile(fitted, profile);
+    let mut warnings = Warnings::default();
     scan.label.clone_from(&spec.label);
     scan.theory_errors = treatment(fitted);
     add_split_error(fitted, &mut scan);
@@ -78,6 +87,7 @@ pub fn scan(
         inference::calibrate(calculator, profile, spec, &mut scan, &mut warnings)?;
     }
     check_limit_within_bound(spec, &scan)?;
+    all_warnings.append(check_profile(fitted, profile, &scan.intervals).of(task));
     // Listed points may miss a region altogether, which does not make it empty.
     scan.listed = spec.axes.iter().any(|axis| axis.at.is_some());
     if scan.listed {
@@ -114,7 +124,8 @@ fn add_split_error(fitted: &FittedModel, scan: &mut Scan) {
         Some([best - range.low, range.high - best].map(|side| side / sigmas))
     };
     if let Some(errors) = interval.ranges.iter().find_map(errors) {
-        scan.split_error = biased.split_errors(&biased.names([name.as_str()]), &[errors]).swap_remove(0);
+        let names = biased.names([name.as_str()]);
+        scan.split_error = biased.split_errors(fitted.best(), &names, &[errors]).swap_remove(0);
     }
 }
 

@@ -32,10 +32,10 @@ fn known(point: &TestPoint) -> [&[Point]; 2] {
 impl PValueMethod for Biased<'_> {
     fn p_value(&self, point: &TestPoint, _: &[ToyCounts]) -> Option<PValue> {
         let dof = self.dof as usize;
-        PValue::of_ln(self.fit.ln_p(&self.names, self.held(point), known(point), dof, point.statistic))
+        PValue::of_ln(self.fit.ln_p(&self.names, self.held(point), known(point), dof, point.statistic)?)
     }
 
     fn one_sided(&self, point: &TestPoint, _: &[ToyCounts], _: SignalSide) -> Option<PValue> {
-        PValue::of_ln(self.fit.one_sided_ln_p(&self.names, self.held(point), known(point), point.statistic))
+        PValue::of_ln(self.fit.one_sided_ln_p(&self.names, self.held(point), known(point), point.statistic)?)
     }
 }

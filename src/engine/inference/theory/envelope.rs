@@ -16,7 +16,7 @@ use super::response::{BiasedFit, axes_around};
 use super::supremum::Treatment;
 use super::tangent::{CompiledNames, Tangent, length};
 use crate::formula::integration::even_points;
-use crate::likelihood::DataSet;
+use crate::likelihood::{DataSet, ErrorSide};
 use crate::minimize::{Cost, FitOptions, Minimum, NEGLIGIBLE, Point, by_chi2, lowest_nearby};
 use crate::random::Key;
 
@@ -44,6 +44,15 @@ const FOLLOWED: usize = 5;
 /// Biases that lie closer to the end of a descent than this share of their range would only lead there again.
 const ELSEWHERE: f64 = 0.5;
 
+/// The fit that the one under test is compared with.
+#[derive(Clone, Copy)]
+enum Rival<'r> {
+    /// The free fit, which has these minima.
+    FreeFit(&'r [Point]),
+    /// A model that meets all data exactly.
+    Saturated,
+}
+
 /// What the fits give for one choice of the biases.
 struct Trial {
     biases: Array1<f64>,
@@ -65,8 +74,7 @@ struct Comparison<'c> {
     fit: &'c BiasedFit<'c>,
     /// The fit under test, with the observed data.
     held: Cost<'c>,
-    /// The minima of the free fit. Without them, the rival is a model that meets all data exactly.
-    free: Option<&'c [Point]>,
+    rival: Rival<'c>,
     tangent: &'c Tangent<'c>,
     /// The directions of the whitened data that the test looks at, one for each degree of freedom.
     axes: &'c [Array1<f64>],
@@ -88,54 +96,54 @@ impl BiasedFit<'_> {
         held: Cost,
         known: [&[Point]; 2],
         dof: usize,
-    ) -> f64 {
+    ) -> Option<f64> {
         let [branches, free] = known;
         // Each local minimum of the conditional fit has its own best biases.
         let lowest_from = |start: &Point| {
             let tangent = self.lineariser.tangent(start, names);
             let axes = self.axes_of_names(names, &tangent, dof);
-            Comparison { fit: self, held, free: Some(free), tangent: &tangent, axes: &axes }
+            Comparison { fit: self, held, rival: Rival::FreeFit(free), tangent: &tangent, axes: &axes }
                 .lowest_from(start)
         };
-        branches.iter().map(lowest_from).fold(f64::NAN, f64::min)
+        branches.iter().filter_map(lowest_from).reduce(f64::min)
     }
 
     /// The lowest χ² of the free fit over all allowed biases. The residuals lie along the `axes`.
-    pub(super) fn lowest_chi2(&self, tangent: &Tangent, axes: &[Array1<f64>]) -> f64 {
+    pub(super) fn lowest_chi2(&self, tangent: &Tangent, axes: &[Array1<f64>]) -> Option<f64> {
         let held = self.fitted.cost(&self.fitted.compiled.objective, &[]);
-        let comparison = Comparison { fit: self, held, free: None, tangent, axes };
-        self.fitted.solutions().iter().map(|start| comparison.lowest_from(start)).fold(f64::NAN, f64::min)
+        let comparison = Comparison { fit: self, held, rival: Rival::Saturated, tangent, axes };
+        self.fitted.solutions().iter().filter_map(|start| comparison.lowest_from(start)).reduce(f64::min)
     }
 }
 
 impl Comparison<'_> {
-    /// The lowest Δχ² that any biases give, with the fit under test at `start`. NaN if that fit fails.
-    fn lowest_from(&self, start: &Point) -> f64 {
+    /// The lowest Δχ² that any biases give, with the fit under test at `start`. None if that fit fails.
+    fn lowest_from(&self, start: &Point) -> Option<f64> {
         let no_bias = Array1::zeros(self.fit.biases.len());
-        let Some(unbiased) = self.trial(no_bias, start, Effort::Local) else { return f64::NAN };
+        let unbiased = self.trial(no_bias, start, Effort::Local)?;
         let lowest = self.checked(self.descend(unbiased, Effort::Local, f64::INFINITY));
         // Δχ² is convex in the biases while the predictions under test stay put. Other valleys need those to move.
         if lowest.root() <= SMALL_GAIN || self.held.objective.free.is_empty() {
-            return lowest.delta_chi2;
+            return Some(lowest.delta_chi2);
         }
         let is_elsewhere =
             |trial: &Trial| length(&(&trial.biases - &lowest.biases)) > ELSEWHERE * self.fit.treatment.range;
         let mut trials: Vec<Trial> = self.other_starts(start, &lowest.biases).filter(is_elsewhere).collect();
         trials.sort_by(|a, b| a.delta_chi2.total_cmp(&b.delta_chi2));
-        let rival = lowest.root();
-        let ends = trials.into_iter().take(FOLLOWED).map(|trial| self.descend(trial, Effort::Local, rival));
+        let to_beat = lowest.root();
+        let ends = trials.into_iter().take(FOLLOWED).map(|trial| self.descend(trial, Effort::Local, to_beat));
         let keep_lower = |lowest: Trial, end: Trial| {
             let is_lower = |trial: &Trial| trial.root() < lowest.root() - LEAST_PROMISE;
             Some(end).filter(is_lower).map(|end| self.checked(end)).filter(is_lower).unwrap_or(lowest)
         };
-        ends.fold(lowest, keep_lower).delta_chi2
+        Some(ends.fold(lowest, keep_lower).delta_chi2)
     }
 
     /// Trials at the biases that let the fit under test describe the data best, at some all over the surface of their
     /// volume, and at those `found` with the sign of one reversed.
     fn other_starts(&self, start: &Point, found: &Array1<f64>) -> impl Iterator<Item = Trial> {
         let count = self.fit.biases.len();
-        let alone = Comparison { free: None, ..*self };
+        let alone = Comparison { rival: Rival::Saturated, ..*self };
         let next = |trial: &Trial| {
             let (step, _) = alone.step_from(trial)?;
             alone.trial(&trial.biases + step, &trial.held, Effort::Local)
@@ -177,14 +185,14 @@ impl Comparison<'_> {
         }
     }
 
-    /// The end of Gauss–Newton steps from `current`. If they stall while they promise a √Δχ² below that of a `rival`, the
+    /// The end of Gauss–Newton steps from `current`. If they stall while they promise a √Δχ² below the one `to_beat`, the
     /// ellipsoid method goes on.
-    fn descend(&self, mut current: Trial, effort: Effort, rival: f64) -> Trial {
+    fn descend(&self, mut current: Trial, effort: Effort, to_beat: f64) -> Trial {
         let mut promised_root = 0.0;
         for _ in 0..MOST_STEPS {
             let Some((step, promise)) = self.step_from(&current) else { return current };
-            // A descent is given up once even twice its promise would not take it below its rival.
-            if current.root() - 2.0 * promise > rival - SMALL_GAIN {
+            // A descent is given up once even twice its promise would not take it below that.
+            if current.root() - 2.0 * promise > to_beat - SMALL_GAIN {
                 return current;
             }
             promised_root = current.root() - promise;
@@ -197,7 +205,7 @@ impl Comparison<'_> {
                 None => break,
             }
         }
-        if self.free.is_some() && promised_root < rival.min(current.root()) - SMALL_GAIN {
+        if matches!(self.rival, Rival::FreeFit(_)) && promised_root < to_beat.min(current.root()) - SMALL_GAIN {
             self.across_kinks(current, effort)
         } else {
             current
@@ -261,7 +269,7 @@ impl Comparison<'_> {
         let data = self.unbiased_data(&biases);
         let lineariser = &self.fit.lineariser;
         let held = lowest(Cost { data: &data, ..self.held }, &[start], effort)?;
-        let Some(solutions) = self.free else {
+        let Rival::FreeFit(solutions) = self.rival else {
             let secant = lineariser.residuals(self.tangent, &held.point, &data);
             return Some(Trial { biases, delta_chi2: held.chi2.max(0.0), secant, held: held.point });
         };
@@ -281,8 +289,9 @@ impl Comparison<'_> {
         let mut data = self.held.data.clone();
         for (bias, size) in self.fit.biases.iter().zip(biases) {
             for shift in bias {
-                let middle = self.fit.treatment.range * shift.lopsidedness;
-                data.values[shift.place] += (middle - size) * shift.at(&self.tangent.means);
+                let means = &self.tangent.means;
+                data.values[shift.place] +=
+                    self.fit.treatment.range * shift.middle(means) - size * shift.at(means, ErrorSide::Mean);
             }
         }
         data

@@ -8,16 +8,19 @@
 use flavfit_input::config::TheoryErrors;
 use flavfit_input::results::SplitError;
 use flavfit_input::stats::{chi2_ln_sf, ln_normal_tail};
-use ndarray::{Array1, Array2, ArrayView1};
+use ndarray::{Array1, Array2, ArrayView1, Axis};
 
 use super::supremum::{Deviation, Treatment};
 use super::tangent::{CompiledNames, Lineariser, SPANNED, Tangent, length, remainder, unit};
 use crate::fit::FittedModel;
-use crate::likelihood::{Bias, biases};
-use crate::minimize::{Cost, Point};
+use crate::likelihood::{Bias, BiasShift, ErrorSide, biases};
+use crate::minimize::{Cost, Minimum, Point};
 
 /// The most degrees of freedom of a test of data. The search for the worst bias grows with their cube.
 const MOST_DOF: usize = 40;
+
+/// The most for an envelope, which needs no such search.
+const MOST_DOF_OF_ENVELOPE: usize = 500;
 
 /// A periodic datum is shifted by this share of its period to find its direction, so that the shift does not
 /// wrap round.
@@ -28,6 +31,9 @@ const SHORTEST_SECANT: f64 = 0.01;
 
 /// The factor by which a linear error may differ from the true one.
 const AGREEMENT: f64 = 1.25;
+
+/// The two sides of a theory error are equal if they differ by less than this share of the fit's error.
+const LOPSIDED: f64 = 1e-3;
 
 /// A fit with theory errors that are not Rfit ranges.
 pub struct BiasedFit<'f> {
@@ -64,13 +70,19 @@ impl<'f> BiasedFit<'f> {
         }
     }
 
+    /// The treatment of the theory errors.
+    pub fn kind(&self) -> TheoryErrors {
+        self.treatment.kind
+    }
+
     /// Prepares parameters or quantities for the other methods of this type.
     pub fn names<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> CompiledNames {
         CompiledNames::new(self.fitted, names)
     }
 
     /// The logarithm of the p-value of the conditional fit `held`, which holds the `names`. The `known` minima are those
-    /// of that fit and of the free one, each lowest first.
+    /// of that fit and of the free one, each lowest first. There is none if the fits of an envelope fail, since that of
+    /// the data with no bias would be too small.
     pub fn ln_p(
         &self,
         names: &CompiledNames,
@@ -78,13 +90,12 @@ impl<'f> BiasedFit<'f> {
         known: [&[Point]; 2],
         dof: usize,
         delta_chi2: f64,
-    ) -> f64 {
+    ) -> Option<f64> {
         if self.treatment.kind == TheoryErrors::External {
-            // If its fits fail there is no p-value, since that of the data with no bias would be too small.
-            let lowest = self.lowest_delta_chi2(names, held, known, dof);
-            return if lowest.is_nan() { lowest } else { chi2_ln_sf(lowest.min(delta_chi2), dof as u32) };
+            let lowest = self.lowest_delta_chi2(names, held, known, dof)?;
+            return Some(chi2_ln_sf(lowest.min(delta_chi2), dof as u32));
         }
-        self.treatment.ln_p(&self.deviation_of_names(names, known, dof), delta_chi2)
+        Some(self.treatment.ln_p(&self.deviation_of_names(names, known, dof), delta_chi2))
     }
 
     /// The logarithm of the one-sided p-value of such a fit that holds one name.
@@ -94,14 +105,14 @@ impl<'f> BiasedFit<'f> {
         held: Cost,
         known: [&[Point]; 2],
         delta_chi2: f64,
-    ) -> f64 {
+    ) -> Option<f64> {
         let linear = self.treatment.one_sided_ln_p(&self.deviation_of_names(names, known, 1), delta_chi2);
         if self.treatment.kind != TheoryErrors::External {
-            return linear;
+            return Some(linear);
         }
         // Once the biases can carry the data past the tested value, Δχ² no longer says how far.
-        let root = self.lowest_delta_chi2(names, held, known, 1).min(delta_chi2).sqrt();
-        if root > SHORTEST_SECANT { ln_normal_tail(root) } else { linear.max(ln_normal_tail(root)) }
+        let root = self.lowest_delta_chi2(names, held, known, 1)?.min(delta_chi2).sqrt();
+        Some(if root > SHORTEST_SECANT { ln_normal_tail(root) } else { linear.max(ln_normal_tail(root)) })
     }
 
     /// The logarithm of the p-value of the whole fit, which has this `chi2`. None if it has too many degrees of freedom,
@@ -111,22 +122,20 @@ impl<'f> BiasedFit<'f> {
         if self.treatment.kind != TheoryErrors::External || !self.fitted.data().events.is_empty() {
             return self.ln_p_of_data(places, chi2);
         }
-        let tangent = self.tangent_at_best(&self.names([]));
+        let tangent = self.lineariser.tangent(&self.fitted.best().point, &self.names([]));
         let axes = self.axes_of_data(&tangent, places)?;
-        Some(chi2_ln_sf(self.lowest_chi2(&tangent, &axes).min(chi2), axes.len() as u32))
+        Some(chi2_ln_sf(self.lowest_chi2(&tangent, &axes)?.min(chi2), axes.len() as u32))
     }
 
     /// The logarithm of the p-value of the data at these `places`, if a free shift of each lowers χ² by `delta_chi2`.
     /// None if they have too many degrees of freedom, or none at all.
     pub fn ln_p_of_data(&self, places: impl Iterator<Item = usize>, delta_chi2: f64) -> Option<f64> {
-        let tangent = self.tangent_at_best(&self.names([]));
+        let best = &self.fitted.best().point;
+        let tangent = self.lineariser.tangent(best, &self.names([]));
         let axes = self.axes_of_data(&tangent, places)?;
-        let residuals = self.lineariser.residuals(&tangent, &self.fitted.best().point, self.fitted.data());
-        // Data that do not deviate at all may be given any direction.
-        let observed = unit(axes.iter().map(|axis| axis.dot(&residuals)).collect());
-        let mut deviation = self.deviation(&tangent, &axes);
-        deviation.direction = observed.unwrap_or(deviation.direction);
-        Some(self.treatment.ln_p(&deviation, delta_chi2))
+        let residuals = self.lineariser.residuals(&tangent, best, self.fitted.data());
+        let observed = &residuals - remainder(residuals.clone(), &axes);
+        Some(self.treatment.ln_p(&self.deviation(&tangent, &axes_around(&observed, &axes)), delta_chi2))
     }
 
     /// Orthonormal directions in which shifts of the data at these `places` move the residuals, unless there are none
@@ -136,6 +145,8 @@ impl<'f> BiasedFit<'f> {
         tangent: &Tangent,
         places: impl Iterator<Item = usize>,
     ) -> Option<Vec<Array1<f64>>> {
+        let is_envelope = self.treatment.kind == TheoryErrors::External;
+        let most_dof = if is_envelope { MOST_DOF_OF_ENVELOPE } else { MOST_DOF };
         let mut axes: Vec<Array1<f64>> = Vec::new();
         for axis in places.filter_map(|place| self.direction_of_datum(tangent, place)) {
             // A shift counts only as far as neither the parameters nor the other shifts can make it.
@@ -143,17 +154,17 @@ impl<'f> BiasedFit<'f> {
             if length(&remainder) > SPANNED {
                 axes.extend(unit(remainder));
             }
-            if axes.len() > MOST_DOF {
+            if axes.len() > most_dof {
                 return None;
             }
         }
         (!axes.is_empty()).then_some(axes)
     }
 
-    /// The statistical error and the theory error of each name, at the best fit. They are linear, so a name has them only
+    /// The statistical error and the theory error of each name, at a `solution`. They are linear, so a name has them only
     /// if its linear error agrees with both of its true `errors`, below and above.
-    pub fn split_errors(&self, names: &CompiledNames, errors: &[[f64; 2]]) -> Vec<Option<SplitError>> {
-        let tangent = self.tangent_at_best(names);
+    pub fn split_errors(&self, solution: &Minimum, names: &CompiledNames, errors: &[[f64; 2]]) -> Vec<Option<SplitError>> {
+        let tangent = self.lineariser.tangent_at_solution(solution, names);
         let split = |(slopes, sides): (ArrayView1<f64>, &[f64; 2])| {
             let linear = slopes.dot(&slopes).sqrt();
             let agrees = |side: &f64| (1.0 / AGREEMENT..AGREEMENT).contains(&(side / linear));
@@ -165,13 +176,14 @@ impl<'f> BiasedFit<'f> {
     /// A bound on the √Δχ² at which any name reaches a significance of `sigmas`. It lets every bias count in full, in
     /// both fits.
     pub fn largest_root_delta_chi2(&self, sigmas: f64) -> f64 {
-        let tangent = self.tangent_at_best(&self.names([]));
+        let tangent = self.lineariser.tangent_at_solution(self.fitted.best(), &self.names([]));
         let zeros = vec![0.0; tangent.means.len()];
         let mut reaches = Array1::zeros(zeros.len());
         for bias in &self.biases {
             let mut shifted = zeros.clone();
             for shift in bias {
-                shifted[shift.place] += shift.at(&tangent.means);
+                let sides = [ErrorSide::Lower, ErrorSide::Upper].map(|side| shift.at(&tangent.means, side));
+                shifted[shift.place] += if sides[0].abs() > sides[1].abs() { sides[0] } else { sides[1] };
             }
             reaches += &Array1::from(tangent.whitening.between(&zeros, &shifted)).abs();
         }
@@ -179,16 +191,22 @@ impl<'f> BiasedFit<'f> {
         sigmas + 2.0 * range * length(&reaches)
     }
 
-    fn tangent_at_best(&self, names: &CompiledNames) -> Tangent<'f> {
-        self.lineariser.tangent(&self.fitted.best().point, names)
-    }
-
     /// The two errors of the name that has these `slopes` along the basis. Their length is its error in the fit.
     fn split_error(&self, tangent: &Tangent, slopes: ArrayView1<f64>) -> SplitError {
         let error = length(&slopes.to_owned()).max(f64::MIN_POSITIVE);
         let axis = tangent.combined(&(&slopes / error));
-        let shares = self.treatment.split(&self.deviation(tangent, &[axis]));
-        SplitError { statistical: error * shares.statistical, theory: error * shares.theory }
+        // A truth below the best fit leaves the data above it, along the axis.
+        let deviations = [axis.clone(), -axis].map(|axis| self.deviation(tangent, &[axis]));
+        let [below, above] = deviations.each_ref().map(|deviation| self.treatment.split(deviation));
+        let total = |deviation: &Deviation| error * self.treatment.one_sigma_root(deviation);
+        let sides = [error * below.theory, error * above.theory];
+        let is_lopsided = (sides[1] - sides[0]).abs() > LOPSIDED * error;
+        SplitError {
+            statistical: error * below.statistical,
+            theory: ErrorSide::Mean.of(sides),
+            theory_sides: is_lopsided.then_some(sides),
+            total: self.treatment.kind.has_own_p_value().then(|| deviations.each_ref().map(total)),
+        }
     }
 
     /// The unit direction in which a shift of one datum moves the whitened data; none if it does not move them.
@@ -229,7 +247,7 @@ impl<'f> BiasedFit<'f> {
     ) -> Vec<Array1<f64>> {
         let mut axes = tangent.measured_axes(dof);
         if axes.len() < dof {
-            axes = self.tangent_at_best(names).measured_axes(dof);
+            axes = self.lineariser.tangent_at_solution(self.fitted.best(), names).measured_axes(dof);
         }
         axes.resize(dof, Array1::zeros(tangent.dimensions));
         axes
@@ -237,17 +255,41 @@ impl<'f> BiasedFit<'f> {
 
     /// The deviation of data that lie along the first of these orthonormal `axes` of the whitened data.
     fn deviation(&self, tangent: &Tangent, axes: &[Array1<f64>]) -> Deviation {
-        let direction = Array1::from_shape_fn(axes.len(), |axis| f64::from(axis == 0));
-        Deviation { shifts: self.shifts(tangent, axes), direction }
+        let means = &tangent.means;
+        let even = self.shifts(tangent, axes);
+        if self.treatment.kind == TheoryErrors::External {
+            // As in the envelope, biases count from the middle of each error. They add nothing to the errors of the fit.
+            let middles = self.projected(tangent, axes, |_, shift| shift.middle(means));
+            let in_errors = Array2::zeros(even.dim());
+            return Deviation { shifts: even, centre: -middles.sum_axis(Axis(1)), in_errors };
+        }
+        // The worst bias moves the data the way that they have gone, which picks the side of an asymmetric error.
+        let towards_data = |bias: usize, shift: &BiasShift| shift.at(means, shift.side_of_truth(even[[0, bias]]));
+        Deviation {
+            shifts: self.projected(tangent, axes, towards_data),
+            centre: Array1::zeros(axes.len()),
+            in_errors: self.projected(tangent, axes, |_, shift| shift.at(means, tangent.sides[shift.place])),
+        }
     }
 
-    /// How far each bias, a column, moves the whitened data along each of the `axes`, a row.
+    /// How far each bias, a column, moves the whitened data along each of the `axes`, a row, by the mean of its sides.
     pub(super) fn shifts(&self, tangent: &Tangent, axes: &[Array1<f64>]) -> Array2<f64> {
+        self.projected(tangent, axes, |_, shift| shift.at(&tangent.means, ErrorSide::Mean))
+    }
+
+    /// The move of the whitened data along each of the `axes`, a row, if a bias, a column, changes each of its data by
+    /// the `size` of that shift.
+    fn projected(
+        &self,
+        tangent: &Tangent,
+        axes: &[Array1<f64>],
+        size: impl Fn(usize, &BiasShift) -> f64,
+    ) -> Array2<f64> {
         // The derivatives of each component by the values. No bias moves any events.
         let of_values = |axis: &Array1<f64>| axis.iter().take(tangent.means.len()).copied().collect();
         let weights: Vec<_> = axes.iter().map(|axis| tangent.whitening.weights(of_values(axis))).collect();
         Array2::from_shape_fn((axes.len(), self.biases.len()), |(axis, bias)| {
-            self.biases[bias].iter().map(|shift| weights[axis][shift.place] * shift.at(&tangent.means)).sum()
+            self.biases[bias].iter().map(|shift| weights[axis][shift.place] * size(bias, shift)).sum()
         })
     }
 }

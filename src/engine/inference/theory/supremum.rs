@@ -34,8 +34,8 @@ const MOST_BIAS_STARTS: usize = 32;
 /// The most times that the adaptive range and the worst direction are found in turn.
 const MOST_ALTERNATIONS: usize = 3;
 
-/// The tolerance of the adaptive range, which is a significance.
-const RANGE_TOLERANCE: f64 = 1e-9;
+/// The tolerance of a root that is a number of standard deviations.
+const SIGMA_TOLERANCE: f64 = 1e-9;
 
 /// How theory errors are treated, and which biases are allowed.
 #[derive(Debug, Clone, Copy)]
@@ -46,12 +46,15 @@ pub struct Treatment {
     pub range: f64,
 }
 
-/// Δχ² as the squared length of a vector whose errors in the fit are independent and 1.
+/// Δχ² as the squared length of a vector whose errors in the fit are independent and 1. The observed vector lies along
+/// the first axis.
 pub struct Deviation {
     /// How far each bias moves the vector: a row for each degree of freedom, and a column for each bias.
     pub shifts: Array2<f64>,
-    /// The unit direction of the observed vector.
-    pub direction: Array1<f64>,
+    /// The mean of the vector at the centre of a volume of range 1.
+    pub centre: Array1<f64>,
+    /// The part that each bias, a column, has in the errors of the fit. The rest of them is statistical.
+    pub in_errors: Array2<f64>,
 }
 
 impl Treatment {
@@ -67,23 +70,25 @@ impl Treatment {
         shifts.dot(&biases)
     }
 
-    /// The statistical error and the theory error of one name, in units of its error in the fit.
+    /// The statistical error of one name and its theory error towards the data, in units of its error in the fit.
     pub fn split(self, deviation: &Deviation) -> SplitError {
-        // An external bias adds nothing to the errors of the fit. Every other adds its square.
-        let theory_variance = if self.kind == TheoryErrors::External {
-            0.0
-        } else {
-            deviation.shifts.mapv(|shift| shift * shift).sum()
-        };
+        let theory_variance = deviation.in_errors.mapv(|shift| shift * shift).sum();
         // Gaussian errors add in quadrature, as the biases in a ball do.
         let volume = if self.kind == TheoryErrors::Gaussian { TheoryVolume::Ball } else { self.volume };
-        let theory = Self { volume, ..self }.furthest(&deviation.shifts, &Array1::ones(1))[0];
-        SplitError { statistical: (1.0 - theory_variance).max(0.0).sqrt(), theory }
+        let theory = Self { volume, ..self }.furthest(&deviation.shifts, &Array1::ones(1))[0] + deviation.centre[0];
+        SplitError { statistical: (1.0 - theory_variance).max(0.0).sqrt(), theory, ..SplitError::default() }
+    }
+
+    /// The √Δχ² of one name at which its significance is 1σ.
+    pub fn one_sigma_root(self, deviation: &Deviation) -> f64 {
+        let excess = |root: f64| sigma_of_ln_p(self.ln_p(deviation, root * root)) - 1.0;
+        let ample = 2.0 * (1.0 + self.range.max(1.0) * self.split(deviation).theory.abs());
+        find_root([0.0, ample], SIGMA_TOLERANCE, excess).map_or(0.0, |bracket| bracket.root())
     }
 
     /// The logarithm of the one-sided p-value of one name.
     pub fn one_sided_ln_p(self, deviation: &Deviation, delta_chi2: f64) -> f64 {
-        let SplitError { statistical, theory } = self.split(deviation);
+        let SplitError { statistical, theory, .. } = self.split(deviation);
         let distance = delta_chi2.sqrt();
         let significance = match self.kind {
             TheoryErrors::Adaptive => distance / (statistical + theory),
@@ -103,8 +108,9 @@ impl Treatment {
 
     /// The logarithm of the p-value by Wilks' theorem, for the allowed biases that come closest to the data.
     fn external_ln_p(self, deviation: &Deviation, delta_chi2: f64) -> f64 {
-        let Deviation { shifts, direction } = deviation;
-        let observed = direction * delta_chi2.sqrt();
+        let Deviation { shifts, centre, .. } = deviation;
+        let mut observed = centre * -self.range;
+        observed[0] += delta_chi2.sqrt();
         let biases = closest_biases(self.volume, self.range, shifts, &observed);
         chi2_ln_sf(length(&(observed - shifts.dot(&biases))).powi(2), shifts.nrows() as u32)
     }
@@ -126,7 +132,7 @@ struct BiasedTail {
 impl BiasedTail {
     fn new(treatment: Treatment, deviation: &Deviation, delta_chi2: f64) -> Self {
         let dof = deviation.shifts.nrows();
-        let theory_covariance = deviation.shifts.dot(&deviation.shifts.t());
+        let theory_covariance = deviation.in_errors.dot(&deviation.in_errors.t());
         let (theory_variances, axes) =
             eigen(&theory_covariance).unwrap_or_else(|| (Array1::zeros(dof), Array2::eye(dof)));
         let shifts = axes.t().dot(&deviation.shifts);
@@ -161,7 +167,7 @@ impl BiasedTail {
             let direction = self.worst(range).direction;
             // With no range the excess is the significance, which is never negative.
             let excess = |range: f64| sigma_of_ln_p(self.ln_p(&direction, range)) - range;
-            range = find_root([0.0, unbiased_sigma], RANGE_TOLERANCE, excess)
+            range = find_root([0.0, unbiased_sigma], SIGMA_TOLERANCE, excess)
                 .map_or(unbiased_sigma, |bracket| bracket.root());
         }
         chi2_ln_sf(range * range, 1)

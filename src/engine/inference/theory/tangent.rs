@@ -8,10 +8,10 @@ use ndarray::{Array1, Array2, Axis};
 use super::events::WhitenedEvents;
 use crate::fit::FittedModel;
 use crate::formula::{Program, Variable};
-use crate::likelihood::{DataSet, Predictor, Whitening};
+use crate::likelihood::{DataSet, ErrorSide, Predictor, Whitening};
 use crate::linalg::eigen;
-use crate::minimize::MODEST;
 use crate::minimize::starts::reach;
+use crate::minimize::{MODEST, Minimum};
 
 /// The share of a standard deviation over which derivatives are taken.
 const STEP: f64 = 1e-3;
@@ -58,6 +58,8 @@ pub struct Lineariser<'f> {
 pub struct Tangent<'f> {
     /// The mean of each datum at the point.
     pub means: Vec<f64>,
+    /// The side of each datum's error that the whitening uses.
+    pub sides: Vec<ErrorSide>,
     pub whitening: Whitening<'f>,
     /// The length of the whitened data, which are the values and then what stands for any events.
     pub dimensions: usize,
@@ -84,8 +86,21 @@ impl<'f> Lineariser<'f> {
         Self { fitted, predictor: Predictor::of_means(fitted.model()), steps, events }
     }
 
-    /// The model near `point`, with the slopes of these `names`.
+    /// The model near `point`, with the slopes of these `names`. Each error is the side that χ² uses there.
     pub fn tangent(&self, point: &[f64], names: &CompiledNames) -> Tangent<'f> {
+        let observations = self.fitted.model().observations.iter();
+        let values = observations.zip(&self.fitted.data().values).zip(self.predictor.evaluate(point));
+        let sides = values.map(|((value, &datum), mean)| ErrorSide::facing(value.difference(datum, mean)));
+        self.tangent_with(sides.collect(), point, names)
+    }
+
+    /// The model near a solution, with the mean of the sides of each error, since it serves all directions from there.
+    pub fn tangent_at_solution(&self, solution: &Minimum, names: &CompiledNames) -> Tangent<'f> {
+        let sides = vec![ErrorSide::Mean; self.fitted.model().observations.len()];
+        self.tangent_with(sides, &solution.point, names)
+    }
+
+    fn tangent_with(&self, sides: Vec<ErrorSide>, point: &[f64], names: &CompiledNames) -> Tangent<'f> {
         let either_side =
             |step: &Vec<f64>| [-0.5 * STEP, 0.5 * STEP].map(|size| self.moved(point, step, size, names));
         let neighbours: Vec<Vec<f64>> = self.steps.iter().flat_map(either_side).collect();
@@ -94,7 +109,8 @@ impl<'f> Lineariser<'f> {
         let neighbour_means = self.predictor.evaluate_all(&neighbours);
 
         let mut tangent = Tangent {
-            whitening: Whitening::new(self.fitted.model(), &means),
+            whitening: Whitening::new(self.fitted.model(), &means, &sides),
+            sides,
             dimensions: means.len() + self.events.residuals.len(),
             means,
             basis: Vec::new(),

@@ -175,6 +175,12 @@ pub struct Observation {
 }
 
 impl Observation {
+    /// The change from one value to another, the short way round if it is periodic.
+    pub fn difference(&self, from: f64, to: f64) -> f64 {
+        let step = to - from;
+        self.period.map_or(step, |period| step - period * (step / period).round())
+    }
+
     /// The only value of its distribution, with no shift, period or theory range.
     pub fn plain(
         graph: &mut Graph,

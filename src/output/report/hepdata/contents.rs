@@ -1,5 +1,6 @@
 //! The HEPData tables that a record gives.
 
+use flavfit_input::config::TheoryErrors;
 use flavfit_input::results::{Correlations, Fit, Interval, Scan, Solution};
 use serde_json::{Value, json};
 
@@ -52,7 +53,7 @@ pub fn tables(record: &Record) -> Vec<ExportTable> {
             record,
             format!("prediction_{name}"),
             name,
-            "Wilks",
+            prediction.theory_errors.map_or("Wilks", TheoryErrors::title),
             &prediction.intervals,
             best,
         ));
@@ -103,6 +104,16 @@ fn solution_entry(solution: &Solution, name: &str) -> Value {
     let interval = solution.intervals.get(name);
     if let (Some(_), Some(ValueWithErrors { value, plus, minus })) = (interval, with_errors(solution, name)) {
         let errors = json!([{ "asymerror": { "plus": plus, "minus": -minus }, "label": "profile" }]);
+        return json!({ "value": value, "errors": errors });
+    }
+    if let (None, Some(value), Some(split)) = (interval, solution.values.get(name), solution.split_errors.get(name))
+        && split.theory > 0.0
+    {
+        let [below, above] = split.theory_sides.unwrap_or([split.theory; 2]);
+        let errors = json!([
+            { "symerror": split.statistical, "label": "statistical" },
+            { "asymerror": { "plus": above, "minus": -below }, "label": "theory" },
+        ]);
         return json!({ "value": value, "errors": errors });
     }
     let is_arbitrary =
