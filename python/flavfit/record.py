@@ -502,7 +502,11 @@ class Prediction(_Part):
     value: float | None
     """The value at the best fit, or the middle of its plateau; none if the data leave it undetermined."""
     intervals: list[Interval]
-    """The Wilks intervals; empty if the quantity depends on no free parameter."""
+    """The asymptotic intervals; empty if the quantity depends on no free parameter."""
+    theory_errors: str | None
+    """The treatment of theory errors that gave them, if that took the place of Wilks' theorem. The choices
+    are `rfit`, `gaussian`, `nuisance`, `adaptive`, `external`.
+    """
 
 
 class Projection(_Part):
@@ -513,7 +517,9 @@ class Projection(_Part):
     luminosity: Floats
     """The factors on the size of the data sets that grow."""
     value: float
-    """The name's value at the point of the projection."""
+    """The name's value at the point of the projection, or the middle of its plateau."""
+    plateau: Floats | None
+    """The ends of that plateau, if the name has one at the first factor."""
     plus: Floats
     """The upper error for each factor; none if the interval ends at a limit."""
     minus: Floats
@@ -567,8 +573,12 @@ class Recovery(_Part):
     """The true value."""
     bias: Floats
     """The mean of fit − truth."""
+    has_plateau: bool
+    """Whether fits stop anywhere on a plateau of the name, which makes that mean arbitrary."""
     pull_mean: Floats
-    """The mean of (fit − truth)/error, with the error from the curvature."""
+    """The mean of (fit − truth)/error, with the error from the curvature, or from the profile where that
+    is no guide.
+    """
     pull_width: Floats
     """The standard deviation of (fit − truth)/error."""
     coverage: Floats
@@ -694,8 +704,8 @@ class Solution(_Part):
     active_constraints: list[str]
     """The inequalities among the config's constraints that hold the solution in place."""
     split_errors: dict[str, SplitError]
-    """The statistical and the theory part of each error. Only the best fit has them, and only if there are
-    theory errors that are no Rfit ranges.
+    """The statistical and the theory part of each error. A solution has them only if there are theory
+    errors that are no Rfit ranges.
     """
     flat: list[str]
     """The parameters that can move at no cost in χ²."""
@@ -754,7 +764,13 @@ class SplitError(_Part):
     statistical: float
     """The part from all errors that are no theory errors."""
     theory: float
-    """The largest shift by biases within the unit ball or cube."""
+    """The largest shift by biases within the unit ball or cube. If its two sides differ, it is their mean."""
+    theory_sides: Floats | None
+    """Those sides, below and above, if they differ."""
+    total: Floats | None
+    """The distances to the lower and the upper edge of the 1σ interval, if the treatment has p-values of
+    its own.
+    """
 
 
 class ToyPValue(_Part):

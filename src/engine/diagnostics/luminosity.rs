@@ -36,8 +36,9 @@ pub fn projections(
             let prediction = &first.predictions[index].prediction;
             value = prediction.value.unwrap_or(value);
             let ranges = prediction.intervals.iter().flat_map(|interval| &interval.ranges);
-            let holds_value =
-                |&[low, high]: &[f64; 2]| (low..=high).contains(&variable.domain.starting_at(low).wrap(value));
+            let holds_value = |&[low, high]: &[f64; 2]| {
+                (low..=high).contains(&variable.domain.starting_at(low).wrap(value))
+            };
             plateau = ranges.flat_map(|range| range.plateaus.iter().copied()).find(holds_value);
         }
         let mut projection = Projection {

@@ -25,6 +25,6 @@ pub use description::{inputs, notes, variables};
 pub use impacts::impacts;
 pub use inputs::check_inputs;
 pub use leave_out::{indirect_predictions, leave_one_out};
-pub use prediction::CheckedPrediction;
 pub use luminosity::projections;
+pub use prediction::CheckedPrediction;
 pub use unconstrained::check_unconstrained;

@@ -33,7 +33,8 @@ impl CheckedPrediction {
     /// The value of `name` with no intervals, if it is a constant.
     pub fn of_constant(fitted: &FittedModel, name: &str) -> Option<Self> {
         let constant = constant_value(fitted, fitted.model().variables()[name])?;
-        let prediction = Prediction { value: constant.is_finite().then_some(constant), ..Prediction::default() };
+        let prediction =
+            Prediction { value: constant.is_finite().then_some(constant), ..Prediction::default() };
         Some(Self { prediction, warnings: Warnings::default() })
     }
 

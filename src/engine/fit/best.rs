@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::errors::{ProfileCheck, Verified};
 use super::flat::Excursions;
 use super::no_solution::{no_solution, random_points};
-use super::rank::rank;
+use super::rank::{rank, rank_without};
 use crate::control::Control;
 use crate::likelihood::{CompiledModel, Conditioning, DataSet, Model, Objective};
 use crate::minimize::starts::{beside, random};
@@ -187,11 +187,18 @@ impl FittedModel {
     /// The rank near the best fit as well as at it, since the Jacobian loses rank where two solutions merge or a
     /// modulus vanishes.
     pub fn generic_rank(&self) -> usize {
+        self.generic_rank_without(&[])
+    }
+
+    /// The [`Self::generic_rank`] if the parameters with the `held` names did not move.
+    pub fn generic_rank_without(&self, held: &[&str]) -> usize {
         let cost = self.free_cost();
         let best = &self.best().point;
         let rng = &mut self.options().key.stream();
         let nearby = beside(cost.objective, best, &cost.widths(best), rng);
-        rank(self.model(), &Curvature::at(cost, &nearby)).max(self.rank)
+        let at_best =
+            if held.is_empty() { self.rank } else { rank_without(self.model(), &self.curvature, held) };
+        rank_without(self.model(), &Curvature::at(cost, &nearby), held).max(at_best)
     }
 
     /// The highest rank anywhere, as far as a few random points show it.

@@ -123,7 +123,7 @@ fn pushed_aside(
 }
 
 /// Whether a name with this `gradient` changes along any flat direction of the `curvature`.
-pub(super) fn follows_flat_direction(curvature: &Curvature, gradient: &[f64]) -> bool {
+pub fn follows_flat_direction(curvature: &Curvature, gradient: &[f64]) -> bool {
     let parts = |step: &Vec<f64>| step.iter().zip(gradient).map(|(shift, slope)| shift * slope).collect();
     let change = |parts: &Vec<f64>| parts.iter().sum::<f64>().abs();
     let error = curvature.steps.iter().map(|step| change(&parts(step))).fold(0.0, f64::hypot);

@@ -3,6 +3,7 @@
 //! [`FittedModel`] is the place to start. It holds the solutions of the free fit, and everything else here takes one.
 
 mod best;
+mod confined;
 mod constant;
 mod dof;
 mod errors;
@@ -26,17 +27,19 @@ mod tuning;
 mod zeros;
 
 pub use best::FittedModel;
+pub use confined::is_confined;
 pub use constant::constant_value;
-pub use dof::degrees_of_freedom;
+pub use dof::{are_tied, degrees_of_freedom};
 pub use feasible::{Bracketing, fit_feasible};
 pub use fix::read_fix;
+pub use flat::follows_flat_direction;
 pub use function::Chi2Function;
 pub use limit::{are_undefined, limit_at};
 pub use no_solution::{no_solution, random_points};
 pub use pulls::pulls;
 pub use rank::{flat_parameters, rank};
 pub use refit::SearchDepth;
-pub use scales::interest;
+pub use scales::{interest, variables_of};
 pub use seeds::{Seed, region_sample, seeds};
 pub use singular::{across_singularities, vanishing_moduli};
 pub use spectra::spectra;

@@ -116,3 +116,8 @@ pub fn interest(fitted: &FittedModel, name: &str) -> ParameterOfInterest {
     };
     ParameterOfInterest { name: name.to_owned(), scales }
 }
+
+/// The parameter or quantity behind each parameter of `interest`.
+pub fn variables_of(fitted: &FittedModel, interest: &[ParameterOfInterest]) -> Vec<Variable> {
+    interest.iter().map(|interest| fitted.model().variables()[&interest.name]).collect()
+}

@@ -6,7 +6,7 @@ use flavfit_input::warning::{Code, Warnings};
 
 use super::calculator::KNOWN_MINIMA;
 use super::methods::PValue;
-use crate::fit::{FittedModel, SearchDepth};
+use crate::fit::{FittedModel, SearchDepth, is_confined};
 use crate::minimize::Point;
 use crate::random::Key;
 use crate::runner::Runner;
@@ -37,7 +37,7 @@ pub fn compare(
     let parts = [fit(both.compiled.part(&sets[0])?)?, fit(both.compiled.part(&sets[1])?)?];
     let [first, second] = &parts;
     let delta_chi2 = (both.chi2() - first.chi2() - second.chi2()).max(0.0);
-    let dof = (first.generic_rank() + second.generic_rank()).saturating_sub(both.generic_rank());
+    let dof = common_directions(first, second, &both);
     if toys.is_none() {
         check_wilks(first, second, &both, warnings);
     }
@@ -55,6 +55,31 @@ pub fn compare(
         sigma: wilks.map(PValue::sigma),
         toys: toys.map(|toys| by_toys(&both, &parts, runner, toys, "comparison", warnings)).transpose()?,
     })
+}
+
+/// The number of combinations of parameters that the `first` set and the `second` both determine. A parameter that has
+/// no room to move cannot reconcile them.
+fn common_directions(first: &FittedModel, second: &FittedModel, both: &FittedModel) -> usize {
+    let without = |held: &[&str]| {
+        let [first, second, both] = [first, second, both].map(|fit| fit.generic_rank_without(held));
+        (first + second).saturating_sub(both)
+    };
+    let widths = both.free_cost().widths(&both.best().point);
+    let mut confined = Vec::new();
+    let mut most = without(&[]);
+    for (parameter, name) in both.model().config_parameters() {
+        if both.compiled.objective.free.contains(&parameter)
+            && is_confined(both, parameter, widths[parameter])
+        {
+            confined.push(name);
+            // One that both sets measure is still a direction in which they can differ.
+            match without(&confined) {
+                count if count >= most => most = count,
+                _ => confined.truncate(confined.len() - 1),
+            }
+        }
+    }
+    most
 }
 
 /// Warns where Wilks' theorem does not hold for a comparison.

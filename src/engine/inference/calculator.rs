@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::bookkeeping::Bookkeeping;
 use super::methods::{self, Evaluated, FEWEST_BEYOND, PValue, PValueMethod, TestPoint};
-use crate::fit::degrees_of_freedom;
+use crate::fit::{degrees_of_freedom, variables_of};
 use crate::likelihood::{DataSet, Need};
 use crate::minimize::{Minimum, Point};
 use crate::random::Key;
@@ -78,8 +78,7 @@ impl<'c> Calculator<'c> {
             context.interest.iter().map(|parameter| &parameter.name).chain(config.measurements.keys());
         let takes_weights = options.method.unwrap_or_default().takes_weights()
             && context.fitted.compiled.offers(Need::WeightedToys);
-        let variables = context.fitted.model().variables();
-        let held: Vec<_> = context.interest.iter().map(|parameter| variables[&parameter.name]).collect();
+        let held = variables_of(context.fitted, context.interest);
         let dof = options.dof.unwrap_or_else(|| degrees_of_freedom(context.fitted, &held));
         Self {
             dof,

@@ -7,7 +7,9 @@ use flavfit_input::warning::{Code, Warnings};
 use indexmap::IndexMap;
 
 use super::generate::truth;
-use crate::fit::{FittedModel, interest};
+use crate::fit::{FittedModel, follows_flat_direction, interest};
+use crate::likelihood::Predictor;
+use crate::minimize::{Cost, Curvature};
 use crate::random::Key;
 use crate::runner::Runner;
 use crate::toys::{ClosureToys, Depth, Experiments, Recovered, ToyTask};
@@ -31,6 +33,7 @@ pub fn closure(
     // The χ² of the data there shows whether stored toys were drawn at the same point. The data may rule it out.
     let chi2 = compiled.objective.chi2_at(&[&truth], fitted.data(), &[])[0];
     let observed = if chi2.is_finite() { chi2 } else { 0.0 };
+    let on_plateau = have_plateaus(fitted, names, &truth);
     let key = Key::new(compiled.config.settings.seed).with_text("closure");
     let experiments = Experiments { key, count, truth, observed, depth: Depth::default() };
     let Some(tally) = runner.run_experiments(&task, experiments, "closure", &fitted.control, warnings)?
@@ -46,7 +49,7 @@ pub fn closure(
     for (index, name) in names.iter().enumerate() {
         let fits: Vec<Recovered> = tally.rows.values().map(|row| Recovered::from_row(row, index)).collect();
         let true_value = fitted.model().variables()[name].domain.wrap(true_values[index]);
-        let recovery = recovery(true_value, &fits);
+        let recovery = Recovery { has_plateau: on_plateau[index], ..recovery(true_value, &fits) };
         let without_error = fits.len() - recovery.pulls.len();
         if without_error > 0 {
             let message = format!(
@@ -57,6 +60,22 @@ pub fn closure(
         recoveries.insert(name.clone(), recovery);
     }
     Ok(Closure { experiments: count, failed: tally.counts.failed, names: recoveries })
+}
+
+/// Says of each of the `names` whether data that lie at the predictions of the `truth` leave its value arbitrary.
+fn have_plateaus(fitted: &FittedModel, names: &[String], truth: &[f64]) -> Vec<bool> {
+    let model = fitted.model();
+    let mut data = fitted.data().clone();
+    data.values.copy_from_slice(&Predictor::of_means(model).evaluate(truth));
+    let curvature = Curvature::at(Cost { data: &data, ..fitted.free_cost() }, truth);
+    let exprs: Vec<_> = names.iter().map(|name| model.variables()[name].expr).collect();
+    let gradients = model.gradients(&exprs, &[truth]).swap_remove(0);
+    // A square at zero is flat at just that point, and has no plateau.
+    let may_have_plateau = model.has_theory_ranges() || !fitted.curvature.flat.is_empty();
+    gradients
+        .iter()
+        .map(|gradient| may_have_plateau && follows_flat_direction(&curvature, gradient))
+        .collect()
 }
 
 fn recovery(truth: f64, fits: &[Recovered]) -> Recovery {
@@ -73,6 +92,7 @@ fn recovery(truth: f64, fits: &[Recovered]) -> Recovery {
         pull_width: pull_moments.width,
         coverage: [covered, (covered * (1.0 - covered) / total).sqrt()],
         pulls,
+        has_plateau: false,
     }
 }
 

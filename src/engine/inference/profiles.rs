@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::calculator::Calculator;
 use super::scan::calibrate;
 use super::theory::BiasedFit;
-use crate::fit::{FittedModel, constant_value};
+use crate::fit::{FittedModel, are_tied, constant_value};
 use crate::minimize::Point;
 use crate::runner::{Context, Runner};
 use crate::scan::{Axis, MARGIN, Profile, ScanPoint, read_axes};
@@ -79,6 +79,16 @@ pub fn scan_profile(fitted: &FittedModel, spec: &ScanSpec) -> Result<Profile> {
             let message = format!("`{}` changes by less than the error of its integral", axis.name);
             return Err(written.name.place.problem(message).help("`predict` gives its value").into());
         }
+    }
+    if let [x, y] = &axes[..]
+        && (x.is_even() || y.is_even())
+        && are_tied(fitted, [x.variable, y.variable])
+    {
+        let message = format!(
+            "`{}` and `{}` determine each other, so their region is a line with no area",
+            x.name, y.name
+        );
+        return Err(spec.place.problem(message).help("scan one of them alone").into());
     }
     let is_limit = spec.calibration.method.is_some_and(Method::gives_upper_limits);
     let margin = if is_limit { LIMIT_MARGIN } else { margin(fitted, &axes, &spec.levels)? };

@@ -136,8 +136,10 @@ pub fn biases(config: &Config, model: &Model) -> Vec<Bias> {
                     let (eigenvalues, vectors) = eigen(&correlation.matrix).unwrap_or_default();
                     for (&eigenvalue, vector) in eigenvalues.iter().zip(vectors.columns()) {
                         if eigenvalue > 0.0 {
-                            let along_vector =
-                                |row: usize| BiasShift { share: vector[row] * eigenvalue.sqrt(), ..whole(row) };
+                            let along_vector = |row: usize| BiasShift {
+                                share: vector[row] * eigenvalue.sqrt(),
+                                ..whole(row)
+                            };
                             biases.push(rows().map(along_vector).collect());
                         }
                     }
@@ -149,7 +151,8 @@ pub fn biases(config: &Config, model: &Model) -> Vec<Bias> {
     }
     for (nuisance, bias) in shared {
         // To shift all its values is to shift the auxiliary measurement of its nuisance parameter.
-        let of_auxiliary = |place| vec![BiasShift { place, errors: [1.0; 2], share: 1.0, is_relative: false }];
+        let of_auxiliary =
+            |place| vec![BiasShift { place, errors: [1.0; 2], share: 1.0, is_relative: false }];
         biases.push(auxiliary_place(model, nuisance).map_or(bias, of_auxiliary));
     }
     biases

@@ -9,8 +9,7 @@ use super::layout::LonePoint;
 use super::listed::ListedPoints;
 use super::point::{ScanPoint, status};
 use super::profiler::Profiler;
-use crate::fit::{FittedModel, are_undefined, degrees_of_freedom, interest, read_fix, seeds};
-use crate::formula::Variable;
+use crate::fit::{FittedModel, are_undefined, degrees_of_freedom, interest, read_fix, seeds, variables_of};
 use crate::likelihood::{Objective, ParameterOfInterest};
 use crate::minimize::{FitOptions, Minimum};
 
@@ -93,10 +92,6 @@ impl ConditionalFit {
             _ => None,
         })
     }
-}
-
-fn variables_of(fitted: &FittedModel, interest: &[ParameterOfInterest]) -> Vec<Variable> {
-    interest.iter().map(|interest| fitted.model().variables()[&interest.name]).collect()
 }
 
 /// The minima of `objective` at the `tested` values, lowest first.

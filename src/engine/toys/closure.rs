@@ -7,6 +7,7 @@ use flavfit_input::error::Result;
 use super::experiments::{Audit, Experiment, ExperimentSearch, Experiments, run_in_batches};
 use super::task::{Done, Tally, ToyRange, ToyTask};
 use crate::control::Control;
+use crate::fit::follows_flat_direction;
 use crate::formula::{Expr, Program};
 use crate::likelihood::{CompiledModel, Objective, ParameterOfInterest};
 use crate::linalg::dot;
@@ -30,7 +31,8 @@ pub struct ClosureToys {
 pub struct Recovered {
     /// The fitted value less the true one.
     pub deviation: f64,
-    /// The error from the curvature. It is zero or NaN where there is none, as at a bound.
+    /// The error from the curvature, or from the profile where a bound or a plateau makes that no guide. It is zero or
+    /// NaN where there is none, as on the name's own bound.
     pub error: f64,
     /// Δχ² at the true value.
     pub rise: f64,
@@ -84,15 +86,21 @@ impl ClosureToys {
             let best = searches[index].minimum.as_ref()?;
             let data = &experiments[index].data;
             let curvature = Curvature::at(Cost { objective, data, tested: &[] }, &best.point);
+            let is_irregular = model.has_theory_ranges()
+                || curvature.rank(|_| true) < objective.free.len()
+                || !curvature.inward.is_empty();
             let mut row = Vec::new();
             for (name, &true_value) in true_values.iter().enumerate() {
                 let domain = model.variables()[&self.interest[name].name].domain;
                 let gradient = &gradients[index][name];
-                let recovered = Recovered {
-                    deviation: domain.difference(true_value, fitted_values[index][name]),
-                    error: dot(&curvature.covariance_with(gradient), gradient).sqrt(),
-                    rise: held_searches[name][index].minimum.as_ref()?.chi2 - best.chi2,
-                };
+                let deviation = domain.difference(true_value, fitted_values[index][name]);
+                let rise = held_searches[name][index].minimum.as_ref()?.chi2 - best.chi2;
+                let mut error = dot(&curvature.covariance_with(gradient), gradient).sqrt();
+                if is_irregular && (error > 0.0 || follows_flat_direction(&curvature, gradient)) {
+                    // The pull is then the signed root of Δχ², which is zero all over a plateau.
+                    error = if rise > 0.0 { deviation.abs() / rise.sqrt() } else { f64::MAX };
+                }
+                let recovered = Recovered { deviation, error, rise };
                 row.extend(recovered.to_row());
             }
             Some(row)

@@ -4,8 +4,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::scan::{Interval, Range, SplitError};
-use crate::config::TheoryErrors;
 use super::studies::ToyPValue;
+use crate::config::TheoryErrors;
 
 /// A range that is narrower than this share of its upper edge is a single value, but for rounding.
 const CONSTANT_WIDTH: f64 = 1e-7;

@@ -110,7 +110,10 @@ pub struct Recovery {
     pub truth: f64,
     /// The mean of fit − truth.
     pub bias: [f64; 2],
-    /// The mean of (fit − truth)/error, with the error from the curvature.
+    /// Whether fits stop anywhere on a plateau of the name, which makes that mean arbitrary.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_plateau: bool,
+    /// The mean of (fit − truth)/error, with the error from the curvature, or from the profile where that is no guide.
     pub pull_mean: [f64; 2],
     /// The standard deviation of (fit − truth)/error.
     pub pull_width: [f64; 2],

@@ -139,7 +139,9 @@ pub fn add_prediction(
     best_values: Vec<f64>,
 ) {
     let subject = record.symbol_and_unit(name);
-    if prediction.is_open() {
+    // Theory ranges are measurements, so the limits that they set are a result.
+    let has_theory_ranges = record.fit.as_ref().is_some_and(|fit| fit.approximate);
+    if prediction.is_open() && (prediction.is_constant() || !has_theory_ranges) {
         let value = match prediction.value {
             Some(value) if prediction.is_constant() => number::short(value, 6),
             _ => "undetermined".into(),

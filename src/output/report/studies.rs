@@ -131,7 +131,7 @@ fn of_closure(record: &Record, closure: &Closure) -> Table {
         table.row(cells![
             record.symbol_and_unit(name),
             number::short(recovery.truth, 5),
-            estimate(recovery.bias),
+            if recovery.has_plateau { "on a plateau".into() } else { estimate(recovery.bias) },
             estimate(recovery.pull_mean),
             estimate(recovery.pull_width),
             estimate(recovery.coverage.map(|share| 100.0 * share))
@@ -139,7 +139,7 @@ fn of_closure(record: &Record, closure: &Closure) -> Table {
     }
     let fitted = closure.experiments.saturating_sub(closure.failed);
     table.note(format!(
-        "From {fitted} data sets. Pulls use the errors from the curvature, \
+        "From {fitted} data sets. Pulls use the errors from the curvature, or from the profile where that is no guide, \
          and the coverage is that of the 68.3% profile interval."
     ));
     table

@@ -18,8 +18,9 @@ const AS_GOOD_AS_BEST: f64 = 1e-3;
 pub fn reconciled(record: &Record, fit: &Fit) -> Vec<Solution> {
     let mut solutions = fit.solutions.clone();
     let scans = record.scans.values().filter(|scan| can_check_errors(scan, fit));
-    let of_scans = scans.map(|scan| (&scan.over[0], &scan.intervals));
-    let of_predictions = record.predictions.iter().map(|(name, prediction)| (name, &prediction.intervals));
+    let of_scans = scans.map(|scan| (&scan.over[0], uncut_intervals(scan)));
+    let of_predictions =
+        record.predictions.iter().map(|(name, prediction)| (name, prediction.intervals.clone()));
     for (name, intervals) in of_scans.chain(of_predictions) {
         let one_sigma = intervals.iter().find(|interval| interval.is_one_sigma());
         if let Some(interval) = one_sigma.or(intervals.first()) {
@@ -58,7 +59,8 @@ fn total_errors(solution: &Solution, name: &str) -> Option<[f64; 2]> {
 pub fn with_errors(solution: &Solution, name: &str) -> Option<ValueWithErrors> {
     let value = *solution.values.get(name)?;
     let Some(range) = solution.intervals.get(name) else {
-        let [minus, plus] = total_errors(solution, name).or(parabolic_error(solution, name).map(|error| [error; 2]))?;
+        let [minus, plus] =
+            total_errors(solution, name).or(parabolic_error(solution, name).map(|error| [error; 2]))?;
         return Some(ValueWithErrors { value, plus, minus });
     };
     let is_plain = !range.reaches_limit() && range.plateaus.is_empty();
@@ -75,6 +77,19 @@ fn can_check_errors(scan: &Scan, fit: &Fit) -> bool {
         && !scan.listed
         && !scan.method.gives_upper_limits()
         && !scan.theory_errors.is_some_and(TheoryErrors::has_own_p_value)
+}
+
+/// The intervals of a scan, without the pieces whose plateau a chosen window cuts short.
+fn uncut_intervals(scan: &Scan) -> Vec<Interval> {
+    let grid = scan.axes.first().map_or(&[][..], Vec::as_slice);
+    let ends = [(grid.first(), scan.lower_bound), (grid.last(), scan.upper_bound)];
+    let cuts = ends.map(|(end, bound)| end.filter(|_| bound.is_none() && scan.range_given == [true]));
+    let is_cut = |range: &Range| range.plateaus.iter().flatten().any(|end| cuts.contains(&Some(end)));
+    let mut intervals = scan.intervals.clone();
+    for interval in &mut intervals {
+        interval.ranges.retain(|range| !is_cut(range));
+    }
+    intervals
 }
 
 /// Removes the error of `name` from the solutions where `interval` contradicts it, and gives them the piece of

@@ -25,7 +25,8 @@ pub fn allow_for_theory_errors(fitted: &FittedModel, fit: &mut Fit, notes: &mut 
         let names = biased.names(parabolic().map(|(name, _)| name.as_str()));
         let errors: Vec<[f64; 2]> = parabolic().map(|(_, &error)| [error; 2]).collect();
         let splits = parabolic().zip(biased.split_errors(minimum, &names, &errors));
-        solution.split_errors = splits.filter_map(|((name, _), split)| Some((name.clone(), split?))).collect();
+        solution.split_errors =
+            splits.filter_map(|((name, _), split)| Some((name.clone(), split?))).collect();
     }
     if !biased.kind().has_own_p_value() {
         return;
@@ -43,7 +44,9 @@ pub fn allow_for_theory_errors(fitted: &FittedModel, fit: &mut Fit, notes: &mut 
         // The χ² of `external` leaves the theory errors out, so its own p-value would be far too small.
         None if biased.kind() == TheoryErrors::External => {
             fit.p_value = None;
-            notes.push("There is no goodness of fit, since its envelope over the biases could not be found.".into());
+            notes.push(
+                "There is no goodness of fit, since its envelope over the biases could not be found.".into(),
+            );
         }
         None => {
             fit.approximate = true;

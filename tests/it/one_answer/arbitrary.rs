@@ -4,7 +4,7 @@ use std::fs;
 
 use flavfit::Keys;
 
-use crate::common::{analysis, assert_close, flavfit, folder_with, run};
+use crate::common::{analysis, assert_close, flavfit, folder_with, run, run_line};
 
 /// The sum is measured and `b` has a range, so `a` fits equally well from 2 to 4.
 const PLATEAU: &str = "
@@ -118,4 +118,56 @@ parameters: {x: {}}
 measurements: {precise: {values: {x: 1 ± 0.1}}, rough: {values: {x: 1 ± 0.4}}}
 scans: {rough: {over: x, only: [rough]}}");
     assert!(record.to_markdown().contains("1.00 ± 0.10"), "{}", record.to_markdown());
+}
+
+const NARROW_PLATEAU: &str = "
+parameters: {x: {}, y: {}, h: {range: [-0.01, 0.01]}}
+measurements: {m: {values: {x: 1 ± 0.5, y + h: 1 ± 0.5}}}";
+
+#[test]
+fn a_closure_test_on_a_narrow_plateau_has_pulls_of_unit_width_and_no_bias() {
+    let record = run_line(&folder_with(NARROW_PLATEAU), "closure my.yaml x y --experiments 1000").json();
+    let names = &record["closure"]["names"];
+    assert_close(names["y"]["pull_width"][0].as_f64().unwrap(), 1.0, 0.08);
+    assert_eq!(names["y"]["has_plateau"], true);
+    assert!(names["x"]["has_plateau"].is_null());
+}
+
+/// With `a` held on its bound the curvature gives `b` a tenth of its error. A signed root of Δχ² is at most Gaussian.
+#[test]
+fn a_closure_test_takes_no_error_that_leaves_out_a_parameter_on_its_bound() {
+    let dir = folder_with(
+        "
+parameters: {a: {range: [0, 1]}, b: {}}
+measurements: {m: {values: {a: 0 ± 0.2, a + b: 1 ± 0.02}}}",
+    );
+    let record = run_line(&dir, "closure my.yaml b --at a=0.1,b=1 --experiments 1000").json();
+    assert_close(record["closure"]["names"]["b"]["pull_width"][0].as_f64().unwrap(), 0.9, 0.1);
+}
+
+const THEORY_RANGE: &str = "
+parameters: {v: {range: [0, 10]}, f: {range: [0.5, 1.5]}}
+measurements:
+  rate: {values: {v * f: 4 ± 0.1}}
+  lattice: {errors: [theory], rfit: [theory], values: {f: 1 ± 0.1}}";
+
+/// The plateau runs from 4/1.1 to 4/0.9.
+#[test]
+fn a_projection_gives_the_plateau_and_a_window_does_not_cut_that_of_the_fit() {
+    let dir = folder_with(THEORY_RANGE);
+    let record = run_line(&dir, "project my.yaml v --factors 1").json();
+    for (end, expected) in [4.0 / 1.1, 4.0 / 0.9].into_iter().enumerate() {
+        assert_close(record["projections"]["v"]["plateau"][end].as_f64().unwrap(), expected, 1e-3);
+    }
+    let dir = folder_with(&format!("{THEORY_RANGE}\nscans: {{v: {{over: v, range: [4.2, 6]}}}}"));
+    let tables = flavfit(dir.path(), &["run", "my.yaml", "--no-plots"]).out;
+    let best_fit = tables.split("Best fit").nth(1).unwrap().split("\n\n").next().unwrap();
+    assert!(!best_fit.contains("4.2"), "{best_fit}");
+}
+
+#[test]
+fn a_name_that_only_a_theory_range_limits_is_predicted_to_lie_in_it() {
+    let dir = folder_with(THEORY_RANGE);
+    let tables = flavfit(dir.path(), &["predict", "my.yaml", "f", "--no-plots"]).out;
+    assert!(tables.contains("[0.900*, 1.100*]"), "{tables}");
 }

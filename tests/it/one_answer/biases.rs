@@ -1,9 +1,14 @@
 //! Theory errors whose reach no single tangent shows.
 
+use std::fs;
+
 use flavfit_input::stats::p_of_sigma;
 
 use super::{assert_gives, number, ran, record};
-use crate::common::{analysis, assert_close, assert_ranges, assert_says, has_warning, run};
+use crate::common::{
+    analysis, assert_close, assert_ranges, assert_says, assert_warns, flavfit, folder_with, has_warning, run,
+    saved,
+};
 
 /// c² is 5 ± 1 ± 2, so zero is 3σ beyond the furthest bias.
 #[test]
@@ -151,4 +156,59 @@ measurements:
 settings: {theory_errors: external}
 hypotheses: {point: {fix: {q: 0.695}}}");
     assert_close(record.hypotheses["point"].sigma.unwrap(), 1.398, 5e-3);
+}
+
+const LOPSIDED: &str = "
+parameters: {v: {range: [2, 6]}}
+measurements: {m: {errors: [stat, theory], rfit: [theory], values: {v: 4.40 ± 0.15 +0.10 -0.30}}}
+hypotheses: {below: {fix: {v: 3.65}}, above: {fix: {v: 4.95}}}
+";
+
+/// Each tested value lies 3σ beyond the bias on its own side.
+#[test]
+fn each_side_of_a_lopsided_theory_error_counts_for_itself() {
+    let record = run(&format!("{LOPSIDED}settings: {{theory_errors: nuisance}}"));
+    for (name, far_tail) in [("below", 7.0), ("above", 13.0 / 3.0)] {
+        let expected = 0.5 * (p_of_sigma(3.0) + p_of_sigma(far_tail));
+        assert_close(record.hypotheses[name].p_value.unwrap(), expected, 1e-7);
+    }
+}
+
+#[test]
+fn a_split_error_keeps_its_sides_in_tables_and_exports() {
+    let dir = folder_with(&format!("{LOPSIDED}settings: {{theory_errors: external}}"));
+    let fit = flavfit(dir.path(), &["fit", "my.yaml", "--no-plots"]);
+    assert!(fit.out.contains("4.40 ± 0.15 +0.10 -0.30"), "{}", fit.out);
+    let path = dir.path().join("scans/my/fit.json");
+    let total = &run_line(&dir, "fit my.yaml").json()["fit"]["solutions"][0]["split_errors"]["v"]["total"];
+    assert_close(total[0].as_f64().unwrap(), 0.45, 1e-6);
+    assert_close(total[1].as_f64().unwrap(), 0.25, 1e-6);
+
+    flavfit(dir.path(), &["export", path.to_str().unwrap()]);
+    let table = fs::read_to_string(dir.path().join("scans/my/hepdata/solutions.yaml")).unwrap();
+    assert!(table.contains("theory") && !table.contains("parabolic"), "{table}");
+}
+
+/// The biases widen both errors threefold, so the curvature of the fit is no covariance of the result.
+#[test]
+fn no_covariance_leaves_out_the_biases() {
+    let dir = folder_with(
+        "
+parameters: {x: {}, y: {}}
+measurements: {m: {errors: [stat, theory], rfit: [theory], values: {x: 1 ± 1 ± 2, y: 2 ± 1 ± 2}}}
+settings: {theory_errors: external}",
+    );
+    assert!(flavfit(dir.path(), &["fit", "my.yaml", "--no-plots"]).out.contains("1.0 ± 1.0 ± 2.0"));
+    assert!(!dir.path().join("scans/my/covariance.csv").exists());
+}
+
+/// The band ends where the other coefficient reaches 3, at 2.2, and then come the bias and one or two errors.
+#[test]
+fn the_warning_of_a_range_names_the_edges_that_are_quoted() {
+    let record = run("
+parameters: {c9: {range: [-3, 3]}, c10: {range: [-3, 3]}}
+measurements: {m: {errors: [stat, theory], rfit: [theory], values: {c9 - c10: -0.8 ± 0.2 ± 0.1}}}
+settings: {theory_errors: external}
+scans: {c9: {over: c9}}");
+    assert_warns(&record, "edge at 2.5 and 2.7");
 }

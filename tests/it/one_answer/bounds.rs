@@ -1,7 +1,7 @@
 //! Bounds, sides and degrees of freedom that only the fitted model shows.
 
 use super::{UPPER_EDGE, assert_gives, ran};
-use crate::common::{assert_close, assert_ranges, assert_says, flavfit, folder_with, run};
+use crate::common::{assert_close, assert_ranges, assert_says, flavfit, folder_with, run, run_line};
 
 /// CLs is Φ(x − μ)/Φ(x), with x = −1.5 and μ = c².
 #[test]
@@ -129,4 +129,103 @@ parameters: {a: {}, b: {}, h: {range: [-0.5, 0.5]}}
 measurements: {m: {values: {a - b + h: -1.5 ± 0.4}}}
 hypotheses: {origin: {fix: {a: 0, b: 0}}}");
     assert_close(record.hypotheses["origin"].sigma.unwrap(), 2.5, 1e-4);
+}
+
+/// Both pairs lie outside the circle. A fit ends on either side of it by chance, and these two once did so on each.
+#[test]
+fn a_root_that_vanishes_on_a_constraint_is_zero() {
+    for values in ["a: 0.9746 ± 0.0003, b: 0.2250 ± 0.0008", "a: -1.23 ± 0.41, b: -0.77 ± 0.27"] {
+        let record = run(&format!(
+            "
+parameters: {{a: {{}}, b: {{}}}}
+quantities: {{rest: sqrt(1 - a^2 - b^2)}}
+constraints: {{unitarity: a^2 + b^2 <= 1}}
+measurements: {{m: {{values: {{{values}}}}}}}
+scans: {{rest: {{over: rest}}}}"
+        ));
+        assert_eq!(record.fit.unwrap().solutions[0].values["rest"], 0.0);
+        let range = &record.scans["rest"].intervals[0].ranges[0];
+        assert_eq!((range.low, range.low_at_limit, range.best), (0.0, true, Some(0.0)));
+    }
+}
+
+#[test]
+fn a_square_and_a_modulus_at_zero_are_zero_but_a_jump_there_is_not() {
+    let record = run("
+parameters: {g: {range: [-5, 5]}, b: {range: [0, 100]}}
+quantities: {signal: 10 * g^2, size: abs(g), jump: 'if(g > 1e-10, 100, 1)'}
+measurements: {m: {values: {signal + b: {count: 20}, 4 * b: {count: 100}}}}
+scans: {size: {over: size}}");
+    let values = &record.fit.as_ref().unwrap().solutions[0].values;
+    assert_eq!([values["signal"], values["size"], values["jump"]], [0.0, 0.0, 1.0]);
+    assert_eq!(record.scans["size"].intervals[0].ranges[0].best, Some(0.0));
+}
+
+/// However it is confined, `h` moves a prediction by a small part of its error, so the region is a closed one.
+#[test]
+fn a_parameter_without_room_takes_no_degree_of_freedom() {
+    for (parameter, term, constraints) in [
+        ("{range: [-0.01, 0.01]}", "h", "{}"),
+        ("{}", "h", "{small: h^2 <= 0.0001}"),
+        ("{range: [0, 360], unit: deg, periodic: true}", "0.01 * cos(h)", "{}"),
+        ("{}", "0.01 * tanh(h)", "{}"),
+    ] {
+        let record = run(&format!(
+            "
+parameters: {{x: {{}}, y: {{}}, h: {parameter}}}
+constraints: {constraints}
+measurements: {{m: {{values: {{x: 1 ± 0.5, y + {term}: 1 ± 0.5}}}}}}
+hypotheses: {{origin: {{fix: {{x: 0, y: 0}}}}}}"
+        ));
+        assert_eq!(record.hypotheses["origin"].dof, 2, "{parameter} {term}");
+    }
+}
+
+#[test]
+fn a_parameter_with_room_makes_a_band() {
+    let record = run("
+parameters: {x: {}, y: {}, h: {range: [-10, 10]}}
+measurements: {m: {values: {x: 1 ± 0.5, y + h: 1 ± 0.5}}}
+hypotheses: {origin: {fix: {x: 0, y: 0}}}");
+    assert_close(record.hypotheses["origin"].sigma.unwrap(), 2.0, 1e-6);
+}
+
+/// The two differ by 1.99 ± 0.5·√2 at the least.
+#[test]
+fn a_parameter_without_room_cannot_reconcile_two_sets() {
+    let dir = folder_with(
+        "
+parameters: {x: {range: [-5, 5]}, h: {range: [-0.01, 0.01]}}
+measurements: {a: {values: {x: 1 ± 0.5}}, b: {values: {x + h: 3 ± 0.5}}}",
+    );
+    let record = run_line(&dir, "compare my.yaml a b").json();
+    assert_close(record["comparison"]["sigma"].as_f64().unwrap(), 1.99 * 2_f64.sqrt(), 1e-5);
+}
+
+#[test]
+fn a_plane_of_tied_names_is_refused() {
+    let dir = folder_with(
+        "
+parameters: {a: {range: [0, 1]}, b: {range: [0, 1]}}
+quantities: {square: a^2}
+constraints: {whole: a + b == 1}
+measurements: {m: {values: {a: 0.62 ± 0.05, b: 0.35 ± 0.05}}}",
+    );
+    for names in ["a b", "a square"] {
+        assert_says(&run_line(&dir, &format!("scan my.yaml {names}")), 2, "determine each other");
+    }
+}
+
+#[test]
+fn the_place_of_a_step_is_a_degree_of_freedom() {
+    let record = run("
+parameters: {height: {}, place: {range: [0, 4]}}
+measurements:
+  m:
+    values:
+      if(1 > place, height, 0): 0 ± 0.05
+      if(2 > place, height, 0): 1 ± 0.05
+      if(3 > place, height, 0): 1 ± 0.05
+hypotheses: {point: {fix: {height: 0.9, place: 1.5}}}");
+    assert_eq!(record.hypotheses["point"].dof, 2);
 }

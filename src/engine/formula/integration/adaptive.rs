@@ -79,6 +79,7 @@ impl<R: Copy> Partition<R> {
         self.estimates.iter().map(|estimate| estimate.region).collect()
     }
 
+    /// The whole integral.
     pub fn amount(&self) -> Amount {
         self.estimates.iter().flat_map(|estimate| &estimate.parts).copied().sum()
     }

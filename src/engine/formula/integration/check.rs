@@ -19,8 +19,7 @@ impl Integral {
         loop {
             let was_cut = rule.is_cut_at_landmarks;
             for (context, error) in contexts.iter().zip(self.errors(graph, rule, contexts)) {
-                let has_open_tail = self.range.infinite_ends > 0 && rule.ends.is_empty();
-                if (error > tolerance || has_open_tail) && rule.is_cut_at_landmarks == was_cut {
+                if (error > tolerance || self.has_open_tail(rule)) && rule.is_cut_at_landmarks == was_cut {
                     Trial::new(self, self.programs(graph), context).refine(rule, context.urgency);
                 }
             }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use flavfit_input::config::{Formula, quoted};
+use flavfit_input::config::{Formula, QuadratureRule, quoted};
 use flavfit_input::error::Problem;
 
 use super::range::IntegralRange;
@@ -77,6 +77,11 @@ impl Integral {
             integrand: RowProgram::compile(graph, &self.inputs, &self.position, &self.integrand),
             borders: Program::compile(graph, &self.inputs, &[], &self.borders),
         })
+    }
+
+    /// Whether the range is infinite, and it has yet to be found how far `rule` must reach into it.
+    pub(super) fn has_open_tail(&self, rule: &QuadratureRule) -> bool {
+        self.range.infinite_ends > 0 && rule.ends.is_empty()
     }
 
     /// The problem to report if not even the finest rule begins to converge.

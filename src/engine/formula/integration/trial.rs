@@ -177,8 +177,7 @@ impl<'t> Trial<'t> {
         if truth.error > DIVERGENT {
             return;
         }
-        let has_open_tail = self.integral.range.infinite_ends > 0 && rule.ends.is_empty();
-        if !has_open_tail && is_right(self, rule) {
+        if !self.integral.has_open_tail(rule) && is_right(self, rule) {
             return;
         }
         let mut most_panels = MOST_PANELS[self.integral.dimensions - 1];

@@ -36,6 +36,11 @@ impl PValueMethod for Biased<'_> {
     }
 
     fn one_sided(&self, point: &TestPoint, _: &[ToyCounts], _: SignalSide) -> Option<PValue> {
-        PValue::of_ln(self.fit.one_sided_ln_p(&self.names, self.held(point), known(point), point.statistic)?)
+        PValue::of_ln(self.fit.one_sided_ln_p(
+            &self.names,
+            self.held(point),
+            known(point),
+            point.statistic,
+        )?)
     }
 }

@@ -205,7 +205,8 @@ impl Comparison<'_> {
                 None => break,
             }
         }
-        if matches!(self.rival, Rival::FreeFit(_)) && promised_root < to_beat.min(current.root()) - SMALL_GAIN {
+        if matches!(self.rival, Rival::FreeFit(_)) && promised_root < to_beat.min(current.root()) - SMALL_GAIN
+        {
             self.across_kinks(current, effort)
         } else {
             current

@@ -163,7 +163,12 @@ impl<'f> BiasedFit<'f> {
 
     /// The statistical error and the theory error of each name, at a `solution`. They are linear, so a name has them only
     /// if its linear error agrees with both of its true `errors`, below and above.
-    pub fn split_errors(&self, solution: &Minimum, names: &CompiledNames, errors: &[[f64; 2]]) -> Vec<Option<SplitError>> {
+    pub fn split_errors(
+        &self,
+        solution: &Minimum,
+        names: &CompiledNames,
+        errors: &[[f64; 2]],
+    ) -> Vec<Option<SplitError>> {
         let tangent = self.lineariser.tangent_at_solution(solution, names);
         let split = |(slopes, sides): (ArrayView1<f64>, &[f64; 2])| {
             let linear = slopes.dot(&slopes).sqrt();
@@ -264,7 +269,8 @@ impl<'f> BiasedFit<'f> {
             return Deviation { shifts: even, centre: -middles.sum_axis(Axis(1)), in_errors };
         }
         // The worst bias moves the data the way that they have gone, which picks the side of an asymmetric error.
-        let towards_data = |bias: usize, shift: &BiasShift| shift.at(means, shift.side_of_truth(even[[0, bias]]));
+        let towards_data =
+            |bias: usize, shift: &BiasShift| shift.at(means, shift.side_of_truth(even[[0, bias]]));
         Deviation {
             shifts: self.projected(tangent, axes, towards_data),
             centre: Array1::zeros(axes.len()),

@@ -75,7 +75,8 @@ impl Treatment {
         let theory_variance = deviation.in_errors.mapv(|shift| shift * shift).sum();
         // Gaussian errors add in quadrature, as the biases in a ball do.
         let volume = if self.kind == TheoryErrors::Gaussian { TheoryVolume::Ball } else { self.volume };
-        let theory = Self { volume, ..self }.furthest(&deviation.shifts, &Array1::ones(1))[0] + deviation.centre[0];
+        let theory =
+            Self { volume, ..self }.furthest(&deviation.shifts, &Array1::ones(1))[0] + deviation.centre[0];
         SplitError { statistical: (1.0 - theory_variance).max(0.0).sqrt(), theory, ..SplitError::default() }
     }
 

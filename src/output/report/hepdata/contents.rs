@@ -106,7 +106,8 @@ fn solution_entry(solution: &Solution, name: &str) -> Value {
         let errors = json!([{ "asymerror": { "plus": plus, "minus": -minus }, "label": "profile" }]);
         return json!({ "value": value, "errors": errors });
     }
-    if let (None, Some(value), Some(split)) = (interval, solution.values.get(name), solution.split_errors.get(name))
+    if let (None, Some(value), Some(split)) =
+        (interval, solution.values.get(name), solution.split_errors.get(name))
         && split.theory > 0.0
     {
         let [below, above] = split.theory_sides.unwrap_or([split.theory; 2]);
