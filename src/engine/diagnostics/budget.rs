@@ -14,7 +14,7 @@ use ndarray::aview1;
 
 use super::parallel::map_with_progress;
 use crate::fit::{FittedModel, SearchDepth, summary};
-use crate::inference::whole_profile;
+use crate::inference::{BiasedFit, whole_profile};
 use crate::likelihood::{Measured, MixedDerivative, Model, total_correlation};
 
 /// How far each side of the 1σ interval may differ from the linearised error, as a share of it.
@@ -26,8 +26,10 @@ pub fn budgets(
     names: &[String],
     warnings: &mut Warnings,
 ) -> Result<IndexMap<String, Budget>> {
-    // Inside a theory range a result does not follow the data, and has no derivative by them.
-    let fitted = if fitted.model().has_theory_ranges() && !names.is_empty() {
+    // Inside a theory range a result does not follow the data, and has no derivative by them. Nor has a fixed
+    // bias a variance.
+    let has_biases = fitted.model().has_theory_ranges() || BiasedFit::replacing_wilks(fitted).is_some();
+    let fitted = if has_biases && !names.is_empty() {
         &with_gaussian_theory_errors(fitted, warnings)?
     } else {
         fitted

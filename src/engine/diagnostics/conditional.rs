@@ -103,6 +103,9 @@ pub fn check_hypothesis(
         let allows_bound = calibration.is_one_sided() && dof == 1 && fit.tested.len() == 1;
         let on_bound = if allows_bound { Vec::new() } else { tested_on_bound(fitted, fit)? };
         check_regularity(on_bound, without_effect(fitted, fit, best), &mut warnings);
+        if (dof as usize) < fit.tested.len() {
+            check_end_of_band(fitted, fit, best, &mut warnings);
+        }
     }
     Ok(warnings)
 }
@@ -138,6 +141,24 @@ fn check_regularity(on_bound: Vec<&str>, without_effect: Vec<&str>, warnings: &m
         );
         warnings.add(Code::NotAsymptotic, message);
     }
+}
+
+/// Warns if a parameter that can move at no cost has come to the end of its way in the conditional `minimum`. Beyond that
+/// end, a band has more degrees of freedom than along its sides.
+fn check_end_of_band(fitted: &FittedModel, fit: &ConditionalFit, minimum: &Minimum, warnings: &mut Warnings) {
+    let curvature = Curvature::at(fitted.cost(&fit.objective, &fit.tested), &minimum.point);
+    let has_stopped = |&(k, _): &(usize, &str)| {
+        let is_pressed = curvature.inward.iter().any(|step| step[k] != 0.0);
+        let is_stationary = curvature.rank(|other| other == k) == 0;
+        fit.objective.free.contains(&k) && fitted.curvature.is_flat(k) && (is_pressed || is_stationary)
+    };
+    let stopped = fitted.model().config_parameters().filter(has_stopped).map(|(_, name)| name);
+    warnings.about(Code::NotAsymptotic, stopped, |names| {
+        format!(
+            "it lies beyond the end of the band that {names} spans, so Wilks' theorem does not hold and its \
+             significance may be off; use `method: plugin`"
+        )
+    });
 }
 
 /// The parameters of interest whose tested values are at an end of what they can reach.

@@ -16,10 +16,9 @@ pub fn pulls(fitted: &FittedModel) -> Vec<Pull> {
 /// The pull (measured − predicted) / error of one value. Only the part beyond its theory range counts.
 fn pull(entry: &Measured, predicted: f64) -> Pull {
     let observation = entry.observation;
-    let mut offset = predicted - observation.value;
-    if let Some(period) = observation.period {
-        offset -= period * (offset / period).round();
-    }
+    let distance = observation.difference(observation.value, predicted);
+    let sources = entry.measurement.errors.iter().filter(|source| matches!(source.role, Role::Gaussian(_)));
+    let offset = distance - sources.map(|source| source.fitted_offset(entry.row)).sum::<f64>();
     let excess = offset - offset.clamp(-observation.theory.below, observation.theory.above);
 
     // The errors on the side of the prediction count, and the shared ones add in quadrature.
@@ -35,7 +34,7 @@ fn pull(entry: &Measured, predicted: f64) -> Pull {
         measurement: entry.measurement_name.to_owned(),
         name: entry.value.name.clone(),
         measured: observation.value,
-        predicted: observation.value + offset,
+        predicted: observation.value + distance,
         error,
         // Subtracting from zero gives 0 where negating would give −0.
         pull: if error > 0.0 { 0.0 - excess / error } else { 0.0 },

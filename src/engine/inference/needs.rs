@@ -85,10 +85,15 @@ impl Demand {
                     "lower `dof`, or scan or test all the names that it counts",
                 ))
             }
-            Need::Covariance if compiled.model.has_theory_ranges() => Some(Refusal::new(
-                "theory ranges leave a result no error to share out",
-                "use `--theory-errors gaussian`",
-            )),
+            Need::Covariance
+                if compiled.model.has_theory_ranges()
+                    || (treatment.has_own_p_value() && has_theory_errors) =>
+            {
+                Some(Refusal::new(
+                    "theory ranges leave a result no error to share out",
+                    "use `--theory-errors gaussian`",
+                ))
+            }
             _ => None,
         }
     }

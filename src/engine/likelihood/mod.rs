@@ -34,6 +34,7 @@ mod whitening;
 pub use compiled::{CompiledModel, ModelRecipe, ParameterOfInterest};
 pub use constraint::{Constraint, ConstraintKind, MOST_CHOICES, Scales};
 pub use data::{DataSet, DataSubset};
+pub use distributions::Observation;
 pub use distributions::{Convexity, gaussian_errors, total_correlation};
 pub use generator::{Generator, asimov_data};
 pub use integrals::Accuracy;

@@ -31,6 +31,9 @@ pub fn assign_roles(config: &mut Config, problems: &mut Vec<Problem>) -> Option<
                 let help = "split it into named sources that are `full` or uncorrelated, or use `theory_errors: nuisance` with the ball";
                 problems.push(correlation.place().problem(message).help(help));
             }
+            // The distribution of Δχ² under a bias is known only for a statistic that treats both sides alike.
+            let is_centred = matches!(treatment, TheoryErrors::Nuisance | TheoryErrors::Adaptive);
+            source.centred_range = is_centred.then_some(settings.range());
             source.role = match (treatment, gaussian) {
                 (TheoryErrors::External, _) => Role::External,
                 (TheoryErrors::Rfit, Role::Gaussian(_)) => Role::Rfit,
@@ -91,7 +94,7 @@ pub struct BiasShift {
 impl BiasShift {
     /// The shift by the whole error that a `source` gives one `row`.
     fn whole(place: usize, source: &ErrorSource, row: usize) -> Self {
-        let [minus, plus] = [source.minus[row], source.plus[row]];
+        let [minus, plus] = source.fitted_sides(row);
         let (errors, share) = if minus + plus < 0.0 { ([-plus, -minus], -1.0) } else { ([minus, plus], 1.0) };
         Self { place, errors, share, is_relative: false }
     }
@@ -99,11 +102,6 @@ impl BiasShift {
     /// The shift by one `side` of the error, if the data have these `means`.
     pub fn at(&self, means: &[f64], side: ErrorSide) -> f64 {
         self.share * side.of(self.errors) * self.unit(means)
-    }
-
-    /// The side of the error on which the truth lies, if the bias has this `sign`.
-    pub fn side_of_truth(&self, sign: f64) -> ErrorSide {
-        ErrorSide::facing(-sign * self.share)
     }
 
     /// This bias's part of the distance from the datum up to the middle of its error. The squared shares of all biases

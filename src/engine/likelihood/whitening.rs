@@ -6,6 +6,9 @@ use super::model::Model;
 /// A value that must be met exactly counts as one with this share of the error that matters.
 const EXACT: f64 = 1e-4;
 
+/// A prediction within this many standard deviations of its datum lies on neither side.
+const AT_DATUM: f64 = 1e-3;
+
 /// The linear map L⁻¹, for the covariance LLᵀ of the data around given means.
 pub struct Whitening<'m> {
     model: &'m Model,
@@ -16,23 +19,31 @@ pub struct Whitening<'m> {
 /// Which of the two sides of an asymmetric error counts.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum ErrorSide {
-    Lower,
-    Upper,
     Mean,
+    /// The error that turns a change of a prediction into that of its residual, if this share of the way lies above the
+    /// datum.
+    Above(f64),
 }
 
 impl ErrorSide {
-    /// The side that applies to a prediction which lies this `distance` above its datum.
-    pub fn facing(distance: f64) -> Self {
-        if distance > 0.0 { Self::Upper } else { Self::Lower }
+    pub const LOWER: Self = Self::Above(0.0);
+    pub const UPPER: Self = Self::Above(1.0);
+
+    /// The side for a prediction that moves between two `distances` above its datum, each in units of the error.
+    pub fn along(distances: [f64; 2]) -> Self {
+        let way: f64 = distances.iter().map(|distance| distance.abs()).sum();
+        let above: f64 = distances.iter().map(|distance| distance.max(0.0)).sum();
+        if way > AT_DATUM { Self::Above(above / way) } else { Self::Mean }
     }
 
-    /// The one of the two `errors`, lower and upper, that counts.
-    pub fn of(self, errors: [f64; 2]) -> f64 {
+    /// The error that counts, given the lower and the upper one.
+    pub fn of(self, [lower, upper]: [f64; 2]) -> f64 {
         match self {
-            Self::Lower => errors[0],
-            Self::Upper => errors[1],
-            Self::Mean => 0.5 * (errors[0] + errors[1]),
+            Self::Mean => 0.5 * (lower + upper),
+            Self::LOWER => lower,
+            Self::UPPER => upper,
+            Self::Above(_) if lower == upper => lower,
+            Self::Above(share) => lower * upper / (share * lower + (1.0 - share) * upper),
         }
     }
 }

@@ -285,6 +285,9 @@ pub struct ErrorSource {
     pub proportional: bool,
     /// The role of a theory error if it is taken as Gaussian. Any other error has none.
     pub theory: Option<Role>,
+    /// The range of its bias in units of its size, if the fit takes it as a symmetric error about the middle of that.
+    #[serde(skip)]
+    pub centred_range: Option<f64>,
 }
 
 impl ErrorSource {
@@ -297,7 +300,19 @@ impl ErrorSource {
             role: Role::Gaussian(None),
             proportional: false,
             theory: None,
+            centred_range: None,
         }
+    }
+
+    /// The downward and the upward error of a `row`, as the fit takes them.
+    pub fn fitted_sides(&self, row: usize) -> [f64; 2] {
+        let [minus, plus] = [self.minus[row], self.plus[row]];
+        if self.centred_range.is_some() { [0.5 * (minus + plus); 2] } else { [minus, plus] }
+    }
+
+    /// How far above the value of a `row` the fit takes the middle of this error to lie.
+    pub fn fitted_offset(&self, row: usize) -> f64 {
+        self.centred_range.map_or(0.0, |range| range * 0.5 * (self.plus[row] - self.minus[row]))
     }
 
     /// Keeps these rows alone.

@@ -18,13 +18,14 @@ const AS_GOOD_AS_BEST: f64 = 1e-3;
 pub fn reconciled(record: &Record, fit: &Fit) -> Vec<Solution> {
     let mut solutions = fit.solutions.clone();
     let scans = record.scans.values().filter(|scan| can_check_errors(scan, fit));
-    let of_scans = scans.map(|scan| (&scan.over[0], uncut_intervals(scan)));
+    let of_scans = scans.map(|scan| (&scan.over[0], &scan.intervals, window_ends(scan)));
     let of_predictions =
-        record.predictions.iter().map(|(name, prediction)| (name, prediction.intervals.clone()));
-    for (name, intervals) in of_scans.chain(of_predictions) {
+        record.predictions.iter().map(|(name, prediction)| (name, &prediction.intervals, Vec::new()));
+    for (name, intervals, window_ends) in of_scans.chain(of_predictions) {
         let one_sigma = intervals.iter().find(|interval| interval.is_one_sigma());
         if let Some(interval) = one_sigma.or(intervals.first()) {
-            replace_contradicted_errors(&mut solutions, fit.chi2, name, record.period_of(name), interval);
+            let profile = ProfileInterval { name, period: record.period_of(name), interval, window_ends };
+            replace_contradicted_errors(&mut solutions, fit.chi2, &profile);
         }
     }
     // A plateau that fills all that a name can be says nothing, unless theory ranges have set its ends.
@@ -79,31 +80,40 @@ fn can_check_errors(scan: &Scan, fit: &Fit) -> bool {
         && !scan.theory_errors.is_some_and(TheoryErrors::has_own_p_value)
 }
 
-/// The intervals of a scan, without the pieces whose plateau a chosen window cuts short.
-fn uncut_intervals(scan: &Scan) -> Vec<Interval> {
-    let grid = scan.axes.first().map_or(&[][..], Vec::as_slice);
+/// The ends of the window that the user chose for a scan, unless they are bounds too.
+fn window_ends(scan: &Scan) -> Vec<f64> {
+    let ([grid], [true]) = (&scan.axes[..], &scan.range_given[..]) else { return Vec::new() };
     let ends = [(grid.first(), scan.lower_bound), (grid.last(), scan.upper_bound)];
-    let cuts = ends.map(|(end, bound)| end.filter(|_| bound.is_none() && scan.range_given == [true]));
-    let is_cut = |range: &Range| range.plateaus.iter().flatten().any(|end| cuts.contains(&Some(end)));
-    let mut intervals = scan.intervals.clone();
-    for interval in &mut intervals {
-        interval.ranges.retain(|range| !is_cut(range));
-    }
-    intervals
+    ends.into_iter().filter(|(_, bound)| bound.is_none()).filter_map(|(end, _)| end.copied()).collect()
 }
 
-/// Removes the error of `name` from the solutions where `interval` contradicts it, and gives them the piece of
+/// The interval of one name, from a scan or a prediction.
+struct ProfileInterval<'p> {
+    name: &'p str,
+    period: Option<[f64; 2]>,
+    interval: &'p Interval,
+    /// The places at which only the choice of a window ends it.
+    window_ends: Vec<f64>,
+}
+
+impl ProfileInterval<'_> {
+    /// Whether an `edge` is only an end of the window, give or take whole periods.
+    fn is_cut_at(&self, edge: f64) -> bool {
+        self.window_ends.iter().any(|&end| {
+            let turns =
+                self.period.map_or(0.0, |[low, high]| (high - low) * ((edge - end) / (high - low)).round());
+            (edge - turns - end).abs() <= 4.0 * f64::EPSILON * (edge.abs() + end.abs())
+        })
+    }
+}
+
+/// Removes the error of a name from the solutions where its `profile` contradicts it, and gives them the piece of
 /// the interval that they lie in, if it is that of 1σ.
 ///
 /// An interval is measured from the best fit. It cannot judge a worse solution, which therefore follows the
 /// verdict on the last best one: where the curvature was no guide there, it loses its error too.
-fn replace_contradicted_errors(
-    solutions: &mut [Solution],
-    lowest_chi2: f64,
-    name: &str,
-    period: Option<[f64; 2]>,
-    interval: &Interval,
-) {
+fn replace_contradicted_errors(solutions: &mut [Solution], lowest_chi2: f64, profile: &ProfileInterval) {
+    let &ProfileInterval { name, period, interval, .. } = profile;
     let sigmas = stats::sigma(1.0 - interval.level);
     let mut is_contradicted = false;
     for solution in solutions {
@@ -115,21 +125,25 @@ fn replace_contradicted_errors(
         if let Some(piece) = piece.as_ref().filter(|piece| is_flat || !piece.plateaus.is_empty()) {
             solution.errors.shift_remove(name);
             solution.split_errors.shift_remove(name);
-            solution.intervals.insert(name.to_owned(), piece.clone());
+            if !piece.plateaus.iter().flatten().any(|&end| profile.is_cut_at(end)) {
+                solution.intervals.insert(name.to_owned(), piece.clone());
+            }
             continue;
         }
         let Some(&error) = solution.errors.get(name) else { continue };
         if let Some(piece) = &piece {
             let has_interval = solution.intervals.contains_key(name);
             // A side that a limit cuts short says nothing new if the solution has an interval already, or if
-            // that limit lies beyond its error.
-            let contradicts = |distance: f64, at_limit: bool| {
+            // that limit lies beyond its error, or is only the window's.
+            let contradicts = |edge: f64, at_limit: bool| {
+                let distance = (edge - value).abs();
                 let excess = distance / (sigmas * error) - 1.0;
                 excess > AGREEMENT
-                    || (excess < -AGREEMENT && !(at_limit && (has_interval || distance > error)))
+                    || (excess < -AGREEMENT
+                        && !(at_limit && (has_interval || distance > error || profile.is_cut_at(edge))))
             };
-            is_contradicted = contradicts(value - piece.low, piece.low_at_limit)
-                || contradicts(piece.high - value, piece.high_at_limit);
+            is_contradicted =
+                contradicts(piece.low, piece.low_at_limit) || contradicts(piece.high, piece.high_at_limit);
         }
         if !is_contradicted {
             continue;

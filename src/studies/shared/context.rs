@@ -70,7 +70,7 @@ impl StudyContext<'_> {
             record.notes.push(note.into());
         }
         let mut warnings = subsets.whole().compiled.warnings.clone();
-        add_best_fit(subsets.whole(), &mut record, &mut warnings);
+        add_best_fit(subsets.whole(), &mut record, &mut warnings)?;
         warnings.append(plan.warnings.clone());
 
         let whole = subsets.whole().compiled.clone();
@@ -133,12 +133,13 @@ fn with_formulas_named(mut fitted: FittedModel, predicted: &[String]) -> Result<
 }
 
 /// Enters the solutions, the goodness of fit, the pulls and the spectra, and checks them.
-fn add_best_fit(fitted: &FittedModel, record: &mut Record, warnings: &mut Warnings) {
+fn add_best_fit(fitted: &FittedModel, record: &mut Record, warnings: &mut Warnings) -> Result<()> {
     let summary = record.fit.insert(fit::summary(fitted, warnings));
-    p_values::allow_for_theory_errors(fitted, summary, &mut record.notes);
+    p_values::allow_for_theory_errors(fitted, summary, &mut record.notes)?;
     diagnostics::check_fit(fitted, summary, warnings, &mut record.notes);
     record.spectra = fit::spectra(fitted, &summary.pulls);
     diagnostics::check_terms_and_spectra(fitted, &record.spectra, warnings);
+    Ok(())
 }
 
 /// The note that the window of a scan misses good solutions, if it does.

@@ -18,18 +18,17 @@ fn treatment(fitted: &FittedModel) -> Option<TheoryErrors> {
 }
 
 /// Splits the errors of each solution into statistics and theory, and lets the goodness of fit allow for the biases.
-pub fn allow_for_theory_errors(fitted: &FittedModel, fit: &mut Fit, notes: &mut Vec<String>) {
-    let Some(biased) = BiasedFit::new(fitted) else { return };
+pub fn allow_for_theory_errors(fitted: &FittedModel, fit: &mut Fit, notes: &mut Vec<String>) -> Result<()> {
+    let Some(biased) = BiasedFit::new(fitted) else { return Ok(()) };
     for (solution, minimum) in fit.solutions.iter_mut().zip(&fitted.minima) {
-        let parabolic = || solution.errors.iter().filter(|(name, _)| !solution.intervals.contains_key(*name));
-        let names = biased.names(parabolic().map(|(name, _)| name.as_str()));
-        let errors: Vec<[f64; 2]> = parabolic().map(|(_, &error)| [error; 2]).collect();
-        let splits = parabolic().zip(biased.split_errors(minimum, &names, &errors));
+        let parabolic = solution.errors.iter().filter(|(name, _)| !solution.intervals.contains_key(*name));
+        let errors: Vec<_> = parabolic.map(|(name, &error)| (name.as_str(), [error; 2])).collect();
+        let splits = errors.iter().zip(biased.split_errors(minimum, &errors)?);
         solution.split_errors =
-            splits.filter_map(|((name, _), split)| Some((name.clone(), split?))).collect();
+            splits.filter_map(|(&(name, _), split)| Some((name.to_owned(), split?))).collect();
     }
     if !biased.kind().has_own_p_value() {
-        return;
+        return Ok(());
     }
     // The errors of the fit itself leave the biases out or take them for random, so only those that are split stand.
     for solution in &mut fit.solutions {
@@ -37,7 +36,7 @@ pub fn allow_for_theory_errors(fitted: &FittedModel, fit: &mut Fit, notes: &mut 
         solution.intervals.clear();
     }
     if fit.ndof == 0 {
-        return;
+        return Ok(());
     }
     match biased.ln_p_of_fit(fit.chi2) {
         Some(ln_p) => fit.p_value = Some(ln_p.exp()),
@@ -55,6 +54,7 @@ pub fn allow_for_theory_errors(fitted: &FittedModel, fit: &mut Fit, notes: &mut 
             notes.push(note.into());
         }
     }
+    Ok(())
 }
 
 /// The record of one scan, with the p-values of its method. Progress reports and warnings call it `task`.
@@ -70,7 +70,7 @@ pub fn scan(
     let mut warnings = Warnings::default();
     scan.label.clone_from(&spec.label);
     scan.theory_errors = treatment(fitted);
-    add_split_error(fitted, &mut scan);
+    add_split_error(fitted, &mut scan)?;
     scan.range_given = spec.axes.iter().map(|axis| axis.range.is_some() || axis.at.is_some()).collect();
     if let Some(level) = spec.flat_prior {
         scan.flat_prior_limit = inference::flat_prior_limit(fitted, &profile.axes[0], level, &mut warnings)?;
@@ -117,9 +117,11 @@ fn check_limit_within_bound(spec: &ScanSpec, scan: &Scan) -> Result<()> {
 }
 
 /// Splits the error of a lone scanned name into statistics and theory, if its profile is near a parabola.
-fn add_split_error(fitted: &FittedModel, scan: &mut Scan) {
-    let [name] = &scan.over[..] else { return };
-    let (Some(biased), Some(interval)) = (BiasedFit::new(fitted), scan.intervals.first()) else { return };
+fn add_split_error(fitted: &FittedModel, scan: &mut Scan) -> Result<()> {
+    let [name] = &scan.over[..] else { return Ok(()) };
+    let (Some(biased), Some(interval)) = (BiasedFit::new(fitted), scan.intervals.first()) else {
+        return Ok(());
+    };
     let sigmas = chi2_threshold(interval.level, scan.dof).sqrt();
     let best_fits = scan.best.concat();
     let errors = |range: &Range| {
@@ -127,9 +129,9 @@ fn add_split_error(fitted: &FittedModel, scan: &mut Scan) {
         Some([best - range.low, range.high - best].map(|side| side / sigmas))
     };
     if let Some(errors) = interval.ranges.iter().find_map(errors) {
-        let names = biased.names([name.as_str()]);
-        scan.split_error = biased.split_errors(fitted.best(), &names, &[errors]).swap_remove(0);
+        scan.split_error = biased.split_errors(fitted.best(), &[(name, errors)])?.swap_remove(0);
     }
+    Ok(())
 }
 
 /// The record of one test, with the p-value of its method. Progress reports and warnings call it `task`.

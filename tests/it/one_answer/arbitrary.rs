@@ -171,3 +171,15 @@ fn a_name_that_only_a_theory_range_limits_is_predicted_to_lie_in_it() {
     let tables = flavfit(dir.path(), &["predict", "my.yaml", "f", "--no-plots"]).out;
     assert!(tables.contains("[0.900*, 1.100*]"), "{tables}");
 }
+
+#[test]
+fn a_window_within_the_error_does_not_contradict_it() {
+    let dir = folder_with(
+        "
+parameters: {x: {}}
+measurements: {m: {values: {x: 10 ± 2}}}
+scans: {x: {over: x, range: [9, 11]}}",
+    );
+    let tables = flavfit(dir.path(), &["run", "my.yaml", "--no-plots"]).out;
+    assert!(tables.contains("10.0 ± 2.0"), "{tables}");
+}

@@ -7,7 +7,7 @@ use flavfit_input::stats::p_of_sigma;
 use super::{assert_gives, number, ran, record};
 use crate::common::{
     analysis, assert_close, assert_ranges, assert_says, assert_warns, flavfit, folder_with, has_warning, run,
-    saved,
+    run_line,
 };
 
 /// c² is 5 ± 1 ± 2, so zero is 3σ beyond the furthest bias.
@@ -164,14 +164,67 @@ measurements: {m: {errors: [stat, theory], rfit: [theory], values: {v: 4.40 ± 0
 hypotheses: {below: {fix: {v: 3.65}}, above: {fix: {v: 4.95}}}
 ";
 
-/// Each tested value lies 3σ beyond the bias on its own side.
+/// The truth lies within 4.3 ± 0.2, so each tested value is 3σ beyond the nearest bias.
 #[test]
 fn each_side_of_a_lopsided_theory_error_counts_for_itself() {
     let record = run(&format!("{LOPSIDED}settings: {{theory_errors: nuisance}}"));
-    for (name, far_tail) in [("below", 7.0), ("above", 13.0 / 3.0)] {
-        let expected = 0.5 * (p_of_sigma(3.0) + p_of_sigma(far_tail));
+    let expected = 0.5 * (p_of_sigma(3.0) + p_of_sigma(3.0 + 0.4 / 0.15));
+    for name in ["below", "above"] {
         assert_close(record.hypotheses[name].p_value.unwrap(), expected, 1e-7);
     }
+    assert_close(record.fit.unwrap().pulls[0].pull, 0.0, 1e-9);
+}
+
+/// A range of biases is the same whichever of its points is quoted as the value.
+#[test]
+fn a_lopsided_theory_error_equals_a_symmetric_one_about_its_middle() {
+    for (treatment, shared) in
+        [("nuisance", "[]"), ("adaptive", "[]"), ("nuisance", "[theory]"), ("external", "[]")]
+    {
+        let [lopsided, centred] = ["10 ± 0.3 +1.5 -0.5", "10.5 ± 0.3 ± 1"].map(|value| {
+            let record = run(&format!(
+                "
+parameters: {{x: {{}}}}
+measurements:
+  a: {{errors: [stat, theory], rfit: [theory], shared: {shared}, values: {{x: {value}}}}}
+  b: {{values: {{x: 8 ± 0.5}}}}
+settings: {{theory_errors: {treatment}}}
+hypotheses: {{point: {{fix: {{x: 11}}}}}}"
+            ));
+            [record.hypotheses["point"].sigma.unwrap(), record.fit.unwrap().p_value.unwrap()]
+        });
+        assert_close(lopsided[0], centred[0], 1e-4);
+        assert_close(lopsided[1], centred[1], 1e-5);
+    }
+}
+
+/// A bias of 2 takes `y` off its bound, and `x` then follows the sum down to 3.5.
+#[test]
+fn no_split_error_stands_if_a_bias_frees_a_bound() {
+    let dir = folder_with(
+        "
+parameters: {x: {}, g: {}}
+measurements:
+  sum: {values: {x + g^2: 5 ± 0.1}}
+  part: {errors: [stat, theory], rfit: [theory], values: {g^2: -0.5 ± 0.1 ± 2}}
+settings: {theory_errors: external}",
+    );
+    let best = run_line(&dir, "fit my.yaml").json()["fit"]["solutions"][0].take();
+    assert!(best["errors"]["x"].is_null(), "{best}");
+    assert_close(best["intervals"]["x"]["low"].as_f64().unwrap(), 3.5 - 0.1 * 2_f64.sqrt(), 5e-3);
+}
+
+#[test]
+fn no_budget_and_no_impact_leaves_out_an_external_bias() {
+    let dir = folder_with(
+        "
+parameters: {x: {}}
+measurements: {m: {errors: [stat, theory, scale], rfit: [theory], shared: [scale], values: {x: 10 ± 1 ± 2 ± 2}}}
+settings: {theory_errors: external}",
+    );
+    let record = run_line(&dir, "diagnose my.yaml x").json();
+    assert_close(number(&record, "diagnostics/budgets/x/total"), 3.0, 1e-6);
+    assert_says(&run_line(&dir, "impacts my.yaml x"), 2, "--theory-errors gaussian");
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! Bounds, sides and degrees of freedom that only the fitted model shows.
 
 use super::{UPPER_EDGE, assert_gives, ran};
-use crate::common::{assert_close, assert_ranges, assert_says, flavfit, folder_with, run, run_line};
+use crate::common::{
+    assert_close, assert_ranges, assert_says, flavfit, folder_with, has_warning, run, run_line,
+};
 
 /// CLs is Φ(x − μ)/Φ(x), with x = −1.5 and μ = c².
 #[test]
@@ -228,4 +230,19 @@ measurements:
       if(3 > place, height, 0): 1 ± 0.05
 hypotheses: {point: {fix: {height: 0.9, place: 1.5}}}");
     assert_eq!(record.hypotheses["point"].dof, 2);
+}
+
+#[test]
+fn a_point_beyond_the_end_of_a_band_is_not_asymptotic() {
+    for (parameter, term) in [("{}", "k^2"), ("{range: [0, 100]}", "k")] {
+        let dir = folder_with(&format!(
+            "
+parameters: {{x: {{}}, y: {{}}, k: {parameter}}}
+measurements: {{m: {{values: {{x: 1 ± 0.5, y + {term}: 2 ± 0.5}}}}}}"
+        ));
+        for (y, is_beyond) in [(3, true), (-3, false)] {
+            let record = run_line(&dir, &format!("test my.yaml --fix x=2 --fix y={y}")).json();
+            assert_eq!(has_warning(&record, "not_asymptotic"), is_beyond, "{term} at {y}");
+        }
+    }
 }

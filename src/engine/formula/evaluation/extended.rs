@@ -10,6 +10,9 @@ use std::ops::{Add, Mul};
 /// is still a normal double.
 const LARGEST_MANTISSA: f64 = 1e100;
 
+/// Below this exponent, a number underflows whatever its mantissa is.
+const VANISHING_EXPONENT: f64 = -1500.0;
+
 /// The number mantissa · 2^exponent. The exponent is a whole number, and zero while a double can hold the
 /// value with ease.
 #[derive(Debug, Clone, Copy)]
@@ -45,8 +48,13 @@ impl Extended {
     }
 
     /// The nearest double.
+    #[inline]
     pub fn value(self) -> f64 {
-        libm::scalbn(self.mantissa, self.exponent as i32)
+        match self.exponent {
+            0.0 => self.mantissa,
+            ..VANISHING_EXPONENT => self.mantissa * 0.0,
+            exponent => libm::scalbn(self.mantissa, exponent as i32),
+        }
     }
 
     /// The mantissa, which has the sign of the value even where that underflows.

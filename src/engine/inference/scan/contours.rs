@@ -21,7 +21,8 @@ const WIDEST_STEP: f64 = 1.5;
 pub fn contours(profile: &Profile, points: &[Option<Evaluated>], warnings: &mut Warnings) -> Vec<Contour> {
     let Geometry::Plane(_, wilks_roots) = &profile.geometry else { return Vec::new() };
     let grid = CorrectionGrid::new(profile, points);
-    if grid.is_too_coarse(&profile.levels) {
+    // Listed points are results themselves, and ask for no contour.
+    if profile.axes.iter().any(|axis| axis.is_even()) && grid.is_too_coarse(&profile.levels) {
         let message = "its grid is too coarse for this method to place the contours; \
                        add `points`, or narrow the `range`";
         warnings.add(Code::CoarseGrid, message);

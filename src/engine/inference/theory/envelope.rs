@@ -100,7 +100,7 @@ impl BiasedFit<'_> {
         let [branches, free] = known;
         // Each local minimum of the conditional fit has its own best biases.
         let lowest_from = |start: &Point| {
-            let tangent = self.lineariser.tangent(start, names);
+            let tangent = self.lineariser.tangent(start, start, names);
             let axes = self.axes_of_names(names, &tangent, dof);
             Comparison { fit: self, held, rival: Rival::FreeFit(free), tangent: &tangent, axes: &axes }
                 .lowest_from(start)

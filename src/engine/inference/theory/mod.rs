@@ -9,7 +9,7 @@
 //! 4. `quadratic_form.rs` gives the p-value for any one choice of them.
 //!
 //! The treatment `external` needs no distribution, so `envelope.rs` makes it exact by fits. Their steps come from
-//! `closest.rs`, or at a kink from `ellipsoid.rs`.
+//! `closest.rs`, or at a kink from `ellipsoid.rs`. `split.rs` gives the statistical and the theory part of an error.
 
 mod closest;
 mod ellipsoid;
@@ -17,6 +17,7 @@ mod envelope;
 mod events;
 mod quadratic_form;
 mod response;
+mod split;
 mod supremum;
 mod tangent;
 

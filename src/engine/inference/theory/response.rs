@@ -6,15 +6,14 @@
 //! one. A tangent would miss a bias that acts only some way off, as it does through a square at zero.
 
 use flavfit_input::config::TheoryErrors;
-use flavfit_input::results::SplitError;
 use flavfit_input::stats::{chi2_ln_sf, ln_normal_tail};
-use ndarray::{Array1, Array2, ArrayView1, Axis};
+use ndarray::{Array1, Array2, Axis};
 
 use super::supremum::{Deviation, Treatment};
 use super::tangent::{CompiledNames, Lineariser, SPANNED, Tangent, length, remainder, unit};
 use crate::fit::FittedModel;
 use crate::likelihood::{Bias, BiasShift, ErrorSide, biases};
-use crate::minimize::{Cost, Minimum, Point};
+use crate::minimize::{Cost, Point};
 
 /// The most degrees of freedom of a test of data. The search for the worst bias grows with their cube.
 const MOST_DOF: usize = 40;
@@ -28,12 +27,6 @@ const SHIFT_OF_PERIOD: f64 = 0.1;
 
 /// A secant shorter than this, in standard deviations, has no direction that the precision of a fit can give.
 const SHORTEST_SECANT: f64 = 0.01;
-
-/// The factor by which a linear error may differ from the true one.
-const AGREEMENT: f64 = 1.25;
-
-/// The two sides of a theory error are equal if they differ by less than this share of the fit's error.
-const LOPSIDED: f64 = 1e-3;
 
 /// A fit with theory errors that are not Rfit ranges.
 pub struct BiasedFit<'f> {
@@ -122,7 +115,7 @@ impl<'f> BiasedFit<'f> {
         if self.treatment.kind != TheoryErrors::External || !self.fitted.data().events.is_empty() {
             return self.ln_p_of_data(places, chi2);
         }
-        let tangent = self.lineariser.tangent(&self.fitted.best().point, &self.names([]));
+        let tangent = self.tangent_at_best(&self.names([]));
         let axes = self.axes_of_data(&tangent, places)?;
         Some(chi2_ln_sf(self.lowest_chi2(&tangent, &axes)?.min(chi2), axes.len() as u32))
     }
@@ -131,7 +124,7 @@ impl<'f> BiasedFit<'f> {
     /// None if they have too many degrees of freedom, or none at all.
     pub fn ln_p_of_data(&self, places: impl Iterator<Item = usize>, delta_chi2: f64) -> Option<f64> {
         let best = &self.fitted.best().point;
-        let tangent = self.lineariser.tangent(best, &self.names([]));
+        let tangent = self.tangent_at_best(&self.names([]));
         let axes = self.axes_of_data(&tangent, places)?;
         let residuals = self.lineariser.residuals(&tangent, best, self.fitted.data());
         let observed = &residuals - remainder(residuals.clone(), &axes);
@@ -161,33 +154,16 @@ impl<'f> BiasedFit<'f> {
         (!axes.is_empty()).then_some(axes)
     }
 
-    /// The statistical error and the theory error of each name, at a `solution`. They are linear, so a name has them only
-    /// if its linear error agrees with both of its true `errors`, below and above.
-    pub fn split_errors(
-        &self,
-        solution: &Minimum,
-        names: &CompiledNames,
-        errors: &[[f64; 2]],
-    ) -> Vec<Option<SplitError>> {
-        let tangent = self.lineariser.tangent_at_solution(solution, names);
-        let split = |(slopes, sides): (ArrayView1<f64>, &[f64; 2])| {
-            let linear = slopes.dot(&slopes).sqrt();
-            let agrees = |side: &f64| (1.0 / AGREEMENT..AGREEMENT).contains(&(side / linear));
-            sides.iter().all(agrees).then(|| self.split_error(&tangent, slopes))
-        };
-        tangent.slopes.rows().into_iter().zip(errors).map(split).collect()
-    }
-
     /// A bound on the √Δχ² at which any name reaches a significance of `sigmas`. It lets every bias count in full, in
     /// both fits.
     pub fn largest_root_delta_chi2(&self, sigmas: f64) -> f64 {
-        let tangent = self.lineariser.tangent_at_solution(self.fitted.best(), &self.names([]));
+        let tangent = self.tangent_at_best(&self.names([]));
         let zeros = vec![0.0; tangent.means.len()];
         let mut reaches = Array1::zeros(zeros.len());
         for bias in &self.biases {
             let mut shifted = zeros.clone();
             for shift in bias {
-                let sides = [ErrorSide::Lower, ErrorSide::Upper].map(|side| shift.at(&tangent.means, side));
+                let sides = [ErrorSide::LOWER, ErrorSide::UPPER].map(|side| shift.at(&tangent.means, side));
                 shifted[shift.place] += if sides[0].abs() > sides[1].abs() { sides[0] } else { sides[1] };
             }
             reaches += &Array1::from(tangent.whitening.between(&zeros, &shifted)).abs();
@@ -196,22 +172,9 @@ impl<'f> BiasedFit<'f> {
         sigmas + 2.0 * range * length(&reaches)
     }
 
-    /// The two errors of the name that has these `slopes` along the basis. Their length is its error in the fit.
-    fn split_error(&self, tangent: &Tangent, slopes: ArrayView1<f64>) -> SplitError {
-        let error = length(&slopes.to_owned()).max(f64::MIN_POSITIVE);
-        let axis = tangent.combined(&(&slopes / error));
-        // A truth below the best fit leaves the data above it, along the axis.
-        let deviations = [axis.clone(), -axis].map(|axis| self.deviation(tangent, &[axis]));
-        let [below, above] = deviations.each_ref().map(|deviation| self.treatment.split(deviation));
-        let total = |deviation: &Deviation| error * self.treatment.one_sigma_root(deviation);
-        let sides = [error * below.theory, error * above.theory];
-        let is_lopsided = (sides[1] - sides[0]).abs() > LOPSIDED * error;
-        SplitError {
-            statistical: error * below.statistical,
-            theory: ErrorSide::Mean.of(sides),
-            theory_sides: is_lopsided.then_some(sides),
-            total: self.treatment.kind.has_own_p_value().then(|| deviations.each_ref().map(total)),
-        }
+    fn tangent_at_best(&self, names: &CompiledNames) -> Tangent<'f> {
+        let best = &self.fitted.best().point;
+        self.lineariser.tangent(best, best, names)
     }
 
     /// The unit direction in which a shift of one datum moves the whitened data; none if it does not move them.
@@ -228,7 +191,7 @@ impl<'f> BiasedFit<'f> {
     /// The deviation of the best fit from a conditional one that held the `names`, given the `known` minima of both.
     fn deviation_of_names(&self, names: &CompiledNames, known: [&[Point]; 2], dof: usize) -> Deviation {
         let [held, free] = known;
-        let tangent = self.lineariser.tangent(&held[0], names);
+        let tangent = self.lineariser.tangent(&free[0], &held[0], names);
         let axes = self.axes_of_names(names, &tangent, dof);
         // Equally good solutions predict the same, but events are linearised, and only the nearest shows that.
         let minima = &self.fitted.minima;
@@ -252,35 +215,27 @@ impl<'f> BiasedFit<'f> {
     ) -> Vec<Array1<f64>> {
         let mut axes = tangent.measured_axes(dof);
         if axes.len() < dof {
-            axes = self.lineariser.tangent_at_solution(self.fitted.best(), names).measured_axes(dof);
+            axes = self.tangent_at_best(names).measured_axes(dof);
         }
         axes.resize(dof, Array1::zeros(tangent.dimensions));
         axes
     }
 
     /// The deviation of data that lie along the first of these orthonormal `axes` of the whitened data.
-    fn deviation(&self, tangent: &Tangent, axes: &[Array1<f64>]) -> Deviation {
+    pub(super) fn deviation(&self, tangent: &Tangent, axes: &[Array1<f64>]) -> Deviation {
         let means = &tangent.means;
-        let even = self.shifts(tangent, axes);
         if self.treatment.kind == TheoryErrors::External {
-            // As in the envelope, biases count from the middle of each error. They add nothing to the errors of the fit.
-            let middles = self.projected(tangent, axes, |_, shift| shift.middle(means));
-            let in_errors = Array2::zeros(even.dim());
-            return Deviation { shifts: even, centre: -middles.sum_axis(Axis(1)), in_errors };
+            // As in the envelope, biases count from the middle of each error.
+            let middles = self.projected(tangent, axes, |shift| shift.middle(means));
+            return Deviation { shifts: self.shifts(tangent, axes), centre: -middles.sum_axis(Axis(1)) };
         }
-        // The worst bias moves the data the way that they have gone, which picks the side of an asymmetric error.
-        let towards_data =
-            |bias: usize, shift: &BiasShift| shift.at(means, shift.side_of_truth(even[[0, bias]]));
-        Deviation {
-            shifts: self.projected(tangent, axes, towards_data),
-            centre: Array1::zeros(axes.len()),
-            in_errors: self.projected(tangent, axes, |_, shift| shift.at(means, tangent.sides[shift.place])),
-        }
+        let shifts = self.projected(tangent, axes, |shift| shift.at(means, tangent.sides[shift.place]));
+        Deviation { shifts, centre: Array1::zeros(axes.len()) }
     }
 
     /// How far each bias, a column, moves the whitened data along each of the `axes`, a row, by the mean of its sides.
     pub(super) fn shifts(&self, tangent: &Tangent, axes: &[Array1<f64>]) -> Array2<f64> {
-        self.projected(tangent, axes, |_, shift| shift.at(&tangent.means, ErrorSide::Mean))
+        self.projected(tangent, axes, |shift| shift.at(&tangent.means, ErrorSide::Mean))
     }
 
     /// The move of the whitened data along each of the `axes`, a row, if a bias, a column, changes each of its data by
@@ -289,13 +244,13 @@ impl<'f> BiasedFit<'f> {
         &self,
         tangent: &Tangent,
         axes: &[Array1<f64>],
-        size: impl Fn(usize, &BiasShift) -> f64,
+        size: impl Fn(&BiasShift) -> f64,
     ) -> Array2<f64> {
         // The derivatives of each component by the values. No bias moves any events.
         let of_values = |axis: &Array1<f64>| axis.iter().take(tangent.means.len()).copied().collect();
         let weights: Vec<_> = axes.iter().map(|axis| tangent.whitening.weights(of_values(axis))).collect();
         Array2::from_shape_fn((axes.len(), self.biases.len()), |(axis, bias)| {
-            self.biases[bias].iter().map(|shift| weights[axis][shift.place] * size(bias, shift)).sum()
+            self.biases[bias].iter().map(|shift| weights[axis][shift.place] * size(shift)).sum()
         })
     }
 }

@@ -53,8 +53,6 @@ pub struct Deviation {
     pub shifts: Array2<f64>,
     /// The mean of the vector at the centre of a volume of range 1.
     pub centre: Array1<f64>,
-    /// The part that each bias, a column, has in the errors of the fit. The rest of them is statistical.
-    pub in_errors: Array2<f64>,
 }
 
 impl Treatment {
@@ -72,7 +70,12 @@ impl Treatment {
 
     /// The statistical error of one name and its theory error towards the data, in units of its error in the fit.
     pub fn split(self, deviation: &Deviation) -> SplitError {
-        let theory_variance = deviation.in_errors.mapv(|shift| shift * shift).sum();
+        // An external bias adds nothing to the errors of the fit. Every other adds its square.
+        let theory_variance = if self.kind == TheoryErrors::External {
+            0.0
+        } else {
+            deviation.shifts.mapv(|shift| shift * shift).sum()
+        };
         // Gaussian errors add in quadrature, as the biases in a ball do.
         let volume = if self.kind == TheoryErrors::Gaussian { TheoryVolume::Ball } else { self.volume };
         let theory =
@@ -109,7 +112,7 @@ impl Treatment {
 
     /// The logarithm of the p-value by Wilks' theorem, for the allowed biases that come closest to the data.
     fn external_ln_p(self, deviation: &Deviation, delta_chi2: f64) -> f64 {
-        let Deviation { shifts, centre, .. } = deviation;
+        let Deviation { shifts, centre } = deviation;
         let mut observed = centre * -self.range;
         observed[0] += delta_chi2.sqrt();
         let biases = closest_biases(self.volume, self.range, shifts, &observed);
@@ -133,7 +136,7 @@ struct BiasedTail {
 impl BiasedTail {
     fn new(treatment: Treatment, deviation: &Deviation, delta_chi2: f64) -> Self {
         let dof = deviation.shifts.nrows();
-        let theory_covariance = deviation.in_errors.dot(&deviation.in_errors.t());
+        let theory_covariance = deviation.shifts.dot(&deviation.shifts.t());
         let (theory_variances, axes) =
             eigen(&theory_covariance).unwrap_or_else(|| (Array1::zeros(dof), Array2::eye(dof)));
         let shifts = axes.t().dot(&deviation.shifts);

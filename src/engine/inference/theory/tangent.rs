@@ -8,10 +8,10 @@ use ndarray::{Array1, Array2, Axis};
 use super::events::WhitenedEvents;
 use crate::fit::FittedModel;
 use crate::formula::{Program, Variable};
-use crate::likelihood::{DataSet, ErrorSide, Predictor, Whitening};
+use crate::likelihood::{DataSet, ErrorSide, Observation, Predictor, Whitening};
 use crate::linalg::eigen;
+use crate::minimize::MODEST;
 use crate::minimize::starts::reach;
-use crate::minimize::{MODEST, Minimum};
 
 /// The share of a standard deviation over which derivatives are taken.
 const STEP: f64 = 1e-3;
@@ -86,25 +86,20 @@ impl<'f> Lineariser<'f> {
         Self { fitted, predictor: Predictor::of_means(fitted.model()), steps, events }
     }
 
-    /// The model near `point`, with the slopes of these `names`. Each error is the side that χ² uses there.
-    pub fn tangent(&self, point: &[f64], names: &CompiledNames) -> Tangent<'f> {
-        let observations = self.fitted.model().observations.iter();
-        let values = observations.zip(&self.fitted.data().values).zip(self.predictor.evaluate(point));
-        let sides = values.map(|((value, &datum), mean)| ErrorSide::facing(value.difference(datum, mean)));
-        self.tangent_with(sides.collect(), point, names)
-    }
-
-    /// The model near a solution, with the mean of the sides of each error, since it serves all directions from there.
-    pub fn tangent_at_solution(&self, solution: &Minimum, names: &CompiledNames) -> Tangent<'f> {
-        let sides = vec![ErrorSide::Mean; self.fitted.model().observations.len()];
-        self.tangent_with(sides, &solution.point, names)
-    }
-
-    fn tangent_with(&self, sides: Vec<ErrorSide>, point: &[f64], names: &CompiledNames) -> Tangent<'f> {
+    /// The model near `point`, with the slopes of these `names`. Each asymmetric error is the one that χ² uses on the way
+    /// there from a `solution`.
+    pub fn tangent(&self, solution: &[f64], point: &[f64], names: &CompiledNames) -> Tangent<'f> {
+        let ends = self.predictor.evaluate_all(&[solution, point]);
+        let side = |(place, observation): (usize, &Observation)| {
+            let datum = self.fitted.data().values[place];
+            let error = ErrorSide::Mean.of(observation.errors(datum));
+            ErrorSide::along([0, 1].map(|end| observation.difference(datum, ends[end][place]) / error))
+        };
+        let sides: Vec<ErrorSide> = self.fitted.model().observations.iter().enumerate().map(side).collect();
         let either_side =
             |step: &Vec<f64>| [-0.5 * STEP, 0.5 * STEP].map(|size| self.moved(point, step, size, names));
         let neighbours: Vec<Vec<f64>> = self.steps.iter().flat_map(either_side).collect();
-        let means = self.predictor.evaluate(point);
+        let means = ends[1].clone();
         let neighbour_values = names.program.evaluate_all(&neighbours);
         let neighbour_means = self.predictor.evaluate_all(&neighbours);
 

@@ -259,7 +259,8 @@ impl Summand {
 pub fn gaussian_errors(measurement: &Measurement, index: usize) -> [f64; 2] {
     let sources = measurement.errors.iter().filter(|source| matches!(source.role, Role::Gaussian(_)));
     sources.fold([0.0; 2], |[minus, plus], source| {
-        [minus.hypot(source.minus[index]), plus.hypot(source.plus[index])]
+        let [below, above] = source.fitted_sides(index);
+        [minus.hypot(below), plus.hypot(above)]
     })
 }
 

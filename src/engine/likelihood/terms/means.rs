@@ -88,8 +88,8 @@ fn shift(builder: &mut Builder, nuisance: &str, size: Expr, skew: Expr) -> Expr 
     graph.dot([(theta, size), (distance, skew)])
 }
 
-/// What any of the values in `rows` is expected to read, once the shared systematics among `sources` have moved it.
-/// The numbers that differ between the rows go into `columns`.
+/// What any of the values in `rows` is expected to read, once the shared systematics among `sources` have moved it,
+/// and any errors that count from their middle. The numbers that differ between the rows go into `columns`.
 pub fn with_shared_errors(
     builder: &mut Builder,
     prediction: Expr,
@@ -99,16 +99,21 @@ pub fn with_shared_errors(
 ) -> Expr {
     let mut products = vec![(prediction, Expr::ONE)];
     for source in sources {
-        let Role::Shared { nuisance, relative } = &source.role else { continue };
-        let sides = || rows.iter().map(|&row| (source.plus[row], source.minus[row]));
-        if sides().all(|sides| sides == (0.0, 0.0)) {
+        let unit =
+            if matches!(source.role, Role::Shared { relative: true, .. }) { prediction } else { Expr::ONE };
+        // Moving the value up is moving its prediction down.
+        let offsets = || rows.iter().map(|&row| source.fitted_offset(row));
+        if offsets().any(|offset| offset != 0.0) {
+            products.push((-columns.add(builder.lowerer.graph(), offsets()), unit));
+        }
+        let Role::Shared { nuisance, .. } = &source.role else { continue };
+        let sides = || rows.iter().map(|&row| source.fitted_sides(row));
+        if sides().all(|sides| sides == [0.0; 2]) {
             continue;
         }
-        let size = columns.add(builder.lowerer.graph(), sides().map(|(plus, minus)| 0.5 * (plus + minus)));
-        let skew = columns.add(builder.lowerer.graph(), sides().map(|(plus, minus)| 0.5 * (plus - minus)));
-        // Moving the value up is moving its prediction down.
-        products
-            .push((-shift(builder, nuisance, size, skew), if *relative { prediction } else { Expr::ONE }));
+        let size = columns.add(builder.lowerer.graph(), sides().map(|[minus, plus]| 0.5 * (plus + minus)));
+        let skew = columns.add(builder.lowerer.graph(), sides().map(|[minus, plus]| 0.5 * (plus - minus)));
+        products.push((-shift(builder, nuisance, size, skew), unit));
     }
     builder.lowerer.graph().dot(products)
 }

@@ -87,6 +87,7 @@ impl FinishingSource<'_> {
             role: Role::Shared { nuisance, relative },
             proportional: false,
             theory: None,
+            centred_range: None,
         })
     }
 
@@ -117,6 +118,7 @@ impl FinishingSource<'_> {
             role: Role::Gaussian(correlation),
             proportional,
             theory: None,
+            centred_range: None,
         })
     }
 
