@@ -575,10 +575,12 @@ class Recovery(_Part):
     """The mean of fit − truth."""
     has_plateau: bool
     """Whether fits stop anywhere on a plateau of the name, which makes that mean arbitrary."""
-    pull_mean: Floats
-    """The mean of (fit − truth)/error, with the error from the curvature, or from the profile where that
-    is no guide.
+    pulls_from_profile: bool
+    """Whether the curvature is no guide to the errors, so that each pull is the signed root of Δχ² at the
+    truth.
     """
+    pull_mean: Floats
+    """The mean of (fit − truth)/error."""
     pull_width: Floats
     """The standard deviation of (fit − truth)/error."""
     coverage: Floats

@@ -9,7 +9,7 @@ use super::approximations::check_approximations;
 use super::edges::{binding_ranges, check_edges};
 use crate::fit::{FittedModel, degrees_of_freedom, flat_parameters};
 use crate::likelihood::{MOST_CHOICES, Model, Objective, ParameterOfInterest};
-use crate::minimize::{Curvature, Minimum, SIGNIFICANT};
+use crate::minimize::{Curvature, MODEST, Minimum, SIGNIFICANT};
 use crate::scan::{ConditionalFit, Profile, ScanPoint};
 
 /// The warnings about the profile of a scan, from which these intervals are `quoted`.
@@ -99,8 +99,11 @@ pub fn check_hypothesis(
         format!("its Δχ² is raised by the range of {names}; if that range is not physical, widen it")
     });
     if !calibration.uses_toys() {
-        // A one-sided test of one name has the same distribution on a bound as away from it.
-        let allows_bound = calibration.is_one_sided() && dof == 1 && fit.tested.len() == 1;
+        // A one-sided test of one name has the same distribution on a plain bound as away from it.
+        let allows_bound = calibration.is_one_sided()
+            && dof == 1
+            && fit.tested.len() == 1
+            && !is_at_vertex(fitted, fit, best);
         let on_bound = if allows_bound { Vec::new() } else { tested_on_bound(fitted, fit)? };
         check_regularity(on_bound, without_effect(fitted, fit, best), &mut warnings);
         if (dof as usize) < fit.tested.len() {
@@ -159,6 +162,27 @@ fn check_end_of_band(fitted: &FittedModel, fit: &ConditionalFit, minimum: &Minim
              significance may be off; use `method: plugin`"
         )
     });
+}
+
+/// Whether the one held name turns at the conditional `minimum`, as a modulus does at zero. Holding it there may fix
+/// several parameters at once, or leave others without effect.
+fn is_at_vertex(fitted: &FittedModel, fit: &ConditionalFit, minimum: &Minimum) -> bool {
+    let model = fitted.model();
+    let expr = model.variables()[&fit.interest[0].name].expr;
+    let program = model.evaluator(&[expr]);
+    let centre = program.evaluate(&minimum.point)[0];
+    let mut rise = 0.0_f64;
+    let mut bend = 0.0_f64;
+    for parameter in model.parameters_of([expr]) {
+        let [below, above] = [-MODEST, MODEST].map(|share| {
+            let mut point = minimum.point.clone();
+            point[parameter] += share * fitted.curvature.width(parameter);
+            program.evaluate(&point)[0] - centre
+        });
+        rise = rise.hypot(above - below);
+        bend = bend.hypot(above + below);
+    }
+    bend > rise
 }
 
 /// The parameters of interest whose tested values are at an end of what they can reach.

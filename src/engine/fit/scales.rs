@@ -1,8 +1,8 @@
 //! The typical sizes of a parameter or a quantity near the best fit, from finite steps of one standard deviation.
 
 use super::best::FittedModel;
-use crate::formula::{Domain, Expr, Variable};
-use crate::likelihood::{MOST_CHOICES, ParameterOfInterest, Scales};
+use crate::formula::{Domain, Expr, Id, Kind, Variable};
+use crate::likelihood::{ParameterOfInterest, Scales};
 
 /// Just under one standard deviation, since a step of exactly that lands on the pole of 1/x for x = 1 ± 1.
 const SIGMA: f64 = 0.9937;
@@ -57,13 +57,18 @@ fn diagonal_step(fitted: &FittedModel, sign: f64) -> Vec<f64> {
     (0..fitted.best().point.len()).map(shift).collect()
 }
 
-/// The scale of the test of each choice that `variable` makes, unless it makes too many to be fitted piece by piece.
-fn test_scales(fitted: &FittedModel, variable: Variable) -> [f64; MOST_CHOICES] {
-    let mut scales = [0.0; MOST_CHOICES];
-    let tests = fitted.model().graph().choices(variable.expr);
-    if tests.len() <= MOST_CHOICES {
-        for (entry, test) in scales.iter_mut().zip(tests) {
-            *entry = scale(fitted, Variable { expr: Expr::of(test), domain: Domain::ALL, ..variable });
+/// The scale of each of the `tests` of some choices, unless they are too many to be fitted piece by piece.
+fn test_scales<const MOST: usize>(fitted: &FittedModel, tests: &[Id]) -> [f64; MOST] {
+    let mut scales = [0.0; MOST];
+    if tests.len() <= MOST {
+        for (entry, &test) in scales.iter_mut().zip(tests) {
+            let variable = Variable {
+                expr: Expr::of(test),
+                domain: Domain::ALL,
+                kind: Kind::Quantity,
+                in_degrees: false,
+            };
+            *entry = scale(fitted, variable);
         }
     }
     scales
@@ -112,7 +117,8 @@ pub fn interest(fitted: &FittedModel, name: &str) -> ParameterOfInterest {
         value: finite_or_zero(value),
         modulus: finite_or_zero(modulus),
         divisor: finite_or_zero(typical_divisor(fitted, variable)),
-        tests: test_scales(fitted, variable),
+        tests: test_scales(fitted, &Vec::from_iter(model.graph().choices(variable.expr))),
+        measured_jumps: test_scales(fitted, &model.measured_jumps()),
     };
     ParameterOfInterest { name: name.to_owned(), scales }
 }

@@ -3,6 +3,7 @@
 use flavfit_input::error::{Problem, Result};
 use flavfit_input::results::{Comparison, ToyPValue};
 use flavfit_input::warning::{Code, Warnings};
+use indexmap::IndexMap;
 
 use super::calculator::KNOWN_MINIMA;
 use super::methods::PValue;
@@ -31,9 +32,12 @@ pub fn compare(
     toys: Option<u64>,
     warnings: &mut Warnings,
 ) -> Result<Comparison> {
-    let treatment = fitted.compiled.config.settings.theory_errors();
     let fit = |compiled| fitted.variant(compiled, SearchDepth::AllSolutions)?.tuned();
-    let both = fit(fitted.compiled.only(&sets.concat(), treatment)?)?;
+    // A scale factor would hide the very disagreement that is to be measured.
+    let both = fit(fitted.compiled.edited(|config| {
+        config.measurements.retain(|name, _| sets.iter().any(|set| set.contains(name)));
+        config.set_scale_factors(&IndexMap::new());
+    })?)?;
     let parts = [fit(both.compiled.part(&sets[0])?)?, fit(both.compiled.part(&sets[1])?)?];
     let [first, second] = &parts;
     let delta_chi2 = (both.chi2() - first.chi2() - second.chi2()).max(0.0);

@@ -3,7 +3,7 @@
 use flavfit_input::config::Formula;
 use flavfit_input::error::{Problem, Result};
 use flavfit_input::results::{Closure, Recovery};
-use flavfit_input::warning::{Code, Warnings};
+use flavfit_input::warning::Warnings;
 use indexmap::IndexMap;
 
 use super::generate::truth;
@@ -13,6 +13,13 @@ use crate::minimize::{Cost, Curvature};
 use crate::random::Key;
 use crate::runner::Runner;
 use crate::toys::{ClosureToys, Depth, Experiments, Recovered, ToyTask};
+
+/// The two pulls of a fit agree within this factor, or within a difference that is too small to matter.
+const AGREEMENT: f64 = 1.25;
+const SMALL_PULL: f64 = 0.1;
+
+/// If they disagree in more than this share of the fits, the curvature is no guide to a name.
+const IRREGULAR_SHARE: f64 = 0.02;
 
 /// Fits so many data sets that are drawn with the values `at`, and says how well they recover each of `names`.
 pub fn closure(
@@ -49,14 +56,7 @@ pub fn closure(
     for (index, name) in names.iter().enumerate() {
         let fits: Vec<Recovered> = tally.rows.values().map(|row| Recovered::from_row(row, index)).collect();
         let true_value = fitted.model().variables()[name].domain.wrap(true_values[index]);
-        let recovery = Recovery { has_plateau: on_plateau[index], ..recovery(true_value, &fits) };
-        let without_error = fits.len() - recovery.pulls.len();
-        if without_error > 0 {
-            let message = format!(
-                "`{name}` has no error in {without_error} fits, as at a bound, so its pulls leave those out"
-            );
-            warnings.add(Code::AtBound, message);
-        }
+        let recovery = recovery(true_value, &fits, on_plateau[index]);
         recoveries.insert(name.clone(), recovery);
     }
     Ok(Closure { experiments: count, failed: tally.counts.failed, names: recoveries })
@@ -78,10 +78,20 @@ fn have_plateaus(fitted: &FittedModel, names: &[String], truth: &[f64]) -> Vec<b
         .collect()
 }
 
-fn recovery(truth: f64, fits: &[Recovered]) -> Recovery {
+/// Whether the curvature gives the error of one `fit`, as far as the profile at the truth shows.
+fn is_parabolic(fit: &Recovered) -> bool {
+    let [parabolic, profile] = [fit.parabolic_pull(), fit.profile_pull()].map(f64::abs);
+    parabolic.is_finite() && parabolic.max(profile) < AGREEMENT * parabolic.min(profile) + SMALL_PULL
+}
+
+fn recovery(truth: f64, fits: &[Recovered], has_plateau: bool) -> Recovery {
     let deviations: Vec<f64> = fits.iter().map(|fit| fit.deviation).collect();
-    let pulls: Vec<f64> =
-        fits.iter().map(|fit| fit.deviation / fit.error).filter(|pull| pull.is_finite()).collect();
+    let irregular = fits.iter().filter(|fit| !is_parabolic(fit)).count();
+    let pulls_from_profile = has_plateau || irregular as f64 > IRREGULAR_SHARE * fits.len() as f64;
+    let pull = |fit: &Recovered| {
+        if pulls_from_profile || !is_parabolic(fit) { fit.profile_pull() } else { fit.parabolic_pull() }
+    };
+    let pulls: Vec<f64> = fits.iter().map(pull).filter(|pull| pull.is_finite()).collect();
     let pull_moments = Moments::of(&pulls);
     let total = fits.len() as f64;
     let covered = fits.iter().filter(|fit| fit.covers()).count() as f64 / total;
@@ -92,7 +102,8 @@ fn recovery(truth: f64, fits: &[Recovered]) -> Recovery {
         pull_width: pull_moments.width,
         coverage: [covered, (covered * (1.0 - covered) / total).sqrt()],
         pulls,
-        has_plateau: false,
+        has_plateau,
+        pulls_from_profile,
     }
 }
 

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::assemble::assemble;
+use super::averages::value_outside_its_average;
 use super::constraint::Scales;
 use super::data::DataSubset;
 use super::derivatives::Derivatives;
@@ -70,6 +71,7 @@ impl CompiledModel {
             model
         })?;
         problems.extend(lowerer.problems);
+        problems.extend(value_outside_its_average(&config, &model));
         problems.truncate(PROBLEMS);
         Error::unless_empty(problems)?;
         model.scope = lowerer.scope;
@@ -157,6 +159,7 @@ impl CompiledModel {
         let mut compiled = self.clone();
         if compiled.config.measurements.len() != recipe.measurements.len()
             || compiled.config.settings.theory_errors() != recipe.theory_errors
+            || compiled.config.scale_factors() != recipe.scale_factors
         {
             compiled = Arc::new(compiled.edited(|config| {
                 config.measurements.retain(|name, _| recipe.measurements.contains(name));

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::distributions::Summand;
-use super::model::StatedConstraint;
+use super::model::{MOST_MEASURED_JUMPS, StatedConstraint};
 use crate::formula::{Expr, Graph, Id, TINY, Unary, Variable};
 
 /// A scale is at least this share of the distance from the best fit, or the first penalty would swamp the data.
@@ -11,6 +11,10 @@ const LEAST_SHARE_OF_DISTANCE: f64 = 1e-5;
 
 /// A quantity is fitted piece by piece if it has up to so many choices. Each costs every fit another.
 pub const MOST_CHOICES: usize = 6;
+
+/// The share of its scale by which the penalty of a jump begins short of it. A fit then ends on the very side that it has
+/// chosen, and not just within a tolerance, at the price of so many standard deviations.
+const JUMP_MARGIN: f64 = 2e-5;
 
 /// The typical sizes of a parameter of interest.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -26,6 +30,8 @@ pub struct Scales {
     /// About one standard deviation of the test of each of its choices. They are zero if it is not to be fitted piece
     /// by piece.
     pub tests: [f64; MOST_CHOICES],
+    /// The same for each of the model's measured jumps.
+    pub measured_jumps: [f64; MOST_MEASURED_JUMPS],
 }
 
 /// What a constraint asks of its residual.
@@ -60,6 +66,8 @@ pub struct Constraint {
     pub kind: ConstraintKind,
     /// The input for its weight, if the graph needed that before the penalty was made.
     weight: Option<Id>,
+    /// The fixed shift of a side at which something jumps. It is zero for every other constraint.
+    pub margin: f64,
 }
 
 /// A parameter of interest that a constraint holds at its tested value.
@@ -73,7 +81,7 @@ struct HeldQuantity {
 impl Constraint {
     /// An equality that holds in every fit.
     pub(super) fn exact(residual: Expr, scale: f64) -> Self {
-        Self { residual, scale, held: None, kind: ConstraintKind::Equality, weight: None }
+        Self { residual, scale, held: None, kind: ConstraintKind::Equality, weight: None, margin: 0.0 }
     }
 
     /// The constraint for one comparison that the config states.
@@ -162,16 +170,30 @@ impl Constraint {
         let weights: Vec<Id> = (0..count).map(|_| graph.input(false)).collect();
         let switches: Vec<Expr> = weights.iter().map(|&weight| Expr::of(weight)).collect();
         let piecewise = graph.piecewise(expr, &switches);
+        let jumps = graph.jumps([expr]);
+        let are_jumps: Vec<bool> = graph.choices(expr).iter().map(|test| jumps.contains(test)).collect();
         let mut sides = Vec::new();
-        for ((weight, test), scale) in weights.into_iter().zip(piecewise.tests).zip(scales.tests) {
-            let residual = graph.select(-Expr::of(weight), test, -test);
-            sides.push(Self {
-                kind: ConstraintKind::Side,
-                weight: Some(weight),
-                ..Self::exact(residual, scale)
-            });
+        for (index, test) in piecewise.tests.into_iter().enumerate() {
+            sides.push(Self::side(graph, weights[index], test, scales.tests[index], are_jumps[index]));
         }
         (piecewise.expr, sides)
+    }
+
+    /// The constraint that keeps a fit on one side of a jump in the measured predictions, where it would stall.
+    pub(super) fn beside_jump(graph: &mut Graph, test: Id, scale: f64) -> Self {
+        let weight = graph.input(false);
+        Self::side(graph, weight, Expr::of(test), scale, true)
+    }
+
+    /// The constraint that a `test` has the sign of the input `weight`.
+    fn side(graph: &mut Graph, weight: Id, test: Expr, scale: f64, is_jump: bool) -> Self {
+        let residual = graph.select(-Expr::of(weight), test, -test);
+        Self {
+            kind: ConstraintKind::Side,
+            weight: Some(weight),
+            margin: if is_jump { JUMP_MARGIN * scale } else { 0.0 },
+            ..Self::exact(residual, scale)
+        }
     }
 
     /// The summand of its penalty, and the inputs for its shift and its weight. The residual becomes the violation that

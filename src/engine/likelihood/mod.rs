@@ -4,6 +4,7 @@
 //! [`Model`] of them, and `objective.rs` compiles that into the function that fits minimise.
 
 mod assemble;
+mod averages;
 mod block;
 mod builder;
 mod chain;

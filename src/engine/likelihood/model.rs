@@ -12,6 +12,9 @@ use super::parameter::{self, Parameter, ParameterRole};
 use super::terms::{Properties, Term};
 use crate::formula::{Degree, Deriver, Expr, Graph, Id, Program, Requirement, Scope, Variable};
 
+/// Beside a held quantity, up to so many jumps of the measured predictions are fitted piece by piece too.
+pub const MOST_MEASURED_JUMPS: usize = 2;
+
 /// A *point* of the model holds one value for each of its parameters, in order.
 #[derive(Debug, Clone)]
 pub struct Model {
@@ -104,6 +107,21 @@ impl Model {
     pub fn has_hard_range(&self, parameter: usize) -> bool {
         let bare = Expr::of(self.parameters[parameter].input);
         self.observations.iter().any(|observation| observation.is_exact() && observation.prediction == bare)
+    }
+
+    /// The tests at which the predictions of listed values may jump, unless there are too many to fit piece by piece.
+    pub fn measured_jumps(&self) -> Vec<Id> {
+        let listed = self.observations.iter().filter(|observation| !observation.shares_formula);
+        let jumps = self.graph().jumps(listed.map(|observation| observation.prediction));
+        let parameters = self.parameter_inputs();
+        let is_of_parameters = |&test: &Id| {
+            self.graph().inputs_of([Expr::of(test)]).iter().all(|input| parameters.contains(input))
+        };
+        if jumps.len() > MOST_MEASURED_JUMPS {
+            Vec::new()
+        } else {
+            jumps.into_iter().filter(is_of_parameters).collect()
+        }
     }
 
     /// The indices of the parameters that any of `exprs` depends on.

@@ -100,6 +100,8 @@ struct StageEnd {
     multiplier: f64,
     /// Whether a barrier still keeps a modulus from vanishing.
     is_at_barrier: bool,
+    /// Whether the fit lies across a jump from the side that it has chosen, by however little.
+    is_across_jump: bool,
     /// The largest violation of an inequality, as a share of the square of the least divisor of a held quantity. An
     /// inequality such as P² ≤ T² vanishes with that square.
     excess: f64,
@@ -161,6 +163,7 @@ impl Lagrangian {
                 // With no weight, the constraint is that of the positive side.
                 let is_negative = objective.outputs(registers).violations[index][lane] > 0.0;
                 let sign = if is_negative == (attempt == Attempt::OtherSide(index)) { 1.0 } else { -1.0 };
+                registers[objective.row_len() + 2 * index][lane] = constraint.margin;
                 registers[objective.row_len() + 2 * index + 1][lane] =
                     sign * stiffness / constraint.first_scale();
             }
@@ -224,7 +227,7 @@ impl Lagrangian {
             return Some(Minimum::none(Status::Infeasible));
         }
         self.excess = end.excess;
-        let is_met = is_small && !rests_on_excess;
+        let is_met = is_small && !rests_on_excess && !end.is_across_jump;
         let has_succeeded = is_met && !end.is_at_barrier;
 
         if self.stages == STAGES || end.penalty > HOPELESS * (1.0 + magnitude) {
@@ -233,8 +236,11 @@ impl Lagrangian {
             let is_close = size == 0.0 || end.miss < CLOSE * size;
             let is_at_last_digit = || size > 0.0 && end.penalty < stepper.rounding_rise(lane);
             let is_nearly_met = end.violation < MET && outcome.is_converged();
-            let is_feasible =
-                has_succeeded || (is_close && !rests_on_excess && (is_nearly_met || is_at_last_digit()));
+            let is_feasible = has_succeeded
+                || (is_close
+                    && !rests_on_excess
+                    && !end.is_across_jump
+                    && (is_nearly_met || is_at_last_digit()));
             return Some(if is_feasible { outcome } else { Minimum::none(Status::Infeasible) });
         }
         if has_succeeded {
@@ -249,6 +255,11 @@ impl Lagrangian {
             // end, and with a like weight the rounding of any other would swamp χ².
             let residual = stepper.violations[index][lane];
             let [shift, weight] = [2 * index, 2 * index + 1].map(|control| controls[control][lane]);
+            // The side of a jump has no multiplier, and only grows stiffer until its margin holds the fit back.
+            if constraint.margin > 0.0 {
+                controls[2 * index + 1][lane] *= if is_across(residual, weight) { GROWTH } else { 1.0 };
+                continue;
+            }
             let cost = weight * weight * residual.abs() * (residual.abs() + shift.abs());
             let growth =
                 if is_slow && (cost > WELL_MET * tolerance || rests_on_excess) { GROWTH } else { 1.0 };
@@ -289,6 +300,12 @@ fn assess_and_lower_barriers(
             }
             continue;
         }
+        if constraint.margin > 0.0 {
+            if !is_across(residual, weight) {
+                continue;
+            }
+            end.is_across_jump = true;
+        }
         let scale = constraint.scale(|k| tested[k][lane]);
         match constraint.kind {
             ConstraintKind::Divisor => {
@@ -308,4 +325,10 @@ fn assess_and_lower_barriers(
     end.excess =
         if excess > 0.0 && least_divisor.is_finite() { excess / least_divisor.min(1.0).powi(2) } else { 0.0 };
     end
+}
+
+/// Whether a formula makes another choice than the side with this `residual` and `weight` does. A test of zero chooses as
+/// a negative one.
+fn is_across(residual: f64, weight: f64) -> bool {
+    residual > 0.0 || (residual == 0.0 && weight > 0.0)
 }

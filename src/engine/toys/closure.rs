@@ -7,11 +7,10 @@ use flavfit_input::error::Result;
 use super::experiments::{Audit, Experiment, ExperimentSearch, Experiments, run_in_batches};
 use super::task::{Done, Tally, ToyRange, ToyTask};
 use crate::control::Control;
-use crate::fit::follows_flat_direction;
 use crate::formula::{Expr, Program};
 use crate::likelihood::{CompiledModel, Objective, ParameterOfInterest};
 use crate::linalg::dot;
-use crate::minimize::{Cost, Curvature, Point};
+use crate::minimize::{Cost, Curvature, NEGLIGIBLE, Point};
 
 /// The Δχ² at which a 1σ interval ends.
 const ONE_SIGMA: f64 = 1.0;
@@ -31,8 +30,7 @@ pub struct ClosureToys {
 pub struct Recovered {
     /// The fitted value less the true one.
     pub deviation: f64,
-    /// The error from the curvature, or from the profile where a bound or a plateau makes that no guide. It is zero or
-    /// NaN where there is none, as on the name's own bound.
+    /// The error from the curvature. It is zero or NaN where there is none, as at a bound.
     pub error: f64,
     /// Δχ² at the true value.
     pub rise: f64,
@@ -51,6 +49,16 @@ impl Recovered {
 
     fn to_row(self) -> [Option<f64>; Self::WIDTH] {
         [self.deviation, self.error, self.rise].map(|number| number.is_finite().then_some(number))
+    }
+
+    /// The deviation in units of the curvature's error.
+    pub fn parabolic_pull(self) -> f64 {
+        self.deviation / self.error
+    }
+
+    /// The signed root of Δχ², which is zero all over a plateau.
+    pub fn profile_pull(self) -> f64 {
+        if self.rise <= NEGLIGIBLE { 0.0 } else { self.rise.sqrt().copysign(self.deviation) }
     }
 
     /// Whether the 1σ profile interval holds the truth.
@@ -86,21 +94,15 @@ impl ClosureToys {
             let best = searches[index].minimum.as_ref()?;
             let data = &experiments[index].data;
             let curvature = Curvature::at(Cost { objective, data, tested: &[] }, &best.point);
-            let is_irregular = model.has_theory_ranges()
-                || curvature.rank(|_| true) < objective.free.len()
-                || !curvature.inward.is_empty();
             let mut row = Vec::new();
             for (name, &true_value) in true_values.iter().enumerate() {
                 let domain = model.variables()[&self.interest[name].name].domain;
                 let gradient = &gradients[index][name];
-                let deviation = domain.difference(true_value, fitted_values[index][name]);
-                let rise = held_searches[name][index].minimum.as_ref()?.chi2 - best.chi2;
-                let mut error = dot(&curvature.covariance_with(gradient), gradient).sqrt();
-                if is_irregular && (error > 0.0 || follows_flat_direction(&curvature, gradient)) {
-                    // The pull is then the signed root of Δχ², which is zero all over a plateau.
-                    error = if rise > 0.0 { deviation.abs() / rise.sqrt() } else { f64::MAX };
-                }
-                let recovered = Recovered { deviation, error, rise };
+                let recovered = Recovered {
+                    deviation: domain.difference(true_value, fitted_values[index][name]),
+                    error: dot(&curvature.covariance_with(gradient), gradient).sqrt(),
+                    rise: held_searches[name][index].minimum.as_ref()?.chi2 - best.chi2,
+                };
                 row.extend(recovered.to_row());
             }
             Some(row)

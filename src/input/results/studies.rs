@@ -113,7 +113,10 @@ pub struct Recovery {
     /// Whether fits stop anywhere on a plateau of the name, which makes that mean arbitrary.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_plateau: bool,
-    /// The mean of (fit − truth)/error, with the error from the curvature, or from the profile where that is no guide.
+    /// Whether the curvature is no guide to the errors, so that each pull is the signed root of Δχ² at the truth.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub pulls_from_profile: bool,
+    /// The mean of (fit − truth)/error.
     pub pull_mean: [f64; 2],
     /// The standard deviation of (fit − truth)/error.
     pub pull_width: [f64; 2],

@@ -83,10 +83,14 @@ fn of_averages(record: &Record) -> Table {
             average.values.saturating_sub(average.left_out.len()).to_string()
         ]);
         if scale_factor > 1.0 {
-            table.note(
-                "The errors of the inputs were multiplied by the PDG's scale factor, \
-                 for every other result too.",
-            );
+            let reach = if record.comparison.is_some() {
+                "but not for the comparison"
+            } else {
+                "for every other result too"
+            };
+            table.note(format!(
+                "The errors of the inputs were multiplied by the PDG's scale factor, {reach}."
+            ));
         }
     }
     table
@@ -139,9 +143,18 @@ fn of_closure(record: &Record, closure: &Closure) -> Table {
     }
     let fitted = closure.experiments.saturating_sub(closure.failed);
     table.note(format!(
-        "From {fitted} data sets. Pulls use the errors from the curvature, or from the profile where that is no guide, \
+        "From {fitted} data sets. Pulls use the errors from the curvature, \
          and the coverage is that of the 68.3% profile interval."
     ));
+    let by_profile = closure.names.iter().filter(|(_, recovery)| recovery.pulls_from_profile);
+    let by_profile = Text::join(by_profile.map(|(name, _)| record.symbol(name)), ", ");
+    if !by_profile.is_empty() {
+        table.note(
+            Text::from("For ")
+                + by_profile
+                + " the curvature is no guide, so a pull is the signed root of Δχ².",
+        );
+    }
     table
 }
 

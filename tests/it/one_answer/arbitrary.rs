@@ -183,3 +183,14 @@ scans: {x: {over: x, range: [9, 11]}}",
     let tables = flavfit(dir.path(), &["run", "my.yaml", "--no-plots"]).out;
     assert!(tables.contains("10.0 ± 2.0"), "{tables}");
 }
+
+/// For x = 0.5 ± 1 and x ≥ 0, a million draws give the signed root of Δχ² a mean of 0.073 and a width of 0.886.
+#[test]
+fn the_pulls_of_a_closure_test_do_not_depend_on_how_a_bound_is_written() {
+    for model in ["parameters: {x: {range: [0, 50]}}", "parameters: {c: {}}\nquantities: {x: c^2}"] {
+        let dir = folder_with(&format!("{model}\nmeasurements: {{m: {{values: {{x: 0.5 ± 1}}}}}}"));
+        let x = run_line(&dir, "closure my.yaml x --experiments 2000").json()["closure"]["names"]["x"].take();
+        assert_close(x["pull_mean"][0].as_f64().unwrap(), 0.073, 0.06);
+        assert_close(x["pull_width"][0].as_f64().unwrap(), 0.886, 0.045);
+    }
+}

@@ -246,3 +246,17 @@ measurements: {{m: {{values: {{x: 1 ± 0.5, y + {term}: 2 ± 0.5}}}}}}"
         }
     }
 }
+
+#[test]
+fn a_one_sided_test_of_a_modulus_at_zero_is_not_asymptotic() {
+    let dir = folder_with(
+        "
+parameters: {x: {}, y: {}, s: {range: [0, 9]}}
+quantities: {size: sqrt(x^2 + y^2), square: x^2 + y^2, sum: 2 * s}
+measurements: {m: {values: {x: 2 ± 1, y: 2 ± 1, s: 2 ± 1}}}",
+    );
+    for (name, is_vertex) in [("size", true), ("square", true), ("sum", false)] {
+        let record = run_line(&dir, &format!("test my.yaml --fix {name}=0 --sides 1")).json();
+        assert_eq!(has_warning(&record, "not_asymptotic"), is_vertex, "{name}");
+    }
+}

@@ -1,11 +1,12 @@
 //! Integrals that a fixed rule, or a check of a few rows, would get wrong.
 
 use std::f64::consts::PI;
+use std::fs;
 
 use flavfit::Keys;
 
-use super::assert_gives;
-use crate::common::{analysis, assert_close, refusal};
+use super::{assert_gives, number};
+use crate::common::{analysis, assert_close, assert_ranges, folder_with, refusal, run, run_line};
 
 /// The data are the closed form for S = 1000.
 #[test]
@@ -79,4 +80,63 @@ fn a_hyperbolic_cosine_that_overflows_changes_no_error() {
 fn overflow_in_a_branch_that_is_not_taken_changes_no_error() {
     let config = config("integral(min(1, exp(2000 * x - t)), t, 0, inf)");
     assert_close(analysis(&config).fit().unwrap().fit.unwrap().solutions[0].errors["q"], 20.0, 1e-4);
+}
+
+/// Each integral is 1/a, and its pole comes from a difference that cancels at an end.
+#[test]
+fn a_pole_at_an_end_may_be_written_in_any_way() {
+    for formula in [
+        "4 * m^2 * integral((1 - 4 * m^2 / s)^(a - 1) / s^2, s, 4 * m^2, inf)",
+        "integral((sqrt(s) - 3)^(a - 1) / (2 * sqrt(s)), s, 9, 16)",
+        "integral(-sin(x)^(a - 1) * cos(x), x, pi / 2, pi)",
+    ] {
+        let record = run(&format!(
+            "
+parameters: {{a: {{range: [0.05, 3]}}, m: {{range: [0.05, 1]}}}}
+measurements: {{m: {{values: {{m: 0.105 ± 0.002, '{formula}': 5 ± 0.1}}}}}}
+scans: {{a: {{over: a, range: [0.15, 0.25], points: 5}}}}"
+        ));
+        assert_ranges(&record.scans["a"].intervals[0].ranges, &[[1.0 / 5.1, 1.0 / 4.9]], 1e-5);
+    }
+}
+
+/// The estimate of the exponent is −N / Σ ln(distance from the pole).
+#[test]
+fn a_shape_may_have_a_pole_at_any_end() {
+    let distances: Vec<f64> = (0..200).map(|index| ((f64::from(index) + 0.5) / 200.0).powf(2.5)).collect();
+    let expected = -200.0 / distances.iter().map(|distance| distance.ln()).sum::<f64>();
+    for (shape, end, direction) in [("(4 - x)^(a - 1)", 4.0, -1.0), ("(x - 3)^(a - 1)", 3.0, 1.0)] {
+        let dir = folder_with(&format!(
+            "
+parameters: {{N: {{range: [0, 500]}}, a: {{range: [0.05, 2]}}}}
+measurements: {{m: {{events: x.csv, observables: {{x: [3, 4]}}, components: {{s: {{yield: N, shape: '{shape}'}}}}}}}}"
+        ));
+        let rows: Vec<String> =
+            distances.iter().map(|distance| (end + direction * distance).to_string()).collect();
+        fs::write(dir.path().join("x.csv"), format!("x\n{}\n", rows.join("\n"))).unwrap();
+        assert_close(
+            number(&run_line(&dir, "fit my.yaml").json(), "fit/solutions/0/values/a"),
+            expected,
+            1e-6,
+        );
+    }
+}
+
+/// The peak is in the energy, and holds dp/dE = E/p of its area.
+#[test]
+fn a_narrow_peak_in_the_energy_is_found_above_a_background() {
+    let record = run("
+parameters: {n: {}}
+measurements: {m: {values: {'integral(1 + n * gaussian(sqrt(p^2 + 0.139^2), 2.64, 0.002), p, 0, 5)': 10 ± 1}}}");
+    let expected = 5.0 * (1.0 - (0.139_f64 / 2.64).powi(2)).sqrt();
+    assert_close(record.fit.unwrap().solutions[0].values["n"], expected, 1e-6);
+}
+
+/// A maximum has a kink and no step, although the variable cannot be solved for.
+#[test]
+fn a_moving_kink_is_no_step() {
+    let record = run("
+parameters: {a: {range: [0, 1]}}
+measurements: {m: {values: {'integral(max(0, cos(x) - a), x, -pi, pi)': 0.6848532564 ± 0.01}}}");
+    assert_close(record.fit.unwrap().solutions[0].values["a"], 0.5, 1e-6);
 }

@@ -1,7 +1,7 @@
 //! Minima that derivatives, subsamples and few starts would miss.
 
 use super::{UPPER_EDGE, assert_gives, number, record};
-use crate::common::assert_close;
+use crate::common::{assert_close, run};
 
 #[test]
 fn a_hypothesis_at_a_root_of_zero_is_its_scan_point() {
@@ -50,4 +50,28 @@ fn both_sides_of_a_jump_are_in_the_interval() {
     for (edge, expected) in edges {
         assert_close(number(&record, &format!("scans/q/intervals/0/ranges/{edge}")), expected, 2e-4);
     }
+}
+
+/// The measured value jumps where the held one does, so the fit must not have one on each side.
+#[test]
+fn a_fit_on_a_jump_has_the_chi2_of_its_own_side() {
+    let record = run("
+parameters: {x: {range: [-5, 5]}, r: {range: [0, 5]}}
+quantities: {q: 'if(x < 0.75, r, -r)'}
+measurements: {m: {values: {x: 0 ± 1, q: 2 ± 0.2}}}
+hypotheses: {point: {fix: {q: -2}}}
+scans: {q: {over: q, range: [-4, 4]}}");
+    assert_close(record.hypotheses["point"].delta_chi2.unwrap(), 20.0 * 20.0 + 0.75 * 0.75, 1e-3);
+    assert_eq!(record.scans["q"].intervals[0].ranges.len(), 1);
+}
+
+/// The lowest χ² is at m = 1, on the upper side: 0.5² + 4² + 1², against 0.75 at the best fit.
+#[test]
+fn a_held_quantity_finds_its_minimum_on_a_measured_jump() {
+    let record = run("
+parameters: {m: {range: [0, 2]}, g: {range: [0, 2]}}
+quantities: {rate: 'if(m < 1, g, 2 * g)', product: m * g}
+measurements: {m: {values: {m: 1.05 ± 0.1, g: 1 ± 0.1, rate: 1.1 ± 0.1}}}
+hypotheses: {point: {fix: {product: 0.6}}}");
+    assert_close(record.hypotheses["point"].delta_chi2.unwrap(), 16.5, 2e-3);
 }

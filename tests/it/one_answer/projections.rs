@@ -1,7 +1,7 @@
 //! Asimov data, projections and scale factors of workspaces, limits and subsets.
 
-use super::{UPPER_EDGE, assert_gives};
-use crate::common::{assert_ranges, run};
+use super::{UPPER_EDGE, assert_gives, number};
+use crate::common::{assert_close, assert_ranges, folder_with, refusal, run, run_line};
 
 #[test]
 fn asimov_data_fit_exactly_wherever_a_nuisance_parameter_starts() {
@@ -29,4 +29,27 @@ projection: {{}}\nscans: {{v: {{over: v}}}}\nsettings: {{seed: {seed}}}"
         ));
         assert_ranges(&record.scans["v"].intervals[0].ranges, &[[3.8, 5.0]], 1e-3);
     }
+}
+
+#[test]
+fn a_scale_factor_leaves_out_no_value_for_its_spelling() {
+    let message = refusal(
+        "
+parameters: {width: {}}
+quantities: {life: 1 / width}
+measurements: {a: {values: {life: 1.50 ± 0.01}}, b: {values: {life: 1.51 ± 0.01}}, c: {values: {1/width: 1.535 ± 0.01}}}
+settings: {scale_factor: pdg}",
+    );
+    assert!(message.contains("write it as a value of `life`"), "{message}");
+}
+
+#[test]
+fn a_scale_factor_hides_no_disagreement_from_a_comparison() {
+    let dir = folder_with(
+        "
+parameters: {x: {}}
+measurements: {a: {values: {x: 10 ± 1}}, b: {values: {x: 18 ± 1}}}
+settings: {scale_factor: pdg}",
+    );
+    assert_close(number(&run_line(&dir, "compare my.yaml a b").json(), "comparison/delta_chi2"), 32.0, 1e-8);
 }

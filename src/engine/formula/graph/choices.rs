@@ -1,10 +1,16 @@
 //! The choices that cut a formula into smooth pieces: the tests of `if`, `min`, `max` and `sign`, and the sign
 //! under `abs`.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
 
 use super::rewrite::Replacements;
-use super::{Expr, Graph, Id, Node, Unary};
+use super::{Expr, Graph, Id, Node, ONE, Unary};
+
+/// The coefficient that rounding may leave of terms that cancel, as a share of the largest.
+const CANCELLED: f64 = 1e-14;
 
 /// A formula in which inputs make its choices.
 pub struct Piecewise {
@@ -21,6 +27,46 @@ impl Graph {
             _ => None,
         };
         self.nodes_of(expr).into_iter().filter_map(test_of).collect()
+    }
+
+    /// The distinct tests at which any of `exprs` may jump.
+    pub fn jumps(&self, exprs: impl IntoIterator<Item = Expr>) -> IndexSet<Id> {
+        let test_of = |id: Id| match *self.node(id) {
+            Node::Select { test, .. } if self.is_jump(id) => Some(test),
+            _ => None,
+        };
+        self.postorder(exprs.into_iter().map(|expr| expr.node), |_| false)
+            .into_iter()
+            .filter_map(test_of)
+            .collect()
+    }
+
+    /// Whether a node is a choice whose branches need not meet. Those of `min` and `max` do, since their test is the
+    /// difference of the branches. Sums are expanded from the last node down, until all of that has cancelled.
+    pub fn is_jump(&self, id: Id) -> bool {
+        let Node::Select { test, yes, no } = *self.node(id) else { return false };
+        let mut multiples = BTreeMap::<Id, f64>::new();
+        let mut products = FxHashMap::<[Id; 2], f64>::default();
+        for (node, factor) in [(test, 1.0), (yes, -1.0), (no, 1.0)] {
+            *multiples.entry(node).or_default() += factor;
+        }
+        let add = |total: &mut f64, part: f64| {
+            *total = if (*total + part).abs() <= CANCELLED * part.abs() { 0.0 } else { *total + part };
+        };
+        while let Some((node, factor)) = multiples.pop_last() {
+            if factor == 0.0 {
+                continue;
+            }
+            let Node::Sum(terms) = self.node(node) else { return true };
+            for term in terms {
+                let total = match [term.left, term.right] {
+                    [ONE, other] | [other, ONE] => multiples.entry(other).or_default(),
+                    pair => products.entry(pair).or_default(),
+                };
+                add(total, factor * term.factor.0);
+            }
+        }
+        products.values().any(|&factor| factor != 0.0)
     }
 
     /// `expr` with each of its [choices](Self::choices) made by the sign of one of the `switches`. Where a switch

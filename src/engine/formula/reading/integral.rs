@@ -14,17 +14,16 @@ use super::outcome::Lowered;
 use super::parse::{Operand, Syntax};
 use super::vectors::RunningFormula;
 use crate::formula::functions::complex::Complex;
-use crate::formula::graph::{Expr, Id};
+use crate::formula::graph::Expr;
 use crate::formula::integration::{
     ACCURACY, AIM, Context, DIVERGENT, End, Integral, IntegralRange, Landmarks, Panel, Position, Urgency,
 };
 
-/// Within this share of the range from an end, a polynomial that vanishes there has lost too many digits.
+/// Within this share of the range from an end, a part that vanishes there has lost too many digits.
 const CLOSE_TO_END: f64 = 1e-5;
 
 /// An integrand as a function of an input that stands for its variable.
 struct SymbolicIntegrand {
-    variable: Id,
     /// The real and the imaginary part.
     parts: [Expr; 2],
     is_real: bool,
@@ -127,7 +126,7 @@ impl Lowerer<'_> {
         let graph = self.graph();
         let parts = [value.re(graph), value.im(graph)];
         let landmarks = Landmarks::new(graph, parts, variable, range);
-        Ok(SymbolicIntegrand { variable, parts, is_real: value.as_real().is_some(), landmarks })
+        Ok(SymbolicIntegrand { parts, is_real: value.as_real().is_some(), landmarks })
     }
 
     /// The integral as its check needs it.
@@ -138,12 +137,12 @@ impl Lowerer<'_> {
         range: IntegralRange,
         frame: FormulaFrame,
     ) -> Integral {
-        let SymbolicIntegrand { variable, parts, ref landmarks, .. } = *integrand;
+        let SymbolicIntegrand { parts, ref landmarks, .. } = *integrand;
         let depth = self.nesting.depth;
         let [_, share, rest] = self.scope.inputs_of_integral(depth);
         let graph = self.graph();
         let anywhere = Position { share: Expr::of(share), rest: Expr::of(rest) };
-        let at_position = landmarks.at(graph, parts, variable, range, anywhere);
+        let at_position = landmarks.cancellations.at(graph, parts, anywhere);
         let borders = range.borders(graph, &landmarks.places);
         let mut inputs =
             graph.inputs_of(at_position.into_iter().chain(borders.iter().copied()).chain([range.length]));
@@ -208,17 +207,17 @@ impl Lowerer<'_> {
         position: Position<Expr>,
         frame: FormulaFrame,
     ) -> Lowered<Complex> {
-        let SymbolicIntegrand { variable, parts, is_real, ref landmarks } = *integrand;
+        let SymbolicIntegrand { parts, is_real, ref landmarks } = *integrand;
         let may_be_close = |distance: Expr| distance.value().is_none_or(|distance| distance < CLOSE_TO_END);
-        let [at_origin, at_other_end] = landmarks.cancels_at_ends();
-        let cancels = (at_origin && range.origin != Expr::ZERO && may_be_close(position.share))
-            || (at_other_end && may_be_close(position.rest));
+        let [at_origin, at_other_end] = landmarks.cancellations.at_ends();
+        let cancels =
+            (at_origin && may_be_close(position.share)) || (at_other_end && may_be_close(position.rest));
         // The numerical area of a shape is an input, and would not follow the variable.
         let inputs = if cancels { self.scope.graph.inputs_of(parts) } else { Vec::new() };
         if cancels && !self.scope.areas.iter().any(|area| inputs.contains(&area.input)) {
             self.check_limits(frame.formula)?;
             let graph = self.graph();
-            let [re, im] = landmarks.at(graph, parts, variable, range, position);
+            let [re, im] = landmarks.cancellations.at(graph, parts, position);
             return Ok(if is_real { Complex::real(re) } else { Complex::cartesian(graph, re, im) });
         }
         let value = range.variable_at(self.graph(), position.share);

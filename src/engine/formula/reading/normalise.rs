@@ -13,8 +13,8 @@ use crate::formula::functions::shapes::mean_exponential;
 use crate::formula::graph::columns::Columns;
 use crate::formula::graph::derive::Deriver;
 use crate::formula::graph::{Expr, Graph, Id, Node, ONE, Observable, Unary};
-use crate::formula::integration::even_points;
 use crate::formula::integration::gauss::{ORDER, gauss_legendre};
+use crate::formula::integration::{Cancellations, End, IntegralRange, Position, even_points};
 
 /// The most observables that a numerical area may join.
 const MOST_NUMERICAL_DIMENSIONS: usize = 2;
@@ -188,9 +188,26 @@ impl Lowerer<'_> {
             return Ok(Expr::of(known.input));
         }
         let input = self.graph().input(false);
-        self.scope.areas.push(Area { input, integrand, over, formula: formula.clone() });
+        let by_shares =
+            if let [observable] = over[..] { by_shares(self.graph(), integrand, observable) } else { None };
+        self.scope.areas.push(Area { input, integrand, over, by_shares, formula: formula.clone() });
         Ok(Expr::of(input))
     }
+}
+
+/// An `integrand` as a function of the shares of the range from its two ends, with the new inputs for those. There is
+/// none unless it needs them to keep its digits.
+fn by_shares(graph: &mut Graph, integrand: Expr, (variable, ends): Observable) -> Option<(Expr, [Id; 2])> {
+    let [low, high] = ends.map(|end| End::Finite(Expr::constant(end)));
+    let range = IntegralRange::new(graph, low, high);
+    let parts = [integrand, Expr::ZERO];
+    let cancellations = Cancellations::new(graph, parts, variable, range);
+    if cancellations.at_ends() == [false; 2] {
+        return None;
+    }
+    let [share, rest] = [(); 2].map(|()| graph.input(false));
+    let position = Position { share: Expr::of(share), rest: Expr::of(rest) };
+    Some((cancellations.at(graph, parts, position)[0], [share, rest]))
 }
 
 /// Points that are spread evenly over the ranges of the `observables`.

@@ -61,6 +61,9 @@ pub struct Area {
     pub integrand: Expr,
     /// The one or two observables that are integrated over.
     pub over: Vec<Observable>,
+    /// The integrand by the shares of the range from its two ends, with the inputs for those. It is there if a part of it
+    /// vanishes at an end, and would lose its digits.
+    pub by_shares: Option<(Expr, [Id; 2])>,
     /// The shape that the area normalises.
     pub formula: Formula,
 }

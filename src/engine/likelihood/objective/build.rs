@@ -93,6 +93,15 @@ impl Merit {
                 constraints.extend(Constraint::holding(graph, variable, scales, index, Expr::of(tested)));
             }
         }
+        let held = || interest.iter().zip(&fixed).filter(|(_, fixed)| fixed.is_none()).map(|(held, _)| held);
+        if let Some((_, scales)) = held().next() {
+            for (test, scale) in model.measured_jumps().into_iter().zip(scales.measured_jumps) {
+                if held().all(|(variable, _)| !model.graph().choices(variable.expr).contains(&test)) {
+                    let graph = &mut Arc::make_mut(&mut derivatives).graph;
+                    constraints.push(Constraint::beside_jump(graph, test, scale));
+                }
+            }
+        }
         if !constraints.is_empty() {
             let derivatives = Arc::make_mut(&mut derivatives);
             let (penalties, controls): (Vec<_>, Vec<_>) =

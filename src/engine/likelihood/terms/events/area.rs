@@ -63,6 +63,8 @@ static RULE: LazyLock<UnitRule> = LazyLock::new(|| {
 pub struct NumericalArea {
     kernel: Kernel,
     ranges: Vec<[f64; 2]>,
+    /// Whether the kernel takes the shares of the range from its two ends, in place of the observable.
+    is_by_shares: bool,
     pub formula: Formula,
     /// The result of [`NumericalArea::at`], if the area depends on no parameter.
     constant: OnceLock<(Totals, f64)>,
@@ -105,8 +107,13 @@ impl Integrand for PatchIntegrand<'_, '_> {
 impl NumericalArea {
     pub fn new(graph: &Graph, variables: &[Id], area: &Area) -> Self {
         let (observables, ranges): (Vec<_>, _) = area.over.iter().copied().unzip();
+        let (integrand, columns) = match &area.by_shares {
+            Some((integrand, shares)) => (*integrand, &shares[..]),
+            None => (area.integrand, &observables[..]),
+        };
         Self {
-            kernel: Kernel::new(graph, variables, &observables, &[area.integrand], Summation::Plain),
+            kernel: Kernel::new(graph, variables, columns, &[integrand], Summation::Plain),
+            is_by_shares: area.by_shares.is_some(),
             ranges,
             formula: area.formula.clone(),
             constant: OnceLock::new(),
@@ -182,6 +189,9 @@ impl NumericalArea {
 
     /// The nodes of the product rule in all `patches`, as a column for each observable, and their weights.
     fn nodes(&self, patches: &[Patch]) -> (Vec<Vec<f64>>, Vec<f64>) {
+        if self.is_by_shares {
+            return self.nodes_by_shares(patches);
+        }
         let mut columns = vec![Vec::new(); self.ranges.len()];
         let mut weights = Vec::new();
         for &patch in patches {
@@ -197,6 +207,23 @@ impl NumericalArea {
                 columns[1].extend(Lanes::splat(y).0);
                 weights.extend((x_weights * y_weight).0);
             }
+        }
+        (columns, weights)
+    }
+
+    /// The nodes in all `patches` of one observable, as a column for the share from each end, and their weights.
+    fn nodes_by_shares(&self, patches: &[Patch]) -> (Vec<Vec<f64>>, Vec<f64>) {
+        let [low, high] = self.ranges[0];
+        let mut columns = vec![Vec::new(); 2];
+        let mut weights = Vec::new();
+        for &Patch { lowest_corner: [start, _], side } in patches {
+            // Each sine is that of the angle from its own end, and so keeps its digits there.
+            let from_ends = [RULE.nodes * side + start, RULE.nodes * -side + (1.0 - start)];
+            let sines = from_ends.map(|distance| math::sin_cos(&(distance * FRAC_PI_2)).0);
+            for (column, sine) in columns.iter_mut().zip(sines) {
+                column.extend((sine * sine).0);
+            }
+            weights.extend((sines[0] * sines[1] * RULE.weights * (PI * side * (high - low))).0);
         }
         (columns, weights)
     }
