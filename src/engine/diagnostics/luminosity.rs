@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 
 use super::parallel::map_with_progress;
 use super::prediction::CheckedPrediction;
-use crate::fit::{FittedModel, is_arbitrary, seeds};
+use crate::fit::{FittedModel, seeds};
 use crate::formula::Domain;
 use crate::inference::projection::project;
 
@@ -29,18 +29,12 @@ pub fn projections(
     for (index, name) in names.iter().enumerate() {
         let variable = fitted.model().variables()[name];
         let mut value = seeds(fitted, &[variable])[0].at[0];
-        let mut plateau = None;
-        if is_arbitrary(fitted, &[name])
-            && let Some(first) = forecasts.first()
-        {
-            let prediction = &first.predictions[index].prediction;
-            value = prediction.value.unwrap_or(value);
-            let ranges = prediction.intervals.iter().flat_map(|interval| &interval.ranges);
-            let holds_value = |&[low, high]: &[f64; 2]| {
-                (low..=high).contains(&variable.domain.starting_at(low).wrap(value))
-            };
-            plateau = ranges.flat_map(|range| range.plateaus.iter().copied()).find(holds_value);
-        }
+        let plateau_of = |forecast: &Forecast, value: f64| {
+            plateau_around(value, variable.domain, &forecast.predictions[index].prediction)
+        };
+        let middle = |[low, high]: [f64; 2]| variable.domain.wrap(0.5 * (low + high));
+        let plateau = forecasts.first().and_then(|first| plateau_of(first, value));
+        value = plateau.map_or(value, middle);
         let mut projection = Projection {
             of: growing.to_vec(),
             luminosity: factors.to_vec(),
@@ -50,7 +44,8 @@ pub fn projections(
         };
         for (forecast, factor) in forecasts.iter().zip(factors) {
             let checked = &forecast.predictions[index];
-            let errors = ProfileErrors::around(value, variable.domain, &checked.prediction);
+            let centre = plateau_of(forecast, value).map_or(value, middle);
+            let errors = ProfileErrors::around(centre, variable.domain, &checked.prediction);
             projection.plus.push(errors.plus);
             projection.minus.push(errors.minus);
             warnings.append(forecast.model_warnings.clone());
@@ -59,6 +54,14 @@ pub fn projections(
         projections.insert(name.clone(), projection);
     }
     Ok(projections)
+}
+
+/// The plateau of a `prediction` that lies nearest to `value`, if it has any.
+fn plateau_around(value: f64, domain: Domain, prediction: &Prediction) -> Option<[f64; 2]> {
+    let ranges = prediction.intervals.iter().flat_map(|interval| &interval.ranges);
+    let distance =
+        |[low, high]: &[f64; 2]| domain.difference(value, 0.5 * (low + high)).abs() - 0.5 * (high - low);
+    ranges.flat_map(|range| range.plateaus.iter().copied()).min_by(|a, b| distance(a).total_cmp(&distance(b)))
 }
 
 /// What the Asimov data of one luminosity give.

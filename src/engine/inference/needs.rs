@@ -28,8 +28,12 @@ impl Demand {
 
     pub fn of_scan(compiled: &CompiledModel, spec: &ScanSpec) -> Self {
         let used = compiled.config.measurements.keys().filter(|name| spec.uses(name));
+        let mut needs = needs_of(&spec.calibration, spec.axes.len());
+        if spec.flat_prior.is_some() {
+            needs.push(Need::UnbiasedStatistic);
+        }
         Self {
-            needs: needs_of(&spec.calibration, spec.axes.len()),
+            needs,
             place: spec.place.clone(),
             measurements: Some(used.cloned().collect()),
             theory_errors: spec.theory_errors,
@@ -70,7 +74,7 @@ impl Demand {
             Need::UnbiasedStatistic if treatment.has_own_p_value() && has_theory_errors => {
                 Some(Refusal::new(
                     format!(
-                        "`theory_errors: {}` has asymptotic p-values of its own, and no toys, CLs or comparisons",
+                        "`theory_errors: {}` has asymptotic p-values of its own, and no toys, CLs, flat priors or comparisons",
                         treatment.word()
                     ),
                     "use `theory_errors: gaussian` or `rfit`, or a scan or test with `method: wilks`",

@@ -183,11 +183,10 @@ impl Scenario<'_> {
                 let shrinkage =
                     if is_statistical(source, unscaled) { self.luminosity(name).sqrt().recip() } else { 1.0 };
                 let scale = shrinkage * self.factor(&keys_of(name, source));
-                // An error that counts from its middle loses its offset, since that middle is to be the truth.
-                for row in 0..source.plus.len() {
-                    [source.minus[row], source.plus[row]] =
-                        source.fitted_sides(row).map(|error| error * scale);
+                for error in source.plus.iter_mut().chain(&mut source.minus) {
+                    *error *= scale;
                 }
+                source.is_projected = true;
             }
         }
         measurements

@@ -31,9 +31,15 @@ pub fn assign_roles(config: &mut Config, problems: &mut Vec<Problem>) -> Option<
                 let help = "split it into named sources that are `full` or uncorrelated, or use `theory_errors: nuisance` with the ball";
                 problems.push(correlation.place().problem(message).help(help));
             }
-            // The distribution of Δχ² under a bias is known only for a statistic that treats both sides alike.
-            let is_centred = matches!(treatment, TheoryErrors::Nuisance | TheoryErrors::Adaptive);
-            source.centred_range = is_centred.then_some(settings.range());
+            source.centred_range = match treatment {
+                TheoryErrors::Gaussian => None,
+                // The truth of Asimov data lies in the middle of every range.
+                _ if source.is_projected => Some(0.0),
+                // The distribution of Δχ² under a bias is known only for a statistic that treats both sides alike.
+                TheoryErrors::Nuisance => Some(settings.range()),
+                TheoryErrors::Adaptive => Some(1.0),
+                TheoryErrors::Rfit | TheoryErrors::External => None,
+            };
             source.role = match (treatment, gaussian) {
                 (TheoryErrors::External, _) => Role::External,
                 (TheoryErrors::Rfit, Role::Gaussian(_)) => Role::Rfit,

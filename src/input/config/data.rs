@@ -285,6 +285,9 @@ pub struct ErrorSource {
     pub proportional: bool,
     /// The role of a theory error if it is taken as Gaussian. Any other error has none.
     pub theory: Option<Role>,
+    /// Whether its values are Asimov data.
+    #[serde(skip)]
+    pub is_projected: bool,
     /// The range of its bias in units of its size, if the fit takes it as a symmetric error about the middle of that.
     #[serde(skip)]
     pub centred_range: Option<f64>,
@@ -300,6 +303,7 @@ impl ErrorSource {
             role: Role::Gaussian(None),
             proportional: false,
             theory: None,
+            is_projected: false,
             centred_range: None,
         }
     }

@@ -94,7 +94,8 @@ pub fn by_theory_treatment(record: &Record) -> Table {
         table.column(number::level(level) + " CL", Align::Left);
     }
     for (scan, treatment) in shown {
-        let best = scan.best.iter().flatten().next();
+        // The errors belong to one solution, which must not stand for others as good.
+        let best = if let [only] = &scan.best[..] { only.first() } else { None };
         let value = optional(best.zip(scan.split_error), |(&best, error)| with_split_error(best, error));
         let mut row = cells![record.symbol_and_unit(&scan.over[0]), treatment.title(), value];
         let rounding = Rounding::of_ranges(all_ranges(&scan.intervals));

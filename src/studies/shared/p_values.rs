@@ -35,6 +35,10 @@ pub fn allow_for_theory_errors(fitted: &FittedModel, fit: &mut Fit, notes: &mut 
         solution.errors.retain(|name, _| solution.split_errors.contains_key(name));
         solution.intervals.clear();
     }
+    // The fit of `external` knows nothing of the correlations that the biases make.
+    if biased.kind() == TheoryErrors::External {
+        fit.correlation = None;
+    }
     if fit.ndof == 0 {
         return Ok(());
     }

@@ -265,3 +265,41 @@ settings: {theory_errors: external}
 scans: {c9: {over: c9}}");
     assert_warns(&record, "edge at 2.5 and 2.7");
 }
+
+#[test]
+fn the_adaptive_treatment_has_no_range_to_set() {
+    let record = run(&format!("{LOPSIDED}settings: {{theory_errors: adaptive, theory_range: 2}}"));
+    assert_close(record.fit.unwrap().solutions[0].values["v"], 4.3, 1e-9);
+}
+
+#[test]
+fn asimov_data_are_centred_on_their_truth_under_every_treatment() {
+    let dir = folder_with(LOPSIDED);
+    for treatment in ["rfit", "nuisance"] {
+        let record =
+            run_line(&dir, &format!("theory my.yaml v --asimov-at v=4 --theory-errors {treatment}")).json();
+        for scan in record["scans"].as_object().unwrap().values() {
+            assert_close(number(scan, "best/0/0"), 4.0, 1e-4);
+        }
+        let low = number(&record, "scans/v_gaussian/intervals/0/ranges/0/low");
+        assert_close(low, 4.0 - 0.15_f64.hypot(0.3), 1e-4);
+    }
+}
+
+/// The background has the bias +0.8 and the signal −0.8, so the median limit is 1.6 + 1.96, whatever the excess is.
+#[test]
+fn expected_limits_from_toys_keep_a_theory_range() {
+    let dir = folder_with(
+        "
+parameters: {s: {range: [0, 20]}}
+measurements: {m: {errors: [stat, theory], rfit: [theory], values: {s: 3 ± 1 ± 0.8}}}",
+    );
+    let record =
+        run_line(&dir, "scan my.yaml s --range 0:8 --points 17 --method cls --toys 4000 --levels 95%").json();
+    assert_close(number(&record, "scans/*/expected/2/limits/0"), 3.56, 0.1);
+    assert_says(
+        &run_line(&dir, "scan my.yaml s --flat-prior 0.9 --theory-errors external"),
+        2,
+        "flat priors",
+    );
+}

@@ -11,7 +11,10 @@ use flavfit_input::warning::{Code, Warnings};
 
 use super::method::{Ensemble, Evaluated, FEWEST_BEYOND, PValue, PValueMethod, TestPoint};
 use super::plugin::Plugin;
-use crate::toys::{ToyCounts, ToyFitter};
+use crate::fit::FittedModel;
+use crate::likelihood::{Objective, asimov_data};
+use crate::minimize::{Cost, Point, lowest_nearby};
+use crate::toys::{Background, ToyCounts, ToyFitter};
 
 /// The standard deviations of the background at which expected limits are given.
 pub const BANDS: RangeInclusive<i32> = -2..=2;
@@ -22,6 +25,9 @@ const SIGNAL: usize = 0;
 /// The index of the ensemble that is drawn with the background alone.
 const BACKGROUND: usize = 1;
 
+/// The index of the ensemble with the tested signal that serves the expected limits, if the model has theory ranges.
+const EXPECTED_SIGNAL: usize = 2;
+
 /// The error of a quantile is taken from those this many standard errors to either side. One would often fall in the
 /// same bin, or at the same count.
 const QUANTILE_REACH: f64 = 2.0;
@@ -31,12 +37,25 @@ const QUANTILE_REACH: f64 = 2.0;
 const FEWEST_IN_BAND: f64 = 3.0;
 
 /// The method with two ensembles of toys, one with the tested signal and one without any.
-pub struct Cls {
-    /// Whether the data are discrete, so that the statistic takes only certain values.
-    pub is_discrete: bool,
+pub struct Cls<'c> {
+    pub fitted: &'c FittedModel,
+    /// The χ² with the parameter of interest held.
+    pub objective: &'c Objective,
 }
 
-impl Cls {
+impl Cls<'_> {
+    /// The parameters at which an experiment that saw only the `background` would draw its toys of the signal.
+    ///
+    /// The distribution of Δχ² hardly depends on a Gaussian nuisance parameter. It does on a bias within its range, which
+    /// an excess in the observed data puts at the other end than the background does.
+    fn fit_to_background(&self, point: &TestPoint, background: &Background) -> Point {
+        let data = asimov_data(self.fitted.model(), &background.point);
+        let cost = Cost { objective: self.objective, data: &data, tested: &point.tested };
+        let starts = [&background.point, point.conditional_fit()].into_iter();
+        lowest_nearby(cost, starts, point.key)
+            .map_or_else(|| point.conditional_fit().clone(), |fit| fit.point)
+    }
+
     /// The bin of the histogram from which on this `share` of the `background` toys lie.
     fn quantile_bin(&self, background: &ToyCounts, share: f64) -> Option<usize> {
         let toys = background.valid() as f64;
@@ -46,11 +65,12 @@ impl Cls {
         let from_here = background.beyond(bin) as f64;
         let from_next = background.beyond(bin + 1) as f64;
         let next_is_nearer = bin > 0 && from_next > 0.0 && wanted - from_next < from_here - wanted;
-        Some(if next_is_nearer && !self.is_discrete { bin + 1 } else { bin })
+        let is_discrete = self.fitted.model().properties.is_discrete();
+        Some(if next_is_nearer && !is_discrete { bin + 1 } else { bin })
     }
 }
 
-impl PValueMethod for Cls {
+impl PValueMethod for Cls<'_> {
     fn ensembles(&self, fitter: &ToyFitter, point: &TestPoint) -> Vec<Ensemble> {
         let mut ensembles = Plugin.ensembles(fitter, point);
         if let Some(background) = &point.background {
@@ -60,6 +80,14 @@ impl PValueMethod for Cls {
                 // The quantiles of the background are read from its counts.
                 takes_weights: false,
             });
+            if self.fitted.model().has_theory_ranges() {
+                let Ensemble { noise, takes_weights, .. } = ensembles[SIGNAL];
+                ensembles.push(Ensemble {
+                    truth: self.fit_to_background(point, background),
+                    noise,
+                    takes_weights,
+                });
+            }
         }
         ensembles
     }
@@ -71,7 +99,7 @@ impl PValueMethod for Cls {
     /// The CLs of data whose statistic lies at a quantile of the background's toys. Its error includes that
     /// of the quantile.
     fn expected(&self, point: &Evaluated, sigma: i32) -> Option<PValue> {
-        let signal = point.counts.get(SIGNAL)?;
+        let signal = point.counts.get(EXPECTED_SIGNAL).or(point.counts.get(SIGNAL))?;
         let background = point.counts.get(BACKGROUND)?;
         let at_quantile = |share: f64, cut_error: f64| {
             let bin = self.quantile_bin(background, share)?;

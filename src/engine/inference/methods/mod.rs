@@ -19,7 +19,6 @@ pub use method::{Evaluated, FEWEST_BEYOND, PValue, PValueMethod, SignalSide, Tes
 
 /// The method that a scan or a hypothesis asks for, unless the treatment of theory errors has p-values of its own.
 pub fn chosen<'c>(options: &Calibration, dof: u32, context: &Context<'c>) -> Box<dyn PValueMethod + 'c> {
-    let is_discrete = context.fitted.model().properties.is_discrete();
     if let Some(fit) = BiasedFit::replacing_wilks(context.fitted) {
         let names = fit.names(context.interest.iter().map(|parameter| parameter.name.as_str()));
         return Box::new(biased::Biased { fit, names, objective: context.objective, dof });
@@ -29,7 +28,7 @@ pub fn chosen<'c>(options: &Calibration, dof: u32, context: &Context<'c>) -> Box
         Method::Plugin => Box::new(plugin::Plugin),
         Method::BergerBoos => Box::new(berger_boos::BergerBoos { beta: options.beta() }),
         Method::AsymptoticCls => Box::new(asymptotic_cls::AsymptoticCls::new(context)),
-        Method::Cls => Box::new(cls::Cls { is_discrete }),
+        Method::Cls => Box::new(cls::Cls { fitted: context.fitted, objective: context.objective }),
     }
 }
 

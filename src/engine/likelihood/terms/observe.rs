@@ -141,10 +141,8 @@ pub fn block_in_graph(builder: &mut Builder, named: NamedMeasurement) -> Lowered
 /// The Rfit range of one value, for biases of up to `reach` times their errors. Theory errors add linearly.
 fn theory_range(sources: &[ErrorSource], row: usize, reach: f64) -> TheoryRange {
     let ranges = || sources.iter().filter(|source| matches!(source.role, Role::Rfit));
-    TheoryRange {
-        below: reach * ranges().fold(0.0, |sum, source| sum + source.minus[row]),
-        above: reach * ranges().fold(0.0, |sum, source| sum + source.plus[row]),
-    }
+    let side = |side: usize| reach * ranges().fold(0.0, |sum, source| sum + source.fitted_sides(row)[side]);
+    TheoryRange { below: side(0), above: side(1) }
 }
 
 /// If `mean` is a bare parameter, a hard `range` on it is simply a bound, which is far cheaper than a constraint.

@@ -87,6 +87,7 @@ impl FinishingSource<'_> {
             role: Role::Shared { nuisance, relative },
             proportional: false,
             theory: None,
+            is_projected: false,
             centred_range: None,
         })
     }
@@ -118,6 +119,7 @@ impl FinishingSource<'_> {
             role: Role::Gaussian(correlation),
             proportional,
             theory: None,
+            is_projected: false,
             centred_range: None,
         })
     }
