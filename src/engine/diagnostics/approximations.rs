@@ -3,28 +3,25 @@
 use flavfit_input::warning::{Code, Warnings};
 
 use crate::fit::spread_sample;
-use crate::formula::Domain;
 use crate::formula::integration::ACCURACY;
+use crate::formula::{Domain, Expr};
 use crate::likelihood::CompiledModel;
 use crate::minimize::{Minimum, Point};
 
 /// The share of its length by which a valid range may be exceeded without a warning.
 const SLACK: f64 = 1e-3;
 
-/// Checks the model at the `minima` on which a result rests. `subject` names that result in the warnings.
+/// Checks the model at the `minima` on which a result about the `held` expressions rests.
+/// `subject` names that result in the warnings.
 pub fn check_approximations<'m>(
     compiled: &CompiledModel,
+    held: &[Expr],
     subject: &str,
     minima: impl IntoIterator<Item = &'m Minimum>,
     warnings: &mut Warnings,
 ) {
     let points: Vec<&Point> = minima.into_iter().map(|minimum| &minimum.point).collect();
-    let worst = compiled
-        .model
-        .integral_errors(&spread_sample(&points))
-        .into_iter()
-        .max_by(|(_, a), (_, b)| a.total_cmp(b));
-    if let Some((integral, error)) = worst
+    if let Some((integral, error)) = compiled.model.worst_integral(held, &spread_sample(&points))
         && error > ACCURACY
     {
         let message = format!("for {subject}, {}", integral.inaccuracy(error).one_line());

@@ -17,7 +17,8 @@ pub fn check_fit(fitted: &FittedModel, fit: &Fit, warnings: &mut Warnings, notes
     check_search(fitted, best, warnings);
     check_bounds(best, warnings);
     check_flat_directions(fitted, best, warnings, notes);
-    check_approximations(&fitted.compiled, "the best fit", [fitted.best()], warnings);
+    let quantities: Vec<_> = fitted.model().variables().values().map(|variable| variable.expr).collect();
+    check_approximations(&fitted.compiled, &quantities, "the best fit", [fitted.best()], warnings);
     check_goodness(fit, warnings);
 }
 

@@ -10,7 +10,7 @@ use super::edges::{binding_ranges, check_edges};
 use crate::fit::{FittedModel, degrees_of_freedom, flat_parameters};
 use crate::likelihood::{MOST_CHOICES, Model, Objective, ParameterOfInterest};
 use crate::minimize::{Curvature, MODEST, Minimum, SIGNIFICANT};
-use crate::scan::{ConditionalFit, Profile, ScanPoint};
+use crate::scan::{ConditionalFit, Profile, ScanPoint, held_exprs};
 
 /// The warnings about the profile of a scan, from which these intervals are `quoted`.
 pub fn check_profile(fitted: &FittedModel, profile: &Profile, quoted: &[Interval]) -> Warnings {
@@ -19,7 +19,8 @@ pub fn check_profile(fitted: &FittedModel, profile: &Profile, quoted: &[Interval
     check_failures(points, &mut warnings);
     check_lowest(fitted, profile, &mut warnings);
 
-    check_approximations(&fitted.compiled, "an interval", profile.minima_inside(), &mut warnings);
+    let held = held_exprs(fitted, &profile.interest);
+    check_approximations(&fitted.compiled, &held, "an interval", profile.minima_inside(), &mut warnings);
 
     if let Some(line) = profile.line() {
         check_edges(fitted, profile, line, quoted, &mut warnings);
@@ -94,7 +95,13 @@ pub fn check_hypothesis(
         }
         return Ok(warnings);
     };
-    check_approximations(&fitted.compiled, "its fit", [best], &mut warnings);
+    check_approximations(
+        &fitted.compiled,
+        &held_exprs(fitted, &fit.interest),
+        "its fit",
+        [best],
+        &mut warnings,
+    );
     warnings.about(Code::EdgeAtBound, binding_ranges(fitted, &fit.objective, &fit.tested, best), |names| {
         format!("its Δχ² is raised by the range of {names}; if that range is not physical, widen it")
     });

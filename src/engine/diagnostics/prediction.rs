@@ -6,6 +6,7 @@ use flavfit_input::warning::Warnings;
 
 use super::conditional::check_profile;
 use crate::fit::{FittedModel, constant_value};
+use crate::formula::integration::Urgency;
 use crate::inference;
 use crate::scan::Profile;
 
@@ -24,7 +25,7 @@ impl CheckedPrediction {
         let mut fitted = fitted.clone();
         let mut profile = inference::whole_profile(&fitted, name, levels)?;
         let has_lower_minimum = profile.lowest().map_or(Ok(false), |lowest| fitted.adopt(lowest))?;
-        if has_lower_minimum || fitted.cover(profile.minima_inside())? {
+        if has_lower_minimum || fitted.cover(profile.minima_inside(), Urgency::Wanted)? {
             profile = inference::whole_profile(&fitted, name, levels)?;
         }
         Self::of_profile(&fitted, &profile)
@@ -40,6 +41,7 @@ impl CheckedPrediction {
 
     /// The prediction that a whole `profile` gives.
     pub fn of_profile(fitted: &FittedModel, profile: &Profile) -> Result<Self> {
+        profile.check_integrals_inside(fitted)?;
         let mut of_method = Warnings::default();
         let prediction = inference::prediction(fitted, profile, &mut of_method)?;
         let mut warnings = check_profile(fitted, profile, &prediction.intervals);

@@ -98,12 +98,16 @@ impl FittedModel {
 
     /// Makes the integrals accurate at the `minima` of some conditional fits too. If that takes finer rules, the model is
     /// fitted again, which outdates those minima. Says whether it was.
-    pub fn cover<'m>(&mut self, minima: impl IntoIterator<Item = &'m Minimum>) -> Result<bool> {
+    pub fn cover<'m>(
+        &mut self,
+        minima: impl IntoIterator<Item = &'m Minimum>,
+        urgency: Urgency,
+    ) -> Result<bool> {
         if self.model().scope.integrals.is_empty() {
             return Ok(false);
         }
         let points: Vec<&Point> = minima.into_iter().map(|minimum| &minimum.point).collect();
-        let accuracy = Accuracy { tolerance: ACCURACY, urgency: Urgency::Wanted };
+        let accuracy = Accuracy { tolerance: ACCURACY, urgency };
         let compiled =
             self.compiled.with_accurate_integrals(&spread_sample(&points), accuracy, &self.control)?;
         if Arc::ptr_eq(&compiled, &self.compiled) {

@@ -124,8 +124,9 @@ impl Constraint {
         scales: Scales,
         index: usize,
         tested: Expr,
+        measured_jumps: &[Id],
     ) -> Vec<Self> {
-        let (expr, sides) = Self::sides(graph, variable.expr, scales);
+        let (expr, sides) = Self::sides(graph, variable.expr, scales, measured_jumps);
         let offset = graph.add(expr, -tested);
         let period = variable.domain.period();
         let residual = period.map_or(offset, |period| graph.wrap(offset, period));
@@ -162,7 +163,7 @@ impl Constraint {
     }
 
     /// `expr` with its choices made by the weights of some constraints, and those constraints.
-    fn sides(graph: &mut Graph, expr: Expr, scales: Scales) -> (Expr, Vec<Self>) {
+    fn sides(graph: &mut Graph, expr: Expr, scales: Scales, measured_jumps: &[Id]) -> (Expr, Vec<Self>) {
         let count = scales.tests.iter().take_while(|scale| **scale > 0.0).count();
         if count == 0 {
             return (expr, Vec::new());
@@ -171,7 +172,11 @@ impl Constraint {
         let switches: Vec<Expr> = weights.iter().map(|&weight| Expr::of(weight)).collect();
         let piecewise = graph.piecewise(expr, &switches);
         let jumps = graph.jumps([expr]);
-        let are_jumps: Vec<bool> = graph.choices(expr).iter().map(|test| jumps.contains(test)).collect();
+        let is_jump = |test: &Id| {
+            jumps.contains(test)
+                || measured_jumps.iter().any(|&measured| graph.are_same_test(*test, measured))
+        };
+        let are_jumps: Vec<bool> = graph.choices(expr).iter().map(is_jump).collect();
         let mut sides = Vec::new();
         for (index, test) in piecewise.tests.into_iter().enumerate() {
             sides.push(Self::side(graph, weights[index], test, scales.tests[index], are_jumps[index]));

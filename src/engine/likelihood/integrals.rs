@@ -4,12 +4,13 @@
 use std::sync::Arc;
 
 use flavfit_input::error::{Error, Result};
+use rustc_hash::FxHashSet;
 
 use super::compiled::CompiledModel;
 use super::model::Model;
 use crate::control::Control;
 use crate::formula::integration::{Context, Integral, Urgency};
-use crate::formula::{Columns, Id};
+use crate::formula::{Columns, Expr, Id};
 
 /// The rows that each point but the first checks, and that get a thorough look at the first. The points take turns, so
 /// that they do not all check the same rows.
@@ -33,6 +34,23 @@ impl Model {
             integral.errors(self.graph(), &rule, &contexts).into_iter().fold(0.0, f64::max)
         };
         self.scope.integrals.iter().map(|integral| (integral, largest_error(integral))).collect()
+    }
+
+    /// The integral with the largest error at any of `points`, with that error, among those that χ² or the `held`
+    /// expressions use.
+    pub fn worst_integral(&self, held: &[Expr], points: &[impl AsRef<[f64]>]) -> Option<(&Integral, f64)> {
+        if self.scope.integrals.is_empty() {
+            return None;
+        }
+        let means = self.observations.iter().map(|observation| observation.mean);
+        let exprs = means.chain(self.constrained()).chain(held.iter().copied());
+        let nodes: FxHashSet<Id> =
+            self.graph().postorder(exprs.map(|expr| expr.node), |_| false).into_iter().collect();
+        // A term that is summed outside the graph may use any.
+        let has_sums = self.terms.iter().any(|term| term.sums().into_iter().next().is_some());
+        let mut errors = self.integral_errors(points);
+        errors.retain(|(integral, _)| has_sums || integral.sums.iter().any(|sum| nodes.contains(sum)));
+        errors.into_iter().max_by(|(_, a), (_, b)| a.total_cmp(b))
     }
 
     /// The uses of an `integral` at some `points`. The first has every row.

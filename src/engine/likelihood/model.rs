@@ -111,8 +111,10 @@ impl Model {
 
     /// The tests at which the predictions of listed values may jump, unless there are too many to fit piece by piece.
     pub fn measured_jumps(&self) -> Vec<Id> {
-        let listed = self.observations.iter().filter(|observation| !observation.shares_formula);
-        let jumps = self.graph().jumps(listed.map(|observation| observation.prediction));
+        let listed = || self.observations.iter().filter(|observation| !observation.shares_formula);
+        let mut jumps = self.graph().jumps(listed().map(|observation| observation.prediction));
+        let not_periodic = listed().filter(|observation| observation.period.is_none());
+        jumps.extend(self.graph().branch_cuts(not_periodic.map(|observation| observation.prediction)));
         let parameters = self.parameter_inputs();
         let is_of_parameters = |&test: &Id| {
             self.graph().inputs_of([Expr::of(test)]).iter().all(|input| parameters.contains(input))

@@ -1,5 +1,6 @@
 //! A list of fits of one objective: where each starts, and then where it ended.
 
+use std::iter::successors;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -9,6 +10,9 @@ use super::minimum::{Minimum, Point, Status};
 use super::options::FitOptions;
 use crate::formula::LANES;
 use crate::likelihood::{DataSet, Objective};
+
+/// A width below this share of a parameter's value is confirmed by values of χ².
+const SUSPECT_WIDTH: f64 = 1e-9;
 
 /// A list of fits of one objective. Each fit has a row: a point, a data set and the tested values. Fitting overwrites
 /// the point.
@@ -156,7 +160,26 @@ impl Cost<'_> {
             let at = objective.sparsity.diagonal(i);
             widths[parameter] =
                 outputs.gauss_newton[at][0].max(outputs.second_order[at][0].abs()).sqrt().recip();
+            if widths[parameter] < SUSPECT_WIDTH * point[parameter].abs() {
+                let merit = outputs.merit[0];
+                widths[parameter] = widths[parameter].max(self.free_step(point, parameter, stiffness, merit));
+            }
         }
         widths
+    }
+
+    /// The longest of some steps of a `parameter` that change the `merit` at `point` by less than 1, or else zero. A root
+    /// of zero has a huge derivative even where it stays zero, so only values show how far a parameter can move.
+    fn free_step(self, point: &[f64], parameter: usize, stiffness: f64, merit: f64) -> f64 {
+        let is_free = |step: f64| {
+            let mut moved = point.to_vec();
+            moved[parameter] += step;
+            let registers = self.objective.evaluate(&moved, self.data, self.tested, stiffness);
+            (self.objective.outputs(&registers).merit[0] - merit).abs() < 1.0
+        };
+        let shares =
+            successors(Some(SUSPECT_WIDTH), |share| Some(10.0 * share)).take_while(|&share| share < 1.0);
+        let steps = shares.map(|share| share * point[parameter].abs());
+        steps.take_while(|&step| is_free(step) || is_free(-step)).last().unwrap_or(0.0)
     }
 }

@@ -48,6 +48,8 @@ const CLOSE: f64 = 1e-3;
 const SHARE_OF_DIVISOR: f64 = 1e-5;
 /// A fit gives up once that share has not fallen for so many stages.
 const STAGES_IN_PROPORTION: u8 = 2;
+/// A penalty within the margin of a jump that is far above what any pull of the data leaves there.
+const PRESSED: f64 = 1.0;
 /// The most stages: more than the weights can take to grow from the weakest to a hopeless one, twice over.
 const STAGES: u8 = 24;
 
@@ -257,7 +259,8 @@ impl Lagrangian {
             let [shift, weight] = [2 * index, 2 * index + 1].map(|control| controls[control][lane]);
             // The side of a jump has no multiplier, and only grows stiffer until its margin holds the fit back.
             if constraint.margin > 0.0 {
-                controls[2 * index + 1][lane] *= if is_across(residual, weight) { GROWTH } else { 1.0 };
+                controls[2 * index + 1][lane] *=
+                    if is_across(residual, shift, weight) { GROWTH } else { 1.0 };
                 continue;
             }
             let cost = weight * weight * residual.abs() * (residual.abs() + shift.abs());
@@ -301,7 +304,7 @@ fn assess_and_lower_barriers(
             continue;
         }
         if constraint.margin > 0.0 {
-            if !is_across(residual, weight) {
+            if !is_across(residual, shift, weight) {
                 continue;
             }
             end.is_across_jump = true;
@@ -327,8 +330,8 @@ fn assess_and_lower_barriers(
     end
 }
 
-/// Whether a formula makes another choice than the side with this `residual` and `weight` does. A test of zero chooses as
-/// a negative one.
-fn is_across(residual: f64, weight: f64) -> bool {
-    residual > 0.0 || (residual == 0.0 && weight > 0.0)
+/// Whether a formula makes another choice than the side with this `residual`, `shift` and `weight` does. A test of zero
+/// chooses as a negative one. A fit that another constraint presses hard against the jump counts as across it.
+fn is_across(residual: f64, shift: f64, weight: f64) -> bool {
+    residual > 0.0 || (residual == 0.0 && weight > 0.0) || (weight * (residual + shift)).powi(2) > PRESSED
 }

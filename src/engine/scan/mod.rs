@@ -12,6 +12,7 @@
 mod axis;
 mod conditional;
 mod contour;
+mod integrals;
 mod interval;
 mod layout;
 mod line;
@@ -33,6 +34,7 @@ mod zoom;
 pub use axis::{Axis, linspace, ranks, read_axes, rising};
 pub use conditional::{ConditionalFit, Extreme};
 pub use contour::Field;
+pub use integrals::held_exprs;
 pub use interval::{Edge, ranges_between};
 pub use line::Line;
 pub use point::ScanPoint;

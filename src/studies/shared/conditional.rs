@@ -6,6 +6,7 @@
 
 use flavfit_engine::diagnostics::CheckedPrediction;
 use flavfit_engine::fit::FittedModel;
+use flavfit_engine::formula::integration::Urgency;
 use flavfit_engine::inference;
 use flavfit_engine::minimize::Minimum;
 use flavfit_engine::scan::{ConditionalFit, Profile};
@@ -78,17 +79,19 @@ impl ConditionalFits {
         for (done, spec) in plan.scans.values().enumerate() {
             control.report("profiles", done as u64, plan.scans.len() as u64)?;
             let fitted = subsets.for_scan(spec)?;
-            let profile = inference::scan_profile(fitted, spec)?;
+            let mut profile = inference::scan_profile(fitted, spec)?;
             self.adopt_if_lower(fitted, profile.lowest())?;
-            self.cover(fitted, profile.minima_inside())?;
+            self.refine_integrals(|| profile.outdates(fitted))?;
+            profile.withdraw_inaccurate(fitted)?;
             self.profiles.push(profile);
         }
         let fitted = subsets.whole_mut();
         for (done, spec) in plan.hypotheses.values().enumerate() {
             control.report("hypotheses", done as u64, plan.hypotheses.len() as u64)?;
-            let fit = ConditionalFit::of_formulas(fitted, &spec.fix)?;
+            let mut fit = ConditionalFit::of_formulas(fitted, &spec.fix)?;
             self.adopt_if_lower(fitted, fit.minima.first())?;
-            self.cover(fitted, fit.minima.first())?;
+            self.refine_integrals(|| fitted.cover(fit.minima.first(), Urgency::Wanted))?;
+            fit.withdraw_inaccurate(fitted);
             self.hypotheses.push(fit);
         }
         let names = &plan.predictions.names;
@@ -107,19 +110,15 @@ impl ConditionalFits {
         }
         let profile = inference::whole_profile(fitted, name, levels)?;
         self.adopt_if_lower(fitted, profile.lowest())?;
-        self.cover(fitted, profile.minima_inside())?;
+        self.refine_integrals(|| fitted.cover(profile.minima_inside(), Urgency::Wanted))?;
         let CheckedPrediction { prediction, warnings } = CheckedPrediction::of_profile(fitted, &profile)?;
         self.warnings.append(warnings.of(&format!("prediction of `{name}`")));
         Ok(prediction)
     }
 
-    /// Stops the attempt if the integrals were too coarse at any of the `minima`, and have been refined.
-    fn cover<'m>(
-        &self,
-        fitted: &mut FittedModel,
-        minima: impl IntoIterator<Item = &'m Minimum>,
-    ) -> Result<(), Stop> {
-        if self.refinements < MOST_REFINEMENTS && fitted.cover(minima)? {
+    /// Stops the attempt if `refine` finds the integrals too coarse, and has made them finer.
+    fn refine_integrals(&self, refine: impl FnOnce() -> Result<bool>) -> Result<(), Stop> {
+        if self.refinements < MOST_REFINEMENTS && refine()? {
             return Err(Stop::FinerIntegrals);
         }
         Ok(())

@@ -140,3 +140,23 @@ parameters: {a: {range: [0, 1]}}
 measurements: {m: {values: {'integral(max(0, cos(x) - a), x, -pi, pi)': 0.6848532564 ± 0.01}}}");
     assert_close(record.fit.unwrap().solutions[0].values["a"], 0.5, 1e-6);
 }
+
+/// The integral is G/(G² + m²). Small values need a small G, where no rule follows the oscillations.
+#[test]
+fn a_scan_point_is_right_or_failed_where_an_integral_oscillates() {
+    let scan = |formula: &str| {
+        let record = run(&format!(
+            "
+parameters: {{m: {{range: [0, 10]}}, G: {{range: [0.001, 2]}}}}
+quantities: {{T: '{formula}'}}
+measurements: {{m: {{values: {{m: 2 ± 0.5, G: 0.3 ± 0.1}}}}}}
+scans: {{T: {{over: T, range: [0.001, 0.401], points: 21}}}}"
+        ));
+        record.scans["T"].delta_chi2.clone()
+    };
+    let numerical = scan("integral(exp(-G * t) * cos(m * t), t, 0, inf)");
+    assert!(numerical.iter().flatten().count() >= 19);
+    for (numerical, exact) in numerical.into_iter().zip(scan("G / (G^2 + m^2)")) {
+        assert_close(numerical.or(exact).unwrap(), exact.unwrap(), 1e-3);
+    }
+}

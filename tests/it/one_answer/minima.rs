@@ -75,3 +75,39 @@ measurements: {m: {values: {m: 1.05 ± 0.1, g: 1 ± 0.1, rate: 1.1 ± 0.1}}}
 hypotheses: {point: {fix: {product: 0.6}}}");
     assert_close(record.hypotheses["point"].delta_chi2.unwrap(), 16.5, 2e-3);
 }
+
+/// With x12 = 0, x is a root of zero for any y12, and only the pulls of x and of the sine are left.
+#[test]
+fn a_root_that_stays_zero_is_no_rounding() {
+    for seed in 1..=3 {
+        let record = run(&format!(
+            "
+parameters: {{x12: {{range: [0, 0.02]}}, y12: {{range: [0, 0.02]}}, phi: {{range: [-180, 180], unit: deg, periodic: true}}}}
+quantities:
+  D: sqrt((x12^2 + y12^2)^2 - 4 * x12^2 * y12^2 * sin(phi)^2)
+  x: sqrt((x12^2 - y12^2 + D) / 2)
+  y: sign(cos(phi)) * sqrt((y12^2 - x12^2 + D) / 2)
+measurements: {{m: {{values: {{x: 0.005 ± 0.001, y: 0.0009 ± 0.001, x12 * sin(phi): 0.0014 ± 0.001}}}}}}
+hypotheses: {{point: {{fix: {{x12: 0}}}}}}
+settings: {{seed: {seed}}}"
+        ));
+        assert_close(record.hypotheses["point"].delta_chi2.unwrap(), 25.0 + 1.4 * 1.4, 1e-3);
+    }
+}
+
+/// The maximum turns where the third value jumps. The lowest fit with a = 0.5 is linear, and gives 5.227.
+#[test]
+fn a_kink_of_the_held_quantity_may_be_a_jump_of_a_measured_one() {
+    let record = run("
+parameters: {a: {range: [-2, 2]}, b: {range: [-2, 2]}, c: {range: [-2, 2]}}
+quantities: {q: 'max(a, b)'}
+measurements:
+  m:
+    values:
+      max(abs(a), abs(b)) + c: 0.6018 ± 0.1
+      min(a, c) - b: 0.1349 ± 0.15
+      if(a > b, a + c, 0.5 * b - c): -0.05043 ± 0.1
+      a + b: 0.01358 ± 0.3
+hypotheses: {point: {fix: {q: 0.5}}}");
+    assert_close(record.hypotheses["point"].delta_chi2.unwrap(), 5.227, 2e-3);
+}

@@ -41,13 +41,34 @@ impl Graph {
             .collect()
     }
 
+    /// The distinct imaginary parts at whose zeros a phase in any of `exprs` jumps by a turn, unless that is only the
+    /// argument of a sine or a cosine.
+    pub fn branch_cuts(&self, exprs: impl IntoIterator<Item = Expr>) -> IndexSet<Id> {
+        let is_periodic = |id: Id| matches!(self.node(id), Node::Unary(Unary::Sin | Unary::Cos, _));
+        let cut_of = |id: Id| if let Node::Atan2 { y, .. } = *self.node(id) { Some(y) } else { None };
+        self.postorder(exprs.into_iter().map(|expr| expr.node), is_periodic)
+            .into_iter()
+            .filter_map(cut_of)
+            .collect()
+    }
+
     /// Whether a node is a choice whose branches need not meet. Those of `min` and `max` do, since their test is the
-    /// difference of the branches. Sums are expanded from the last node down, until all of that has cancelled.
+    /// difference of the branches.
     pub fn is_jump(&self, id: Id) -> bool {
         let Node::Select { test, yes, no } = *self.node(id) else { return false };
+        !self.cancels(&[(test, 1.0), (yes, -1.0), (no, 1.0)])
+    }
+
+    /// Whether two tests are equal, or opposite.
+    pub fn are_same_test(&self, first: Id, second: Id) -> bool {
+        [1.0, -1.0].into_iter().any(|sign| self.cancels(&[(first, 1.0), (second, sign)]))
+    }
+
+    /// Whether a sum of these multiples of nodes vanishes. Sums are expanded from the last node down.
+    fn cancels(&self, sum: &[(Id, f64)]) -> bool {
         let mut multiples = BTreeMap::<Id, f64>::new();
         let mut products = FxHashMap::<[Id; 2], f64>::default();
-        for (node, factor) in [(test, 1.0), (yes, -1.0), (no, 1.0)] {
+        for &(node, factor) in sum {
             *multiples.entry(node).or_default() += factor;
         }
         let add = |total: &mut f64, part: f64| {
@@ -57,7 +78,7 @@ impl Graph {
             if factor == 0.0 {
                 continue;
             }
-            let Node::Sum(terms) = self.node(node) else { return true };
+            let Node::Sum(terms) = self.node(node) else { return false };
             for term in terms {
                 let total = match [term.left, term.right] {
                     [ONE, other] | [other, ONE] => multiples.entry(other).or_default(),
@@ -66,7 +87,7 @@ impl Graph {
                 add(total, factor * term.factor.0);
             }
         }
-        products.values().any(|&factor| factor != 0.0)
+        products.values().all(|&factor| factor == 0.0)
     }
 
     /// `expr` with each of its [choices](Self::choices) made by the sign of one of the `switches`. Where a switch

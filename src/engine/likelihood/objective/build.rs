@@ -77,6 +77,7 @@ impl Merit {
         let stated = constraints.len()..constraints.len() + model.constraints.len();
         constraints.extend(model.constraints.iter().map(Constraint::stated));
         let mut fixed = Vec::new();
+        let jumps = if interest.is_empty() { Vec::new() } else { model.measured_jumps() };
         for (index, &(variable, scales)) in interest.iter().enumerate() {
             // A parameter is simply set, unless another parameter of interest has done so or its period differs.
             let parameter = model.parameter(variable.expr).filter(|&parameter| {
@@ -90,13 +91,21 @@ impl Merit {
                 let graph = &mut Arc::make_mut(&mut derivatives).graph;
                 let tested = graph.input(false);
                 inputs.push(tested);
-                constraints.extend(Constraint::holding(graph, variable, scales, index, Expr::of(tested)));
+                constraints.extend(Constraint::holding(
+                    graph,
+                    variable,
+                    scales,
+                    index,
+                    Expr::of(tested),
+                    &jumps,
+                ));
             }
         }
         let held = || interest.iter().zip(&fixed).filter(|(_, fixed)| fixed.is_none()).map(|(held, _)| held);
         if let Some((_, scales)) = held().next() {
-            for (test, scale) in model.measured_jumps().into_iter().zip(scales.measured_jumps) {
-                if held().all(|(variable, _)| !model.graph().choices(variable.expr).contains(&test)) {
+            for (test, scale) in jumps.into_iter().zip(scales.measured_jumps) {
+                let mut choices = held().flat_map(|(variable, _)| model.graph().choices(variable.expr));
+                if !choices.any(|choice| model.graph().are_same_test(choice, test)) {
                     let graph = &mut Arc::make_mut(&mut derivatives).graph;
                     constraints.push(Constraint::beside_jump(graph, test, scale));
                 }
