@@ -157,9 +157,10 @@ fn check_regularity(on_bound: Vec<&str>, without_effect: Vec<&str>, warnings: &m
 /// end, a band has more degrees of freedom than along its sides.
 fn check_end_of_band(fitted: &FittedModel, fit: &ConditionalFit, minimum: &Minimum, warnings: &mut Warnings) {
     let curvature = Curvature::at(fitted.cost(&fit.objective, &fit.tested), &minimum.point);
+    let constrained = fitted.model().parameters_of(fitted.model().constrained());
     let has_stopped = |&(k, _): &(usize, &str)| {
         let is_pressed = curvature.inward.iter().any(|step| step[k] != 0.0);
-        let is_stationary = curvature.rank(|other| other == k) == 0;
+        let is_stationary = !constrained.contains(&k) && curvature.rank(|other| other == k) == 0;
         fit.objective.free.contains(&k) && fitted.curvature.is_flat(k) && (is_pressed || is_stationary)
     };
     let stopped = fitted.model().config_parameters().filter(has_stopped).map(|(_, name)| name);

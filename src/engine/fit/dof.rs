@@ -130,8 +130,10 @@ impl<'n> HeldNames<'n> {
             *self.confined[parameter]
                 .get_or_init(|| is_confined(self.fitted, parameter, self.widths[parameter]))
         };
-        // The place of a step has no derivative, and is measured all the same. So is anything else that moves χ² from afar.
-        if self.fitted.curvature.width(parameter) == 0.0 && self.parameters.contains(&parameter) {
+        // The place of a step has no derivative, and is measured all the same.
+        let has_derivative_at =
+            |point: Vec<f64>| self.fitted.free_cost().widths(&point)[parameter].is_finite();
+        if self.parameters.contains(&parameter) && !self.trial_points().any(has_derivative_at) {
             return is_confined();
         }
         // The ranges of the names themselves only cut a band short, and leave its Δχ² as it is.

@@ -39,7 +39,7 @@ pub use no_solution::{no_solution, random_points};
 pub use pulls::pulls;
 pub use rank::{flat_parameters, rank};
 pub use refit::SearchDepth;
-pub use scales::{interest, variables_of};
+pub use scales::{interest, scale, variables_of};
 pub use seeds::{Seed, region_sample, seeds};
 pub use singular::{across_singularities, vanishing_moduli};
 pub use spectra::spectra;

@@ -1,7 +1,7 @@
 //! The typical sizes of a parameter or a quantity near the best fit, from finite steps of one standard deviation.
 
 use super::best::FittedModel;
-use crate::formula::{Domain, Expr, Id, Kind, Variable};
+use crate::formula::{Expr, Id, Variable};
 use crate::likelihood::{ParameterOfInterest, Scales};
 
 /// Just under one standard deviation, since a step of exactly that lands on the pole of 1/x for x = 1 ± 1.
@@ -62,13 +62,7 @@ fn test_scales<const MOST: usize>(fitted: &FittedModel, tests: &[Id]) -> [f64; M
     let mut scales = [0.0; MOST];
     if tests.len() <= MOST {
         for (entry, &test) in scales.iter_mut().zip(tests) {
-            let variable = Variable {
-                expr: Expr::of(test),
-                domain: Domain::ALL,
-                kind: Kind::Quantity,
-                in_degrees: false,
-            };
-            *entry = scale(fitted, variable);
+            *entry = scale(fitted, Variable::unbounded(Expr::of(test)));
         }
     }
     scales
@@ -91,9 +85,7 @@ fn typical_divisor(fitted: &FittedModel, variable: Variable) -> f64 {
         return 0.0;
     }
     let values = model.evaluator(&divisors).evaluate(&fitted.best().point);
-    let typical = |(expr, value): (Expr, f64)| {
-        value.hypot(scale(fitted, Variable { expr, domain: Domain::ALL, ..variable }))
-    };
+    let typical = |(expr, value): (Expr, f64)| value.hypot(scale(fitted, Variable::unbounded(expr)));
     divisors.into_iter().zip(values).map(typical).product()
 }
 
@@ -105,7 +97,7 @@ pub fn interest(fitted: &FittedModel, name: &str) -> ParameterOfInterest {
     // The error keeps a modulus from vanishing.
     let typical_modulus = |parts: [Expr; 2]| {
         let values = model.evaluator(&parts).evaluate(best);
-        let errors = parts.map(|expr| scale(fitted, Variable { expr, domain: Domain::ALL, ..variable }));
+        let errors = parts.map(|expr| scale(fitted, Variable::unbounded(expr)));
         values[0].hypot(values[1]).hypot(errors[0].min(errors[1]))
     };
     let modulus: f64 = model.graph().phases_of(variable.expr).into_iter().map(typical_modulus).product();

@@ -10,7 +10,7 @@ use flavfit_input::error::Result;
 use super::best::FittedModel;
 use super::scales::scale;
 use super::seeds::{Seed, as_seeds};
-use crate::formula::{Domain, Expr, Kind, Singularity, Variable};
+use crate::formula::{Expr, Singularity, Variable};
 use crate::likelihood::{Objective, Scales};
 use crate::minimize::starts::{mutated, random};
 use crate::minimize::{FitOptions, Fits, Minimum, Point, by_chi2};
@@ -40,7 +40,7 @@ pub fn across_singularities(
     for singularity in fitted.model().graph().singularities(variable.expr) {
         let Singularity::Zero(divisor) = singularity else { continue };
         let Some(scales) = scales_near_zero(fitted, divisor, max_delta_chi2) else { continue };
-        let objective = fitted.compiled.conditional_on(&[(unbounded_quantity(divisor), scales)])?;
+        let objective = fitted.compiled.conditional_on(&[(Variable::unbounded(divisor), scales)])?;
         let starts: Vec<Point> = fitted.solutions().into_iter().take(STARTS).collect();
         let either_side = [-BESIDE, BESIDE].map(|sigmas| vec![sigmas * scales.error]);
         minima.extend(lowest_at(fitted, &objective, &starts, &either_side));
@@ -56,7 +56,7 @@ pub fn vanishing_moduli(fitted: &FittedModel, variable: Variable, max_delta_chi2
         let Singularity::Modulus([re, im]) = singularity else { continue };
         let Some(re_scales) = scales_near_zero(fitted, re, max_delta_chi2) else { continue };
         let Some(im_scales) = scales_near_zero(fitted, im, max_delta_chi2) else { continue };
-        let held = [(unbounded_quantity(re), re_scales), (unbounded_quantity(im), im_scales)];
+        let held = [(Variable::unbounded(re), re_scales), (Variable::unbounded(im), im_scales)];
         let objective = fitted.compiled.conditional_on(&held)?;
         let circle = circle_around_zero(BESIDE * re_scales.error.min(im_scales.error));
 
@@ -70,15 +70,10 @@ pub fn vanishing_moduli(fitted: &FittedModel, variable: Variable, max_delta_chi2
     Ok(seeds_within(fitted, variable, minima, max_delta_chi2))
 }
 
-/// Makes a part of a formula a quantity that a conditional fit can hold.
-fn unbounded_quantity(expr: Expr) -> Variable {
-    Variable { expr, kind: Kind::Quantity, domain: Domain::ALL, in_degrees: false }
-}
-
 /// The scales of `expr`, if a solution has it near enough to zero to get there within `max_delta_chi2`.
 fn scales_near_zero(fitted: &FittedModel, expr: Expr, max_delta_chi2: f64) -> Option<Scales> {
     let values = fitted.model().evaluator(&[expr]).evaluate_all(&fitted.solutions());
-    let error = scale(fitted, unbounded_quantity(expr));
+    let error = scale(fitted, Variable::unbounded(expr));
     let is_near = values.iter().any(|value| value[0].abs() < SAFETY * max_delta_chi2.sqrt() * error);
     is_near.then_some(Scales { error, value: values[0][0], ..Scales::default() })
 }

@@ -1,4 +1,4 @@
-//! The values of names at the solutions, with zero for a quantity that vanishes as far as the fit can tell.
+//! The values of names at the solutions, with zero for one that vanishes as far as the fit can tell.
 //!
 //! A fit places a minimum only to some tiny share of a standard deviation. Where a square or a root vanishes there, what
 //! is left of it would pass for a small measured value.
@@ -23,11 +23,15 @@ pub(super) fn values_at_minimum(
     point: &[f64],
 ) -> Vec<f64> {
     let mut values = program.evaluate(point);
+    let precision = |parameter: usize| {
+        let domain = fitted.compiled.objective.domains[parameter];
+        PRECISION * fitted.curvature.width(parameter).min(reach(domain, point[parameter]))
+    };
     let quantities = variables.iter().filter(|variable| variable.kind == Kind::Quantity);
     let mut neighbours = Vec::new();
     for parameter in fitted.model().parameters_of(quantities.map(|quantity| quantity.expr)) {
         let domain = fitted.compiled.objective.domains[parameter];
-        let step = PRECISION * fitted.curvature.width(parameter).min(reach(domain, point[parameter]));
+        let step = precision(parameter);
         for shift in [-step, -LONGER * step, step, LONGER * step] {
             let mut neighbour = point.to_vec();
             neighbour[parameter] = domain.fit(point[parameter] + shift);
@@ -40,12 +44,11 @@ pub(super) fn values_at_minimum(
             let [near, far] = [pair[0][index].abs(), pair[1][index].abs()];
             2.0 * value.abs() < near && LEAST_GROWTH * near < far
         };
-        if variable.kind == Kind::Quantity && around.chunks(2).any(rises_from_zero) {
-            *value = 0.0;
-        }
-    }
-    for (value, variable) in values.iter_mut().zip(variables) {
-        *value = variable.domain.wrap(*value);
+        let is_zero = match fitted.model().parameter(variable.expr) {
+            Some(parameter) => 2.0 * value.abs() < precision(parameter) && variable.domain.contains(0.0),
+            None => around.chunks(2).any(rises_from_zero),
+        };
+        *value = variable.domain.wrap(if is_zero { 0.0 } else { *value });
     }
     values
 }

@@ -19,6 +19,9 @@ const STIFFNESS: f64 = 1e3;
 /// A gradient that points to a minimum more than so many widths away is more than a converged fit leaves on a smooth χ².
 const KINK_PULL: f64 = 1e-3;
 
+/// The predictions are steep in a parameter if this share of its reach moves them by their errors.
+const STEEP: f64 = 1e-12;
+
 /// The shape of χ² around a point. Each step is a change of the whole point, fixed parameters included.
 #[derive(Debug, Clone, Default)]
 pub struct Curvature {
@@ -63,7 +66,11 @@ impl ScaledHessian {
         }
         let width_of = |i: usize| {
             let diagonal: f64 = gauss_newton[[i, i]];
-            let width = diagonal.max((diagonal + second_order[[i, i]]).abs()).sqrt().recip();
+            // At a root of zero both parts are huge, and the second would make the first look like nothing.
+            let is_steep = diagonal.sqrt() * STEEP * reaches[i] > 1.0;
+            let curvature =
+                if is_steep { diagonal } else { diagonal.max((diagonal + second_order[[i, i]]).abs()) };
+            let width = curvature.sqrt().recip();
             if width.is_normal() && width <= NO_EFFECT * reaches[i] { width } else { 0.0 }
         };
         let widths: Vec<f64> = (0..size).map(width_of).collect();

@@ -4,8 +4,6 @@ use std::cmp::Ordering;
 
 use smallvec::SmallVec;
 
-use super::options::{NEGLIGIBLE, SIGNIFICANT};
-
 use crate::likelihood::Objective;
 
 /// A value for each parameter of the model. Those of a small model need no memory of their own.
@@ -72,29 +70,4 @@ pub fn by_chi2(a: &Minimum, b: &Minimum) -> Ordering {
 /// The lowest χ² among `minima`, which is infinite if there are none.
 pub fn lowest_chi2<'m>(minima: impl IntoIterator<Item = &'m Minimum>) -> f64 {
     minima.into_iter().map(|minimum| minimum.chi2).fold(f64::INFINITY, f64::min)
-}
-
-/// A test for fits that lie so far out along a flat direction that rounding decides their χ².
-#[derive(Clone)]
-pub struct RoundingFilter<'o> {
-    objective: &'o Objective,
-    widths: Vec<f64>,
-    allowed_error: f64,
-}
-
-impl<'o> RoundingFilter<'o> {
-    /// A filter that compares with `reference`, a fit that rounding does not decide. The `widths` are those there.
-    pub fn new(objective: &'o Objective, reference: &Minimum, widths: Vec<f64>) -> Self {
-        Self {
-            objective,
-            allowed_error: (100.0 * reference.rounding_error(objective, &widths)).max(NEGLIGIBLE),
-            widths,
-        }
-    }
-
-    /// Whether a fit is far less precise than the reference, and yet not clearly below the χ² `lowest`.
-    pub fn rejects(&self, minimum: &Minimum, lowest: f64) -> bool {
-        let error = minimum.rounding_error(self.objective, &self.widths);
-        error > self.allowed_error && minimum.chi2 + error > lowest - SIGNIFICANT
-    }
 }

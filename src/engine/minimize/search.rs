@@ -5,10 +5,11 @@ use flavfit_input::error::Result;
 use super::curvature::Curvature;
 use super::fits::Cost;
 use super::levels::Chi2Levels;
-use super::minimum::{Minimum, Point, RoundingFilter, Status, by_chi2, lowest_chi2};
+use super::minimum::{Minimum, Point, Status, by_chi2, lowest_chi2};
 use super::options::{FitOptions, SIGNIFICANT, SearchOptions};
 use super::plateau::{lowest_few, off_plateaus};
 use super::polish::{polished, without_stalls};
+use super::rounding::RoundingFilter;
 use super::second_opinion::{descend_fully, second_opinion};
 use super::starts::{default_point, mutated, origin, random, share_mutated};
 use super::sweep::{Valley, dips, mirror_images, valleys};
@@ -318,7 +319,7 @@ pub(super) fn drop_rounding_limited(
     // The others are compared with the fit that is lowest even at the top of its rounding error.
     let at_worst = |end: &Minimum| end.chi2 + end.rounding_error(cost.objective, &widths);
     let reference = candidates().min_by(|a, b| at_worst(a).total_cmp(&at_worst(b))).unwrap_or(lowest).clone();
-    let filter = RoundingFilter::new(cost.objective, &reference, widths);
+    let filter = RoundingFilter::new(cost, &reference, widths);
     let given_left = ends.iter().take(given).filter(|end| !filter.rejects(end, reference.chi2)).count();
     ends.retain(|end| !filter.rejects(end, reference.chi2));
     given_left

@@ -7,8 +7,8 @@ use super::axis::{linspace, rising};
 use super::layout::{Layout, LineLayout};
 use super::point::ScanPoint;
 use super::profiler::Profiler;
-use crate::fit::{Bracketing, Seed, fit_feasible};
-use crate::formula::Domain;
+use crate::fit::{Bracketing, Seed, fit_feasible, scale};
+use crate::formula::{Domain, Expr, Variable};
 use crate::minimize::Minimum;
 
 /// No gap between points is wider than this share of the window, however coarse the grid.
@@ -25,7 +25,7 @@ pub struct Line {
     pub points: Vec<ScanPoint>,
     /// Whether refinement was stopped for taking too many points.
     pub is_unresolved: bool,
-    /// The tolerance within which a constraint counts as met, generously; zero for a parameter.
+    /// The tolerance within which a constraint counts as met, generously; zero if there is none.
     pub(super) resolution: f64,
 }
 
@@ -59,13 +59,7 @@ impl Line {
         if profiler.is_large() {
             layout = LineLayout(layout.lattice().into_iter().map(|point| values[point]).collect());
         }
-        let mut constraints = profiler.objective.constraints.iter();
-        let resolution = match constraints.rfind(|constraint| !constraint.is_aid()) {
-            Some(constraint) if profiler.quantity.is_some() => {
-                CONSTRAINT_RESOLUTION * constraint.first_scale()
-            }
-            _ => 0.0,
-        };
+        let resolution = CONSTRAINT_RESOLUTION * constrained_scale(profiler);
         let points = layout.0.iter().map(|&value| ScanPoint::new(&[value])).collect();
         let mut line = Self { points, is_unresolved: false, resolution };
         profiler.start(&mut line.points, &layout)?;
@@ -186,5 +180,20 @@ impl Line {
 
     pub(super) fn layout(&self) -> LineLayout {
         LineLayout(self.points.iter().map(|point| point.tested[0]).collect())
+    }
+}
+
+/// About one standard deviation of the scanned name if constraints decide which values it reaches, or else zero.
+fn constrained_scale(profiler: &Profiler) -> f64 {
+    let Profiler { fitted, objective, .. } = *profiler;
+    match (objective.constraints.iter().rfind(|constraint| !constraint.is_aid()), objective.fixed[0]) {
+        (None, _) => 0.0,
+        (Some(holding), None) => holding.first_scale(),
+        (Some(_), Some(parameter)) => {
+            let parameter = &fitted.model().parameters[parameter];
+            let variable =
+                Variable { domain: parameter.domain, ..Variable::unbounded(Expr::of(parameter.input)) };
+            scale(fitted, variable)
+        }
     }
 }

@@ -44,7 +44,7 @@ impl<'a> Profiler<'a> {
     pub fn new(fitted: &'a FittedModel, objective: &'a Objective, seeds: &'a [Seed]) -> Self {
         let options = SearchOptions { key: fitted.options().key.with_text("profile"), ..fitted.options() };
         let filter = RoundingFilter::new(
-            &fitted.compiled.objective,
+            fitted.free_cost(),
             fitted.best(),
             fitted.free_cost().widths(&fitted.best().point),
         );

@@ -128,8 +128,11 @@ fn add_split_error(fitted: &FittedModel, scan: &mut Scan) -> Result<()> {
     };
     let sigmas = chi2_threshold(interval.level, scan.dof).sqrt();
     let best_fits = scan.best.concat();
+    let domain = fitted.model().variables()[name].domain;
     let errors = |range: &Range| {
-        let best = range.best.filter(|best| best_fits.contains(best) && !range.reaches_limit())?;
+        let is_best_fit =
+            |best: &f64| best_fits.iter().any(|&other| domain.starting_at(range.low).wrap(other) == *best);
+        let best = range.best.filter(|best| is_best_fit(best) && !range.reaches_limit())?;
         Some([best - range.low, range.high - best].map(|side| side / sigmas))
     };
     if let Some(errors) = interval.ranges.iter().find_map(errors) {

@@ -1,6 +1,6 @@
 //! Bounds, sides and degrees of freedom that only the fitted model shows.
 
-use super::{UPPER_EDGE, assert_gives, ran};
+use super::{UPPER_EDGE, assert_gives, number, ran};
 use crate::common::{
     assert_close, assert_ranges, assert_says, flavfit, folder_with, has_warning, run, run_line,
 };
@@ -259,4 +259,41 @@ measurements: {m: {values: {x: 2 ± 1, y: 2 ± 1, s: 2 ± 1}}}",
         let record = run_line(&dir, &format!("test my.yaml --fix {name}=0 --sides 1")).json();
         assert_eq!(has_warning(&record, "not_asymptotic"), is_vertex, "{name}");
     }
+}
+
+/// No value predicts the third fraction, but it has all the room that the equality needs.
+#[test]
+fn a_parameter_may_have_room_through_an_equality() {
+    let dir = folder_with(
+        "
+parameters: {rate: {}, f0: {range: [0, 1]}, f1: {range: [0, 1]}, f2: {range: [0, 1]}}
+constraints: {whole: f0 + f1 + f2 == 1}
+measurements:
+  a: {values: {rate: 10 ± 0.6, f0: 0.5 ± 0.04}}
+  b: {values: {rate: 13 ± 0.8, f1: 0.2 ± 0.04}}",
+    );
+    let test = run_line(&dir, "test my.yaml --fix f0=0.4 --fix f1=0.3 --only a").json();
+    assert_close(number(&test, "hypotheses/*/sigma"), 2.5, 1e-4);
+    assert_close(number(&run_line(&dir, "compare my.yaml a b").json(), "comparison/sigma"), 3.0, 1e-4);
+}
+
+#[test]
+fn a_ring_that_has_shrunk_to_its_centre_has_one_degree_of_freedom() {
+    let record = run("
+parameters: {re: {}, im: {}}
+measurements: {m: {values: {re^2 + im^2: 0 ± 0.1}}}
+hypotheses: {point: {fix: {re: 0.5, im: 0.2}}}");
+    assert_close(record.hypotheses["point"].sigma.unwrap(), 2.9, 1e-6);
+}
+
+#[test]
+fn a_bound_that_two_constraints_imply_is_as_sharp_as_a_range() {
+    let record = run("
+parameters: {s: {}, b: {}, n: {}}
+constraints: {total: n == s + b, physical: n >= b}
+measurements: {m: {values: {n: 18 ± 4, b: 20 ± 3}}}
+scans: {s: {over: s}}");
+    let ranges = &record.scans["s"].intervals[0].ranges;
+    assert_ranges(ranges, &[[0.0, 29_f64.sqrt() - 2.0]], 1e-3);
+    assert_eq!((ranges[0].low, ranges[0].best), (0.0, Some(0.0)));
 }

@@ -111,3 +111,20 @@ measurements:
 hypotheses: {point: {fix: {q: 0.5}}}");
     assert_close(record.hypotheses["point"].delta_chi2.unwrap(), 5.227, 2e-3);
 }
+
+/// The best fit has R = 0, and negative values of `b` take it off that bound. The same model in √R is smooth.
+#[test]
+fn a_profile_leaves_a_root_of_zero() {
+    let [by_square, by_root] = [["sqrt(p)", "p"], ["p", "p^2"]].map(|[root, square]| {
+        run(&format!(
+            "
+parameters: {{p: {{range: [0, 1]}}, b: {{range: [-1, 1]}}}}
+measurements: {{m: {{values: {{{root} * b: -0.089 ± 0.05, {square}: 0.014 ± 0.02, b: 0.38 ± 0.3}}}}}}
+scans: {{b: {{over: b}}}}"
+        ))
+    });
+    for record in [by_square, by_root] {
+        assert_close(record.scans["b"].intervals[1].ranges[0].low, -0.427, 1e-3);
+        assert_eq!(record.fit.unwrap().ndof, 1);
+    }
+}

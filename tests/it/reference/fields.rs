@@ -4,7 +4,7 @@ use flavfit::record::{InputKind, PointStatus, VariableKind};
 use flavfit::{Method, Record, ToyFits};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::common::assert_contains;
 
@@ -15,6 +15,23 @@ fn every_field_is_read_and_written_under_its_name() {
     let record: Record = serde_json::from_str(text).unwrap();
     let written = serde_json::from_str(&record.to_json()).unwrap();
     assert_contains(&written, &serde_json::from_str(text).unwrap(), "record");
+}
+
+#[test]
+fn the_fields_of_plateaus_bounds_and_biases_are_read_and_written_under_their_names() {
+    let split =
+        json!({"statistical": 0.5, "theory": 0.5, "theory_sides": [0.25, 0.75], "total": [0.75, 1.25]});
+    let range = json!({"low": 0.5, "high": 1.5, "plateaus": [[0.75, 1.25]]});
+    let stored = json!({
+        "format": 1,
+        "fit": {"solutions": [{"flat_quantities": ["a"], "intervals": {"a": range}, "split_errors": {"a": split}}]},
+        "scans": {"a": {"has_own_fit": true, "lower_bound": 0.5, "upper_bound": 1.5}},
+        "predictions": {"a": {"theory_errors": "external"}},
+        "projections": {"a": {"plateau": [0.5, 1.5]}},
+        "closure": {"names": {"a": {"has_plateau": true, "pulls_from_profile": true}}},
+    });
+    let record: Record = serde_json::from_value(stored.clone()).unwrap();
+    assert_contains(&serde_json::from_str(&record.to_json()).unwrap(), &stored, "record");
 }
 
 #[track_caller]

@@ -53,6 +53,13 @@ pub struct Variable {
     pub in_degrees: bool,
 }
 
+impl Variable {
+    /// A part of a formula, as a quantity with no range or unit.
+    pub fn unbounded(expr: Expr) -> Self {
+        Self { expr, kind: Kind::Quantity, domain: Domain::ALL, in_degrees: false }
+    }
+}
+
 /// An integral over observables that has no closed form. It is an input of the graph, and is found
 /// numerically.
 #[derive(Debug, Clone)]
