@@ -29,6 +29,21 @@ const FIELD_SIZE: usize = 4_000_000;
 /// The index that stands for no point, where a field's value was only interpolated.
 const NOT_FITTED: u32 = u32::MAX;
 
+/// What the contours of a plane are levels of.
+#[derive(Clone, Copy)]
+pub struct Gauge<'g> {
+    /// The χ² of the best fit.
+    pub chi2_min: f64,
+    /// √Δχ² at a point, or the value of that which would have its p-value by Wilks' theorem. It is NaN without a fit.
+    pub root: &'g (dyn Fn(&ScanPoint) -> f64 + Sync),
+}
+
+impl Gauge<'_> {
+    fn roots(self, points: &[ScanPoint]) -> Vec<f64> {
+        points.par_iter().map(self.root).collect()
+    }
+}
+
 /// The profile of χ² over two names.
 pub struct Plane {
     /// The grid, its last axis running fastest; after refinement, the added points follow.
@@ -59,8 +74,16 @@ impl Plane {
         Ok(Self { points, axes })
     }
 
+    /// A copy with the points of the grid alone.
+    pub fn unrefined(&self) -> Self {
+        Self {
+            points: self.points[..self.axes[0].len() * self.axes[1].len()].to_vec(),
+            axes: self.axes.clone(),
+        }
+    }
+
     /// √Δχ² at other places, each fitted afresh from the grid and the solutions around it.
-    pub fn roots_at(&self, profiler: &Profiler, places: &[[f64; 2]], chi2_min: f64) -> Vec<f64> {
+    pub fn roots_at(&self, profiler: &Profiler, places: &[[f64; 2]], gauge: Gauge) -> Vec<f64> {
         let grid = Field { axes: self.axes.clone(), values: Vec::new() };
         let mut points: Vec<_> = places.iter().map(|at| ScanPoint::new(at)).collect();
         profiler.round(&mut points, &Vec::from_iter(0..places.len()), FitOptions::WARM, |n, _, queue| {
@@ -72,15 +95,12 @@ impl Plane {
                 queue.start(&seed.minimum.point);
             }
         });
-        points.iter().map(|point| point.root(chi2_min)).collect()
+        gauge.roots(&points)
     }
 
     /// √Δχ² on a much finer grid: fitted wherever interpolation might misplace one of `levels`.
-    pub fn refine(&mut self, profiler: &Profiler, chi2_min: f64, levels: &[f64]) -> Result<Field> {
-        let mut field = Field {
-            axes: self.axes.clone(),
-            values: self.points.par_iter().map(|point| point.root(chi2_min)).collect(),
-        };
+    pub fn refine(&mut self, profiler: &Profiler, gauge: Gauge, levels: &[f64]) -> Result<Field> {
+        let mut field = Field { axes: self.axes.clone(), values: gauge.roots(&self.points) };
         let fewest = self.axes.iter().map(|axis| axis.len() - 1).min().unwrap_or(0);
         let halvings = (0..)
             .take_while(|&k| {
@@ -108,7 +128,7 @@ impl Plane {
             let mut done = 0;
             while done < cells.len() {
                 let added =
-                    self.divide(profiler, &field, &cells[done..], &mut fine, &mut fine_indices, chi2_min)?;
+                    self.divide(profiler, &field, &cells[done..], &mut fine, &mut fine_indices, gauge)?;
                 done = cells.len();
                 let entered = added.into_iter().flat_map(|place| entered_cells(&field, &fine, place, levels));
                 cells.extend(entered.filter(|&cell| divided.insert(cell)));
@@ -120,8 +140,8 @@ impl Plane {
                 .flat_map(|&[i, j]| (0..4).map(move |k| [2 * i + k / 2, 2 * j + k % 2]))
                 .collect();
         }
-        mark_solutions(&mut field, profiler.seeds, chi2_min, levels);
-        self.bridge(profiler, &mut field, &indices, chi2_min, levels);
+        mark_solutions(&mut field, profiler.seeds, gauge.chi2_min, levels);
+        self.bridge(profiler, &mut field, &indices, gauge, levels);
         Ok(field)
     }
 
@@ -133,7 +153,7 @@ impl Plane {
         cells: &[[usize; 2]],
         fine: &mut Field,
         indices: &mut [u32],
-        chi2_min: f64,
+        gauge: Gauge,
     ) -> Result<Vec<usize>> {
         profiler.fitted.control.check()?;
         let columns = fine.axes[1].len();
@@ -165,15 +185,15 @@ impl Plane {
             }
         });
         profiler.rescue_failed(&mut self.points[first..])?;
-        for ((place, _), point) in added.iter().zip(&self.points[first..]) {
-            fine.values[*place] = point.root(chi2_min);
+        for ((place, _), root) in added.iter().zip(gauge.roots(&self.points[first..])) {
+            fine.values[*place] = root;
         }
         Ok(added.into_iter().map(|(place, _)| place).collect())
     }
 
     /// Joins up a band that is thinner than a cell, which passes between the field's values and would be drawn as islands.
     /// Where a fit at the minimum across such a band is inside a level, the nearest value is put just inside too.
-    fn bridge(&self, profiler: &Profiler, field: &mut Field, indices: &[u32], chi2_min: f64, levels: &[f64]) {
+    fn bridge(&self, profiler: &Profiler, field: &mut Field, indices: &[u32], gauge: Gauge, levels: &[f64]) {
         let columns = field.axes[1].len();
         let minima_in = |(row, indices): (usize, &[u32])| {
             let mut minima = Vec::new();
@@ -192,8 +212,8 @@ impl Plane {
         profiler.round(&mut points, &Vec::from_iter(0..minima.len()), FitOptions::WARM, |point, _, queue| {
             queue.follow_low(&self.points[indices[minima[point].0] as usize]);
         });
-        for ((place, _), point) in minima.iter().zip(&points) {
-            for level in levels.iter().filter(|&&level| point.root(chi2_min) < level) {
+        for ((place, _), root) in minima.iter().zip(gauge.roots(&points)) {
+            for level in levels.iter().filter(|&&level| root < level) {
                 field.values[*place] = field.values[*place].min(JUST_INSIDE * level);
             }
         }

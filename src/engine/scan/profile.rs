@@ -11,7 +11,7 @@ use super::interval::{absorb_slivers, join_across_period};
 use super::layout::{Layout, PlaneLayout};
 use super::line::Line;
 use super::listed::ListedPoints;
-use super::plane::Plane;
+use super::plane::{Gauge, Plane};
 use super::plateau::plateaus;
 use super::point::ScanPoint;
 use super::profiler::Profiler;
@@ -140,11 +140,10 @@ impl Profile {
                 let every_point: Vec<usize> = (0..plane.points.len()).collect();
                 listed.settle(&mut plane.points, &PlaneLayout(&rising_axes), &every_point)?;
             }
-            let field = plane.refine(&profiler, chi2_min, &roots)?;
-            let mut zoom = Zoom { profiler, chi2_min, errors: &errors, is_unresolved: false };
-            for (&level, &root) in levels.iter().zip(&roots) {
-                contours.push(zoom.contour(&plane, &field, level, root)?);
-            }
+            let gauge = Gauge { chi2_min, root: &|point| point.root(chi2_min) };
+            let mut zoom = Zoom { profiler, gauge, errors: &errors, is_unresolved: false };
+            let field;
+            (field, contours) = zoom.contours(&mut plane, &levels, dof)?;
             is_unresolved = zoom.is_unresolved;
             Geometry::Plane(plane, field)
         } else {
@@ -189,6 +188,21 @@ impl Profile {
 
     pub fn profiler<'s>(&'s self, fitted: &'s FittedModel) -> Profiler<'s> {
         Profiler::new(fitted, &self.objective, &self.seeds).along(self.axes[0].variable)
+    }
+
+    /// The contours of a plane by another `root` than √Δχ², as a [`Gauge`] takes it, and whether they are unresolved.
+    pub fn contours_by(
+        &self,
+        fitted: &FittedModel,
+        root: &(dyn Fn(&ScanPoint) -> f64 + Sync),
+    ) -> Result<(Vec<Contour>, bool)> {
+        let Geometry::Plane(plane, _) = &self.geometry else { return Ok((Vec::new(), false)) };
+        let errors: Vec<f64> = self.interest.iter().map(|scanned| scanned.scales.error).collect();
+        let gauge = Gauge { chi2_min: self.chi2_min, root };
+        let profiler = Profiler::new(fitted, &self.objective, &self.seeds);
+        let mut zoom = Zoom { profiler, gauge, errors: &errors, is_unresolved: false };
+        let (_, contours) = zoom.contours(&mut plane.unrefined(), &self.levels, self.dof)?;
+        Ok((contours, zoom.is_unresolved))
     }
 
     pub fn line(&self) -> Option<&Line> {

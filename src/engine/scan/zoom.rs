@@ -2,10 +2,11 @@
 
 use flavfit_input::error::Result;
 use flavfit_input::results::Contour;
+use flavfit_input::stats::chi2_threshold;
 
 use super::axis::linspace;
 use super::contour::Field;
-use super::plane::Plane;
+use super::plane::{Gauge, Plane};
 use super::profiler::Profiler;
 use crate::formula::Domain;
 
@@ -42,7 +43,7 @@ struct OutlineMiss {
 /// The checks of the contours of one plane.
 pub struct Zoom<'z> {
     pub profiler: Profiler<'z>,
-    pub chi2_min: f64,
+    pub gauge: Gauge<'z>,
     /// About one standard deviation along each axis.
     pub errors: &'z [f64],
     /// Whether an outline failed its check, and could not be mended.
@@ -50,8 +51,18 @@ pub struct Zoom<'z> {
 }
 
 impl Zoom<'_> {
+    /// Refines a `plane`, and gives its field with the contour of each of the `levels`, for so many degrees of freedom.
+    pub fn contours(&mut self, plane: &mut Plane, levels: &[f64], dof: u32) -> Result<(Field, Vec<Contour>)> {
+        let roots: Vec<f64> = levels.iter().map(|&level| chi2_threshold(level, dof).sqrt()).collect();
+        let field = plane.refine(&self.profiler, self.gauge, &roots)?;
+        let contours =
+            levels.iter().zip(roots).map(|(&level, root)| self.contour(plane, &field, level, root));
+        let contours = contours.collect::<Result<_>>()?;
+        Ok((field, contours))
+    }
+
     /// The contour of the confidence `level`, at which √Δχ² is `root`.
-    pub fn contour(&mut self, plane: &Plane, field: &Field, level: f64, root: f64) -> Result<Contour> {
+    fn contour(&mut self, plane: &Plane, field: &Field, level: f64, root: f64) -> Result<Contour> {
         let mut contour = Contour { level, ..field.region(root) };
         if field.axes.iter().all(|axis| axis.len() > 1) {
             let polygons = std::mem::take(&mut contour.polygons);
@@ -107,7 +118,7 @@ impl Zoom<'_> {
                     closer.map(|side| linspace(side.low, side.high, POINTS)),
                     self.errors,
                 )?;
-                let field = plane.refine(&self.profiler, self.chi2_min, &[root])?;
+                let field = plane.refine(&self.profiler, self.gauge, &[root])?;
                 let outlines = field.region(root).polygons;
                 match widened(closer, &outlines, whole) {
                     Some(wider) => closer = wider,
@@ -137,7 +148,7 @@ impl Zoom<'_> {
             .filter(|at| is_free(field, at))
             .collect();
         let misses = plane
-            .roots_at(&self.profiler, &places, self.chi2_min)
+            .roots_at(&self.profiler, &places, self.gauge)
             .into_iter()
             .map(|fitted| (fitted - root).abs());
         let mut misses: Vec<_> = misses.filter(|miss| !miss.is_nan()).collect();
@@ -156,7 +167,8 @@ impl Zoom<'_> {
             })
         };
         let drawn = around(&mut outline.iter().copied(), cell.map(|cell| 2.0 * cell));
-        let good = self.profiler.seeds.iter().filter(|seed| seed.minimum.chi2 < self.chi2_min + root * root);
+        let good =
+            self.profiler.seeds.iter().filter(|seed| seed.minimum.chi2 < self.gauge.chi2_min + root * root);
         let mut inside = good.map(|seed| [seed.at[0], seed.at[1]]).filter(|at| holds(drawn, at));
         let expected = around(&mut inside, [0, 1].map(|k| 1.5 * root * self.errors[k]));
         let has_solution = expected[0].width() > 0.0;

@@ -303,3 +303,20 @@ measurements: {m: {errors: [stat, theory], rfit: [theory], values: {s: 3 ± 1 ±
         "flat priors",
     );
 }
+
+/// No bias moves `y`, so its extent is that of Wilks' theorem. The whole region spans few cells of the grid.
+#[test]
+fn the_contours_of_an_envelope_do_not_depend_on_the_grid() {
+    let record = run("
+parameters: {x: {range: [0, 3]}, y: {range: [0, 3]}}
+measurements:
+  a: {errors: [stat, theory], rfit: [theory], values: {x: 1 ± 0.02 ± 0.03}}
+  b: {values: {y: 1 ± 0.05}}
+settings: {theory_errors: external}
+scans: {plane: {over: [x, y], points: 31}}");
+    let outline = &record.scans["plane"].contours[0].polygons[0];
+    let reach = |axis: usize| outline.iter().map(|corner| corner[axis] - 1.0).fold(0.0, f64::max);
+    let root = 2.295_75_f64.sqrt();
+    assert_close(reach(0), 0.03 + 0.02 * root, 1e-3);
+    assert_close(reach(1), 0.05 * root, 1e-3);
+}

@@ -1,20 +1,48 @@
-//! The contours of a scan over two names, from p-values on its grid alone.
+//! The contours of a scan over two names.
+//!
+//! Exact p-values are traced as Wilks' are, with more points near each contour. Toys run on the grid alone.
 //!
 //! The profile gives the significance by Wilks' theorem on a far finer mesh than toys could. The offset of the
 //! method's significance from it is smooth, so that offset is interpolated bilinearly and added to the fine mesh.
 
 use std::f64::consts::{FRAC_PI_2, SQRT_2};
 
+use flavfit_input::error::Result;
 use flavfit_input::results::Contour;
-use flavfit_input::stats::sigma;
+use flavfit_input::stats::{chi2_of_p, sigma};
 use flavfit_input::warning::{Code, Warnings};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
+use super::curve::PValueCurve;
 use crate::inference::methods::{Evaluated, PValue};
-use crate::scan::{Field, Geometry, Profile, ranks, rising};
+use crate::scan::{Field, Geometry, Profile, ScanPoint, ranks, rising};
 
 /// The offset cannot be interpolated across more standard deviations than this along each axis.
 const WIDEST_STEP: f64 = 1.5;
+
+/// The contour at each level of a method that needs no toys, whose p-values on the grid are those of `curve`.
+pub fn exact_contours(curve: &PValueCurve, warnings: &mut Warnings) -> Result<Vec<Contour>> {
+    let calculator = &curve.calculator;
+    let bits = |tested: &[f64]| [tested[0].to_bits(), tested[1].to_bits()];
+    let on_grid: FxHashMap<[u64; 2], Option<PValue>> =
+        curve.points.iter().flatten().map(|known| (bits(&known.point.tested), known.p_value)).collect();
+    let p_value = |point: &ScanPoint| {
+        let minima = point.branches.iter().map(|branch| &branch.minimum);
+        let test =
+            calculator.observed(calculator.key.with_values(&point.tested), &point.tested, minima, None)?;
+        calculator.method.p_value(&test, &[])
+    };
+    let root = |point: &ScanPoint| {
+        let p = on_grid.get(&bits(&point.tested)).copied().unwrap_or_else(|| p_value(point));
+        p.map_or(f64::NAN, |p| chi2_of_p(p.value, curve.profile.dof).sqrt())
+    };
+    let (contours, is_unresolved) = curve.profile.contours_by(calculator.context.fitted, &root)?;
+    if is_unresolved {
+        warnings.add(Code::Unresolved, "the p-values on its contours miss their level; narrow the `range`");
+    }
+    Ok(contours)
+}
 
 /// The contour at each level, with an inner and an outer one that lie a Monte Carlo error to each side. `points`
 /// are those of the profile's grid, in its order.
@@ -23,7 +51,7 @@ pub fn contours(profile: &Profile, points: &[Option<Evaluated>], warnings: &mut 
     let grid = CorrectionGrid::new(profile, points);
     // Listed points are results themselves, and ask for no contour.
     if profile.axes.iter().any(|axis| axis.is_even()) && grid.is_too_coarse(&profile.levels) {
-        let message = "its grid is too coarse for this method to place the contours; \
+        let message = "its grid is too coarse for toys to place the contours; \
                        add `points`, or narrow the `range`";
         warnings.add(Code::CoarseGrid, message);
     }

@@ -6,7 +6,7 @@
 //! 2. Points are added at the edges, by `exact_roots.rs` without toys and by `refinement.rs` with them.
 //! 3. `intervals.rs` writes the intervals, whose edges come from `edges.rs` and `crossing.rs`.
 //!
-//! A scan over two names is evaluated on its grid alone, and `contours.rs` does the rest.
+//! A scan over two names has its toys on its grid alone, and `contours.rs` does the rest.
 
 mod contours;
 mod crossing;
@@ -24,7 +24,7 @@ use flavfit_input::warning::Warnings;
 
 use super::calculator::Calculator;
 use crate::scan::{Line, Profile};
-use contours::contours;
+use contours::{contours, exact_contours};
 use curve::{PValueCurve, PlannedPoint};
 use extra_points::extra_points;
 
@@ -52,7 +52,7 @@ pub fn calibrate(
             locate_edges(&mut curve, &mut line, spec.precision, warnings)?;
             curve.write_intervals(&line, scan, warnings);
         }
-        None => write_contours(curve, scan, warnings),
+        None => write_contours(curve, scan, warnings)?,
     }
     Ok(())
 }
@@ -100,15 +100,12 @@ fn locate_edges(
 }
 
 /// Writes the contours of a scan over two names, and the summary of its toys.
-fn write_contours(curve: PValueCurve, scan: &mut Scan, warnings: &mut Warnings) {
-    scan.contours = contours(curve.profile, &curve.points, warnings);
-    if !curve.calculator.options.uses_toys() {
-        // Exact p-values have no Monte Carlo error to show.
-        for contour in &mut scan.contours {
-            contour.inner.clear();
-            contour.outer.clear();
-            contour.extent_errors = None;
-        }
-    }
+fn write_contours(curve: PValueCurve, scan: &mut Scan, warnings: &mut Warnings) -> Result<()> {
+    scan.contours = if curve.calculator.options.uses_toys() {
+        contours(curve.profile, &curve.points, warnings)
+    } else {
+        exact_contours(&curve, warnings)?
+    };
     scan.toys = curve.calculator.finish(&[], warnings);
+    Ok(())
 }
