@@ -160,3 +160,14 @@ scans: {{T: {{over: T, range: [0.001, 0.401], points: 21}}}}"
         assert_close(numerical.or(exact).unwrap(), exact.unwrap(), 1e-3);
     }
 }
+
+/// The mass is 2E sin(t/2), so the peak holds dt/dm = 1/√(E² − m²/4) of its area.
+#[test]
+fn a_narrow_peak_is_found_in_any_function_of_the_variable() {
+    let record = run("
+parameters: {n: {}}
+measurements:
+  m: {values: {'integral(1 + n * gaussian(sqrt(2 * 5.29^2 * (1 - cos(t))), 3.686, 0.001), t, 0, pi)': 5 ± 0.1}}");
+    let expected = (5.0 - PI) * (5.29_f64.powi(2) - 3.686_f64.powi(2) / 4.0).sqrt();
+    assert_close(record.fit.unwrap().solutions[0].values["n"], expected, 1e-5);
+}

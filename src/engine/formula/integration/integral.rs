@@ -33,6 +33,8 @@ pub struct Integral {
     pub has_loose_step: bool,
     /// The real and the imaginary part of the integrand, as functions of `position` among other inputs.
     pub integrand: [Expr; 2],
+    /// The differences at whose zeros that may have a peak which no border follows.
+    pub differences: Vec<Expr>,
     /// The inputs for the share and the rest of a place in the range.
     pub position: [Id; 2],
     /// The other inputs that it depends on: parameters, columns of a table, and observables.
@@ -48,6 +50,7 @@ pub struct Integral {
 #[derive(Debug)]
 pub struct Programs {
     pub(super) integrand: RowProgram,
+    pub differences: RowProgram,
     pub(super) borders: Program,
 }
 
@@ -75,6 +78,7 @@ impl Integral {
     pub(super) fn programs(&self, graph: &Graph) -> &Programs {
         self.programs.get_or_init(|| Programs {
             integrand: RowProgram::compile(graph, &self.inputs, &self.position, &self.integrand),
+            differences: RowProgram::compile(graph, &self.inputs, &self.position, &self.differences),
             borders: Program::compile(graph, &self.inputs, &[], &self.borders),
         })
     }

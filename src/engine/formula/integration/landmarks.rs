@@ -5,12 +5,15 @@
 //! places are expressions of the parameters, so the range can be cut there whatever values the parameters have.
 
 use super::cancellation::Cancellations;
-use super::polynomial::{Polynomial, polynomials_under_functions};
+use super::polynomial::{HIGHER, Polynomial, degrees, polynomials_under_functions};
 use super::range::IntegralRange;
 use crate::formula::graph::{Expr, Graph, Id, Node, Unary};
 
 /// The most places at which a range is cut. A formula with more has its range halved like any other.
 const MOST_PLACES: usize = 32;
+
+/// The most differences whose zeros are sought. A formula with more is that of an inner integral.
+const MOST_DIFFERENCES: usize = 12;
 
 /// The landmarks of one integrand.
 pub struct Landmarks {
@@ -18,6 +21,8 @@ pub struct Landmarks {
     pub places: Vec<Expr>,
     /// Whether it may have a step that moves with its inputs, and that none of those places follows.
     pub has_loose_step: bool,
+    /// The other differences at whose zeros it may have a peak. Those zeros have no formula, and are found numerically.
+    pub differences: Vec<Expr>,
     pub cancellations: Cancellations,
 }
 
@@ -79,13 +84,18 @@ impl Landmarks {
         let mut loose_steps = moving_steps(graph, parts, variable);
         loose_steps.retain(|test| !polynomials.contains(test));
         let cancellations = Cancellations::new(graph, parts, variable, range);
-        let mut landmarks = Self { places: Vec::new(), has_loose_step: false, cancellations };
+        let mut differences = differences_beneath_peaks(graph, parts, variable);
+        let mut landmarks =
+            Self { places: Vec::new(), has_loose_step: false, differences: Vec::new(), cancellations };
         for substitution in Substitution::all(graph, parts, variable) {
             let (places, followed) = substitution.landmarks(graph, parts, variable);
-            loose_steps
-                .retain(|&test| !followed.contains(&substitution.applied_to(graph, Expr::of(test)).node));
+            for nodes in [&mut loose_steps, &mut differences] {
+                nodes
+                    .retain(|&node| !followed.contains(&substitution.applied_to(graph, Expr::of(node)).node));
+            }
             landmarks.add_places(places);
         }
+        landmarks.differences = differences.into_iter().map(Expr::of).collect();
         landmarks.has_loose_step = !loose_steps.is_empty();
         for node in polynomials {
             let polynomial = Polynomial::new(graph, node, variable);
@@ -107,6 +117,25 @@ impl Landmarks {
             }
         }
     }
+}
+
+/// The sums beneath an exponential or a divisor of the `parts` that may change their sign with the `variable`, and are no
+/// line or parabola in it. There are none if they are too many.
+fn differences_beneath_peaks(graph: &Graph, parts: [Expr; 2], variable: Id) -> Vec<Id> {
+    let order = graph.postorder(parts.map(|part| part.node), |_| false);
+    let degrees = degrees(graph, &order, variable);
+    let operand_of_peak = |&id: &Id| match *graph.node(id) {
+        Node::Unary(Unary::Exp | Unary::Recip | Unary::Power(_) | Unary::Special(_), operand) => {
+            Some(operand)
+        }
+        _ => None,
+    };
+    let mut differences =
+        graph.postorder(order.iter().filter_map(operand_of_peak), |id| degrees[&id] < HIGHER);
+    differences.retain(|&id| {
+        matches!(graph.node(id), Node::Sum(terms) if terms.len() > 1) && !graph.is_nonnegative(Expr::of(id))
+    });
+    if differences.len() > MOST_DIFFERENCES { Vec::new() } else { differences }
 }
 
 /// The tests by which the `parts` may jump, at a value of the `variable` that depends on other inputs.

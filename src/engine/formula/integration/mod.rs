@@ -9,6 +9,7 @@
 //! - `adaptive` halves panels until their sum stands still. The areas of shapes use it too.
 //! - `trial` compares a rule with that sum in one use of an `integral`, and refines the rule until the two agree. `check`
 //!   does so for all uses.
+//! - `zeros` leads that sum to the peaks which no landmark marks.
 //! - `even` spreads points over several dimensions.
 
 pub mod adaptive;
@@ -22,6 +23,7 @@ mod panels;
 mod polynomial;
 mod range;
 mod trial;
+mod zeros;
 
 pub use cancellation::Cancellations;
 pub use even::even_points;

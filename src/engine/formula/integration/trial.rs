@@ -7,6 +7,7 @@ use super::gauss::ORDER;
 use super::integral::{AIM, Context, DIVERGENT, Integral, Programs, Urgency};
 use super::panels::Panel;
 use super::range::Piece;
+use super::zeros::Differences;
 use crate::formula::evaluation::lanes::{Isa, Lanes, Vector};
 use crate::formula::evaluation::row_program::RowProgram;
 
@@ -52,6 +53,7 @@ pub(super) struct Trial<'t> {
     program: &'t RowProgram,
     registers: Vec<Lanes>,
     borders: Vec<f64>,
+    differences: Option<Differences<'t>>,
     is_thorough: bool,
     /// Whether the integrand has lacked a value at any node since this was last cleared.
     has_gaps: bool,
@@ -99,6 +101,7 @@ impl<'t> Trial<'t> {
             program: &programs.integrand,
             registers: programs.integrand.registers(&context.inputs),
             borders,
+            differences: Differences::new(integral, programs, &context.inputs),
             is_thorough: context.is_thorough || has_landmark || integral.range.infinite_ends > 0,
             has_gaps: false,
         }
@@ -123,17 +126,29 @@ impl<'t> Trial<'t> {
         regions
     }
 
+    /// Some `regions`, with finer ones in their place around any peak that could hide between their nodes.
+    fn around_peaks(&mut self, regions: Vec<Region>) -> Vec<Region> {
+        let Some(differences) = &mut self.differences else { return regions };
+        let mut finer = Vec::new();
+        for of_piece in regions.chunk_by(|a, b| a.index == b.index) {
+            let panels =
+                differences.graded(of_piece[0].piece, of_piece.iter().map(|region| region.panel).collect());
+            finer.extend(panels.into_iter().map(|panel| Region { panel, ..of_piece[0] }));
+        }
+        finer
+    }
+
     /// The adaptive integral, on panels that lie within those of `rule`.
     fn reference(&mut self, rule: &QuadratureRule) -> Partition<Region> {
         let from_rule = |trial: &mut Self| {
-            let regions = trial.regions(rule, &[]);
+            let regions = trial.around_peaks(trial.regions(rule, &[]));
             integrate(trial, &regions, REFERENCE_AIM, MOST_SPLITS)
         };
         if !self.is_thorough {
             return from_rule(self);
         }
         let reach = if self.integral.range.infinite_ends > 0 { INFINITE_REACH } else { FINITE_REACH };
-        let regions = self.regions(rule, &Panel::cuts_out_to(reach).collect::<Vec<_>>());
+        let regions = self.around_peaks(self.regions(rule, &Panel::cuts_out_to(reach).collect::<Vec<_>>()));
         let thorough = integrate(self, &regions, REFERENCE_AIM, MOST_SPLITS);
         if thorough.error <= AIM {
             return thorough;

@@ -143,9 +143,13 @@ impl Lowerer<'_> {
         let graph = self.graph();
         let anywhere = Position { share: Expr::of(share), rest: Expr::of(rest) };
         let at_position = landmarks.cancellations.at(graph, parts, anywhere);
+        let at_any_position =
+            |&difference: &Expr| landmarks.cancellations.at(graph, [difference, Expr::ZERO], anywhere)[0];
+        let differences: Vec<Expr> = landmarks.differences.iter().map(at_any_position).collect();
         let borders = range.borders(graph, &landmarks.places);
-        let mut inputs =
-            graph.inputs_of(at_position.into_iter().chain(borders.iter().copied()).chain([range.length]));
+        let mut inputs = graph.inputs_of(
+            at_position.into_iter().chain(borders.iter().chain(&differences).copied()).chain([range.length]),
+        );
         inputs.retain(|input| ![share, rest].contains(input));
         Integral {
             formula: frame.formula.clone(),
@@ -154,6 +158,7 @@ impl Lowerer<'_> {
             borders,
             has_loose_step: landmarks.has_loose_step,
             integrand: at_position,
+            differences,
             position: [share, rest],
             inputs,
             dimensions: self.nesting.deepest,
