@@ -136,7 +136,7 @@ impl FittedModel {
             index < MOST_WITH_INTERVALS && self.compiled.objective.same_chi2(solution.chi2, self.chi2());
         let check = if gets_intervals { ProfileCheck::WithIntervals } else { ProfileCheck::HessianOnly };
         let by_profile = Verified::new(self.model(), self.free_cost(), solution, &curvature, check);
-        let excursions = Excursions::new(self.model(), self.free_cost(), solution, &curvature);
+        let excursions = Excursions::new(self.model(), self.free_cost(), solution, &curvature, &by_profile);
         VerifiedMinimum { curvature, by_profile, excursions }
     }
 

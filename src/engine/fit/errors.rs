@@ -28,6 +28,12 @@ const CANCELLING: f64 = 1e7;
 /// One standard deviation along a straight ray, the rise of χ² may miss 1 by this and still count as a parabola.
 const STRAIGHT_TOLERANCE: f64 = 0.1;
 
+/// The share of the way to an end of a 1σ interval at which a plateau is looked for.
+const PLATEAU_SHARE: f64 = 0.05;
+
+/// The rise of χ² that counts as none there. Even a fourth power has risen several hundred times as much.
+const PLATEAU_RISE: f64 = 1e-8;
+
 /// How much of the profile is looked at for a solution.
 #[derive(Debug, Clone, Copy)]
 pub(super) enum ProfileCheck {
@@ -49,6 +55,9 @@ pub struct Verified {
     pub ends: Vec<Point>,
     /// The parameters that are flat to second order, but that χ² does fix.
     pub not_flat: Vec<usize>,
+    /// The parameters whose profile is level beside the solution, each with a fit on that plateau. The curvature misses a
+    /// plateau if the solution lies at its end.
+    pub on_plateau: Vec<(usize, Point)>,
     /// A fit on the way that was below the solution.
     pub lower: Option<Minimum>,
 }
@@ -91,16 +100,34 @@ impl Verified {
         self.lower = lower;
         for (ray, ends) in rays.iter().step_by(2).zip(ends.chunks(2)) {
             let parameter = ray.parameter;
+            if curvature.is_flat(parameter) && ends.iter().any(|end| end.is_level) {
+                continue;
+            }
+            if let Some(point) = ends.iter().find_map(|end| level_towards(cost, solution, parameter, end)) {
+                self.on_plateau.push((parameter, point));
+                continue;
+            }
             if curvature.is_flat(parameter) {
-                if ends.iter().any(|end| end.is_level) {
-                    continue;
-                }
                 self.not_flat.push(parameter);
             }
             self.intervals.push((parameter, interval(solution.point[parameter], &ends[0], &ends[1])));
             self.ends.extend(ends.iter().map(|end| end.point.clone()));
         }
     }
+}
+
+/// The fit with a `parameter` held a short way from a `solution` towards an `end` of its interval, if χ² is as low there.
+fn level_towards(cost: Cost, solution: &Minimum, parameter: usize, end: &End) -> Option<Point> {
+    // An interval that a limit cuts short may be so narrow that nothing rises within it.
+    if end.at_limit || cost.objective.is_costly() {
+        return None;
+    }
+    let moves = cost.objective.domains.iter().zip(solution.point.iter().zip(&end.point));
+    let start =
+        moves.map(|(domain, (&from, &to))| domain.fit(from + PLATEAU_SHARE * domain.difference(from, to)));
+    let options = FitOptions { tolerance: 0.01 * PLATEAU_RISE, ..FitOptions::CHECK };
+    let held = cost.profile_from(&[(parameter, start.collect())], options).swap_remove(0);
+    (held.chi2 - solution.chi2 < PLATEAU_RISE).then_some(held.point)
 }
 
 /// The interval around the `best` value that ends where its two rays do.

@@ -3,6 +3,7 @@
 //! The flat directions of the curvature show most of them. They miss a name that is stationary there, and a plateau that
 //! begins right at the solution. So fits also start from around it, and show which names they do not bring back.
 
+use super::errors::Verified;
 use crate::formula::{LANES, Program, Variable};
 use crate::likelihood::Model;
 use crate::minimize::starts::{beside, perturbed, reach};
@@ -32,8 +33,14 @@ pub struct Excursions {
 
 impl Excursions {
     /// Makes the fits, if anything suggests that χ² may have a plateau at the `solution`.
-    pub(super) fn new(model: &Model, cost: Cost, solution: &Minimum, curvature: &Curvature) -> Self {
-        if curvature.flat.is_empty() && !model.has_theory_ranges() {
+    pub(super) fn new(
+        model: &Model,
+        cost: Cost,
+        solution: &Minimum,
+        curvature: &Curvature,
+        by_profile: &Verified,
+    ) -> Self {
+        if curvature.flat.is_empty() && by_profile.on_plateau.is_empty() && !model.has_theory_ranges() {
             return Self::default();
         }
         let widths = cost.widths(&solution.point);
@@ -42,6 +49,7 @@ impl Excursions {
         let starts: Vec<Vec<f64>> = (0..LANES).map(start).collect();
         let options = FitOptions { tolerance: 1e-12, ..FitOptions::RELAX };
         let mut ends = cost.fit_from(&starts, options);
+        ends.extend(cost.fit_from(by_profile.on_plateau.iter().map(|(_, point)| point), options));
         // Within theory ranges no profile has been followed, so each parameter is also pushed aside and held there.
         if model.has_theory_ranges() {
             let parameters =

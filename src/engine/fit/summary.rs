@@ -117,6 +117,7 @@ impl<'f> SolutionRecorder<'f> {
         // Without theory ranges, the profile of each parameter has been followed, and decides.
         let is_flat = |&(k, name): &(usize, &str)| {
             (by_curvature.contains(&name) && !checked.by_profile.not_flat.contains(&k))
+                || checked.by_profile.on_plateau.iter().any(|&(other, _)| other == k)
                 || (model.has_theory_ranges() && strays_by_name(name))
         };
         let (flat, names): (Vec<usize>, Vec<&str>) = model.config_parameters().filter(is_flat).unzip();

@@ -7,7 +7,7 @@ use flavfit_input::warning::Warnings;
 use indexmap::IndexMap;
 
 use super::generate::truth;
-use crate::fit::{FittedModel, follows_flat_direction, interest};
+use crate::fit::{FittedModel, follows_flat_direction, interest, is_arbitrary};
 use crate::likelihood::Predictor;
 use crate::minimize::{Cost, Curvature};
 use crate::random::Key;
@@ -40,7 +40,13 @@ pub fn closure(
     // The χ² of the data there shows whether stored toys were drawn at the same point. The data may rule it out.
     let chi2 = compiled.objective.chi2_at(&[&truth], fitted.data(), &[])[0];
     let observed = if chi2.is_finite() { chi2 } else { 0.0 };
-    let on_plateau = have_plateaus(fitted, names, &truth);
+    let mut on_plateau = have_plateaus(fitted, names, &truth);
+    // The best fit may lie at the end of a plateau, where only its profile shows that.
+    if at.is_empty() {
+        for (has_plateau, name) in on_plateau.iter_mut().zip(names) {
+            *has_plateau |= is_arbitrary(fitted, &[name]);
+        }
+    }
     let key = Key::new(compiled.config.settings.seed).with_text("closure");
     let experiments = Experiments { key, count, truth, observed, depth: Depth::default() };
     let Some(tally) = runner.run_experiments(&task, experiments, "closure", &fitted.control, warnings)?

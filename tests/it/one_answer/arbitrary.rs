@@ -4,6 +4,7 @@ use std::fs;
 
 use flavfit::Keys;
 
+use super::number;
 use crate::common::{analysis, assert_close, flavfit, folder_with, run, run_line};
 
 /// The sum is measured and `b` has a range, so `a` fits equally well from 2 to 4.
@@ -192,5 +193,35 @@ fn the_pulls_of_a_closure_test_do_not_depend_on_how_a_bound_is_written() {
         let x = run_line(&dir, "closure my.yaml x --experiments 2000").json()["closure"]["names"]["x"].take();
         assert_close(x["pull_mean"][0].as_f64().unwrap(), 0.073, 0.06);
         assert_close(x["pull_width"][0].as_f64().unwrap(), 0.886, 0.045);
+    }
+}
+
+/// A fit stops where the cosine is 1, or on the sphere, and no direction is flat there to first order.
+#[test]
+fn a_fit_at_the_end_of_a_plateau_gives_the_plateau() {
+    // The line a + 0.06 b = 0.3 meets a² + b² = 0.75 at these values of a.
+    for (model, plateau) in [
+        (
+            "parameters: {a: {}, b: {range: [0, 360], unit: deg, periodic: true}}
+measurements: {m: {values: {a + 0.05 * cos(b): 0.699 ± 0.017}}}",
+            [0.649, 0.749],
+        ),
+        (
+            "parameters: {a: {}, b: {}}
+constraints: {unitarity: a^2 + b^2 <= 0.75}
+measurements: {m: {values: {a + 0.06 * b: 0.3 ± 0.1}}}",
+            [0.2503, 0.3475],
+        ),
+    ] {
+        for seed in 1..=3 {
+            let record = run_line(&folder_with(model), &format!("fit my.yaml --seed {seed}")).json();
+            for (end, expected) in plateau.into_iter().enumerate() {
+                assert_close(
+                    number(&record, &format!("fit/solutions/0/intervals/a/plateaus/0/{end}")),
+                    expected,
+                    1e-3,
+                );
+            }
+        }
     }
 }

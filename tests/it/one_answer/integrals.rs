@@ -171,3 +171,13 @@ measurements:
     let expected = (5.0 - PI) * (5.29_f64.powi(2) - 3.686_f64.powi(2) / 4.0).sqrt();
     assert_close(record.fit.unwrap().solutions[0].values["n"], expected, 1e-5);
 }
+
+#[test]
+fn a_moving_window_may_be_written_with_a_modulus() {
+    let record = run("
+parameters: {m: {range: [1, 19]}}
+measurements: {m: {values: {'integral(if(abs(x - m) < 0.05, x, 0), x, 0, 20)': 0.5 ± 0.01}}}");
+    let best = &record.fit.unwrap().solutions[0];
+    assert_close(best.values["m"], 5.0, 1e-7);
+    assert_close(best.errors["m"], 0.1, 1e-7);
+}

@@ -26,7 +26,7 @@ pub struct Landmarks {
     pub cancellations: Cancellations,
 }
 
-/// A root, a logarithm or a reciprocal of a line or a parabola in the variable, such as the mass √s or the energy
+/// A root, logarithm, reciprocal or modulus of a line or a parabola in the variable, such as the mass √s or the energy
 /// √(p² + m²). It serves as a variable in its turn.
 struct Substitution {
     node: Id,
@@ -40,7 +40,7 @@ impl Substitution {
     fn all(graph: &mut Graph, parts: [Expr; 2], variable: Id) -> Vec<Self> {
         let mut all = Vec::new();
         for node in graph.postorder(parts.map(|part| part.node), |_| false) {
-            if let Node::Unary(function @ (Unary::Sqrt | Unary::Log | Unary::Recip), operand) =
+            if let Node::Unary(function @ (Unary::Sqrt | Unary::Log | Unary::Recip | Unary::Abs), operand) =
                 *graph.node(node)
                 && matches!(graph.polynomial_degree(Expr::of(operand), variable), Some(1 | 2))
             {
@@ -68,6 +68,10 @@ impl Substitution {
                     // The operand's own root is a landmark already, and a reciprocal never vanishes.
                     _ if root == Expr::ZERO => continue,
                     Unary::Sqrt => graph.mul(root, root),
+                    Unary::Abs => {
+                        places.extend(self.operand.places_at(graph, variable, -root));
+                        root
+                    }
                     _ => graph.div(Expr::ONE, root),
                 };
                 places.extend(self.operand.places_at(graph, variable, operand));
@@ -119,7 +123,7 @@ impl Landmarks {
     }
 }
 
-/// The sums beneath an exponential or a divisor of the `parts` that may change their sign with the `variable`, and are no
+/// The sums beneath an exponential, a divisor or a test of the `parts` that may change their sign with the `variable`, and are no
 /// line or parabola in it. There are none if they are too many.
 fn differences_beneath_peaks(graph: &Graph, parts: [Expr; 2], variable: Id) -> Vec<Id> {
     let order = graph.postorder(parts.map(|part| part.node), |_| false);
@@ -128,6 +132,7 @@ fn differences_beneath_peaks(graph: &Graph, parts: [Expr; 2], variable: Id) -> V
         Node::Unary(Unary::Exp | Unary::Recip | Unary::Power(_) | Unary::Special(_), operand) => {
             Some(operand)
         }
+        Node::Select { test, .. } => Some(test),
         _ => None,
     };
     let mut differences =
