@@ -13,6 +13,9 @@ use crate::fit::{FittedModel, seeds};
 use crate::formula::Domain;
 use crate::inference::projection::project;
 
+/// The share of its length by which a range may miss the value that it is the error of.
+const SLACK: f64 = 1e-4;
+
 /// The 1σ errors of `names`, with each of the `factors` on the data of the `growing` measurements, or of all if none
 /// is named.
 pub fn projections(
@@ -94,11 +97,13 @@ struct ProfileErrors {
 }
 
 impl ProfileErrors {
-    /// The errors from the first range of `prediction` that holds `value`, which may wrap around its `domain`.
+    /// The errors from the range of `prediction` that holds `value`, which may wrap around its `domain`. At a limit, the
+    /// tolerance of a fit may leave the value just outside.
     fn around(value: f64, domain: Domain, prediction: &Prediction) -> Self {
         for range in prediction.intervals.iter().flat_map(|interval| &interval.ranges) {
-            let value = domain.starting_at(range.low).wrap(value);
-            if (range.low..=range.high).contains(&value) {
+            let slack = SLACK * (range.high - range.low);
+            let value = domain.starting_at(range.low - slack).wrap(value);
+            if (range.low - slack..=range.high + slack).contains(&value) {
                 return Self {
                     plus: (!range.high_at_limit).then_some(range.high - value),
                     minus: (!range.low_at_limit).then_some(value - range.low),

@@ -1,6 +1,6 @@
 //! The record of the best fit: its solutions with their errors, its correlations, and its goodness of fit.
 
-use flavfit_input::results::{Chi2Share, Correlations, Fit, Solution};
+use flavfit_input::results::{Chi2Share, Correlations, Fit, Range, Solution};
 use flavfit_input::stats::chi2_sf;
 use flavfit_input::warning::{Code, Warnings};
 use ndarray::Array2;
@@ -159,6 +159,17 @@ impl<'f> SolutionRecorder<'f> {
                 continue;
             }
             solution.values.insert(name.to_owned(), value);
+            // The interval of an angle goes round with its value.
+            if let (Some(range), Some(period)) = (solution.intervals.get_mut(name), variable.domain.period())
+            {
+                let turns = period * ((value - range.best.unwrap_or(value)) / period).round();
+                *range = Range {
+                    low: range.low + turns,
+                    high: range.high + turns,
+                    best: range.best.map(|best| best + turns),
+                    ..range.clone()
+                };
+            }
             if matches!(variable.kind, Kind::Parameter { .. }) && variable.domain.on_bound(value) {
                 solution.at_bound.push(name.to_owned());
             }

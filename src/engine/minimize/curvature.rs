@@ -139,6 +139,12 @@ impl Curvature {
             let across = project(&mut self.steps, &self.free, &gradient);
             if is_equality(index) {
                 self.equalities += usize::from(across.is_some());
+                // A step off a bound takes along whatever an equality ties to it.
+                for step in &mut self.inward {
+                    let change: f64 =
+                        self.free.iter().zip(&gradient).map(|(&k, slope)| step[k] * slope).sum();
+                    add_multiple(step, across.as_deref().unwrap_or_default(), -change);
+                }
             } else {
                 self.active.push(index);
                 self.inward.extend(across.map(|step| step.iter().map(|shift| -shift).collect()));

@@ -297,3 +297,25 @@ scans: {s: {over: s}}");
     assert_ranges(ranges, &[[0.0, 29_f64.sqrt() - 2.0]], 1e-3);
     assert_eq!((ranges[0].low, ranges[0].best), (0.0, Some(0.0)));
 }
+
+/// The rest is the third fraction, whose Δχ² is ((r + 0.04)/0.05)² − 0.64.
+#[test]
+fn a_quantity_that_an_equality_ties_to_a_bound_has_its_interval() {
+    let record = run("
+parameters: {f1: {range: [0, 1]}, f2: {range: [0, 1]}, f3: {range: [0, 1]}}
+quantities: {rest: 1 - f1 - f2}
+constraints: {whole: f1 + f2 + f3 == 1}
+measurements: {m: {values: {f1: 0.62 ± 0.03, f2: 0.42 ± 0.04}}}
+scans: {rest: {over: rest}}");
+    assert_ranges(&record.scans["rest"].intervals[0].ranges, &[[0.0, 0.05 * 1.64_f64.sqrt() - 0.04]], 1e-5);
+}
+
+#[test]
+fn the_interval_of_an_angle_at_the_end_of_its_period_holds_its_value() {
+    let record = run("
+parameters: {phi: {range: [0, 360], unit: deg, periodic: true}}
+constraints: {upper: sin(phi) >= 0}
+measurements: {m: {values: {phi: -3 ± 4}}}");
+    let best = &record.fit.unwrap().solutions[0];
+    assert_close(best.intervals["phi"].high - best.values["phi"], 2.0, 0.02);
+}

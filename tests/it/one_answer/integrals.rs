@@ -181,3 +181,12 @@ measurements: {m: {values: {'integral(if(abs(x - m) < 0.05, x, 0), x, 0, 20)': 0
     assert_close(best.values["m"], 5.0, 1e-7);
     assert_close(best.errors["m"], 0.1, 1e-7);
 }
+
+/// The integral is Γ(1.3) ζ(1.3) T^1.3.
+#[test]
+fn a_bose_integral_keeps_its_digits_at_zero() {
+    let record = run("
+parameters: {T: {range: [0.5, 5]}}
+measurements: {m: {values: {'integral(x^0.3 / (exp(x / T) - 1), x, 0, inf)': 3.528809 ± 0.1}}}");
+    assert_close(record.fit.unwrap().solutions[0].values["T"], 1.0, 1e-5);
+}

@@ -53,3 +53,13 @@ settings: {scale_factor: pdg}",
     );
     assert_close(number(&run_line(&dir, "compare my.yaml a b").json(), "comparison/delta_chi2"), 32.0, 1e-8);
 }
+
+#[test]
+fn a_square_at_zero_has_its_projected_error() {
+    let dir = folder_with(
+        "parameters: {c: {}}\nquantities: {mu: c^2}\nmeasurements: {m: {values: {mu: -0.3 ± 0.5}}}",
+    );
+    let record = run_line(&dir, "project my.yaml mu --factors 1,4").json();
+    assert_close(number(&record, "projections/mu/plus/0"), 0.5, 1e-4);
+    assert_close(number(&record, "projections/mu/plus/1"), 0.25, 1e-4);
+}

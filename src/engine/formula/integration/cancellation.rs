@@ -1,7 +1,8 @@
 //! The parts of an integrand that vanish at an end of its range.
 //!
 //! Close to an end other than zero, the variable has lost most digits of its distance from there. So has a part such as
-//! 1 − x or 1 − 4m²/s, and with it any pole that it causes. Such a part is therefore written by that distance.
+//! 1 − x or 1 − 4m²/s, and with it any pole that it causes. A difference such as exp(x) − 1 loses them near zero too.
+//! Such a part is therefore written by the distance from the end.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -39,9 +40,10 @@ struct Vanishing {
 /// The first two terms of a Taylor series at an end.
 #[derive(Clone, Copy)]
 struct Series {
-    end: Expr,
     slope: Expr,
     square: Expr,
+    /// The size of the terms that cancel there, which sets the rounding of the part.
+    terms: Expr,
 }
 
 impl Cancellations {
@@ -58,7 +60,8 @@ impl Cancellations {
                 let polynomial = Polynomial::new(graph, node, variable);
                 let [_, slope] = polynomial.at(graph, variable, end);
                 let square = graph.substitute(polynomial.square, &[(variable, end)]);
-                found.entry(node).or_default()[side] = Some(Series { end, slope, square });
+                let terms = cancelling_terms(graph, node, variable, end, [slope, square]);
+                found.entry(node).or_default()[side] = Some(Series { slope, square, terms });
             }
         }
         let vanishing = |node: Id| {
@@ -74,7 +77,12 @@ impl Cancellations {
     /// Whether some part loses its digits near the origin, and near the other end.
     pub fn at_ends(&self) -> [bool; 2] {
         let vanishes = [0, 1].map(|side| self.parts.iter().any(|part| part.series[side].is_some()));
-        [vanishes[0] && self.range.origin != Expr::ZERO, vanishes[1]]
+        [vanishes[0] && (self.range.origin != Expr::ZERO || self.has_unknown_reach()), vanishes[1]]
+    }
+
+    /// Whether some part is no polynomial, so that only its values show how far from an end it lacks digits.
+    pub fn has_unknown_reach(&self) -> bool {
+        self.parts.iter().any(|part| !part.is_polynomial)
     }
 
     /// The `parts` of the integrand at `position`, with all that vanishes at an end written by its distance from there.
@@ -115,12 +123,28 @@ impl Series {
     /// Its value at this `offset`, or else the `direct` value of the formula if that differs by more than rounding.
     fn unless_contradicted(self, graph: &mut Graph, offset: Expr, direct: Expr) -> Expr {
         let value = self.at(graph, offset);
-        let terms = graph.mul(self.slope, self.end);
         let difference = graph.add(value, -direct);
-        let [terms, difference] = [terms, difference].map(|expr| graph.apply(Unary::Abs, expr));
-        let margin = graph.add(terms.times(SERIES_AGREEMENT), -difference);
+        let difference = graph.apply(Unary::Abs, difference);
+        let margin = graph.add(self.terms.times(SERIES_AGREEMENT), -difference);
         graph.select(margin, value, direct)
     }
+}
+
+/// The size of what cancels in a `node` with the `variable` at an `end`: its own terms, and the variable's last digits. It
+/// is zero if both `coefficients` of the series are, since that then says nothing.
+fn cancelling_terms(graph: &mut Graph, node: Id, variable: Id, end: Expr, coefficients: [Expr; 2]) -> Expr {
+    let mut terms = vec![graph.mul(coefficients[0], end)];
+    if let Node::Sum(summands) = graph.node(node).clone() {
+        for summand in &summands {
+            let term = graph.mul(Expr::of(summand.left), Expr::of(summand.right)).times(summand.factor.0);
+            terms.push(graph.substitute(term, &[(variable, end)]));
+        }
+    }
+    let [size, of_series] = [&terms[..], &coefficients].map(|exprs| {
+        let sizes: Vec<Expr> = exprs.iter().map(|&expr| graph.apply(Unary::Abs, expr)).collect();
+        graph.sum(sizes)
+    });
+    graph.select(of_series, size, Expr::ZERO)
 }
 
 /// The nodes of an `order` that vanish with the `variable` at an `end`, and are worth writing anew: some of the
@@ -135,14 +159,19 @@ fn vanishing_at(graph: &mut Graph, order: &[Id], polynomials: &[Id], variable: I
     let degrees = degrees(graph, order, variable);
     let mut beneath_singular = FxHashSet::<Id>::default();
     for &id in order.iter().rev() {
-        if end != Expr::ZERO && (is_singular(id) || beneath_singular.contains(&id)) {
+        if is_singular(id) || beneath_singular.contains(&id) {
             graph.node(id).for_each_operand(|operand| {
                 beneath_singular.insert(operand);
             });
         }
     }
-    let is_candidate =
-        |id: &Id| polynomials.contains(id) || (degrees[id] == HIGHER && beneath_singular.contains(id));
+    // Near zero the variable keeps its digits, and only a difference such as exp(x) − 1 loses any.
+    let loses_digits =
+        |id: Id| end != Expr::ZERO || matches!(graph.node(id), Node::Sum(terms) if terms.len() > 1);
+    let is_candidate = |id: &Id| {
+        polynomials.contains(id)
+            || (degrees[id] == HIGHER && beneath_singular.contains(id) && loses_digits(*id))
+    };
     let candidates: Vec<Id> = order.iter().copied().filter(is_candidate).collect();
     if candidates.is_empty() {
         return candidates;

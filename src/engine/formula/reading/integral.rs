@@ -213,7 +213,10 @@ impl Lowerer<'_> {
         frame: FormulaFrame,
     ) -> Lowered<Complex> {
         let SymbolicIntegrand { parts, is_real, ref landmarks } = *integrand;
-        let may_be_close = |distance: Expr| distance.value().is_none_or(|distance| distance < CLOSE_TO_END);
+        let may_be_close = |distance: Expr| {
+            landmarks.cancellations.has_unknown_reach()
+                || distance.value().is_none_or(|distance| distance < CLOSE_TO_END)
+        };
         let [at_origin, at_other_end] = landmarks.cancellations.at_ends();
         let cancels =
             (at_origin && may_be_close(position.share)) || (at_other_end && may_be_close(position.rest));
