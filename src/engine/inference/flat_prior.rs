@@ -5,7 +5,7 @@
 use flavfit_input::error::Result;
 use flavfit_input::results::FlatPriorLimit;
 use flavfit_input::stats::chi2_sf;
-use flavfit_input::warning::{Code, Warnings};
+use flavfit_input::warning::{Code, Warnings, four_digits};
 
 use crate::fit::FittedModel;
 use crate::scan::{Axis, Profile};
@@ -18,6 +18,9 @@ const MARGIN: f64 = 15.0;
 
 /// A likelihood that is within this many σ of its peak where the profile ends has not fallen off.
 const OPEN_SIGMAS: f64 = 4.0;
+
+/// A bound within this many σ of the peak takes enough of the likelihood to move a limit.
+const CUT_OFF_SIGMAS: f64 = 3.0;
 
 /// The midpoint rule takes this many slices between two points of the profile.
 const SLICES: u32 = 64;
@@ -53,6 +56,18 @@ pub fn flat_prior_limit(
             "the likelihood does not fall off, so there is no flat-prior limit; give the name a `range`",
         );
         return Ok(None);
+    }
+    if let Some(&(bound, root)) = roots.iter().rfind(|(_, root)| !root.is_nan())
+        && root < CUT_OFF_SIGMAS
+        && !domain.periodic
+    {
+        let message = format!(
+            "the bound of `{}` at {} cuts off the likelihood, and so lowers the flat-prior limit; if that bound is not \
+             physical, widen it",
+            axis.name,
+            four_digits(bound)
+        );
+        warnings.add(Code::EdgeAtBound, message);
     }
     Ok(quantile(&slices(&roots), level).map(|limit| FlatPriorLimit { level, limit }))
 }

@@ -348,15 +348,23 @@ impl Profile {
 
     /// The values of solutions that lie within the widest level, but outside the range of a scan over one name.
     pub fn solutions_outside(&self) -> Vec<f64> {
-        let ([axis], [grid]) = (&self.axes[..], &self.grids[..]) else { return Vec::new() };
-        let domain = axis.variable.domain;
-        let low = grid[0];
-        let high = grid[grid.len() - 1];
-        let is_outside = |&x: &f64| {
-            axis.is_even() && !(low..=high).contains(&domain.starting_at(low).wrap(x)) && !x.is_nan()
-        };
+        if self.line().is_none() {
+            return Vec::new();
+        }
         let top = self.chi2_min + self.widest_threshold();
-        let good = self.seeds.iter().filter(|seed| seed.minimum.chi2 < top);
-        rising(&good.map(|seed| seed.at[0]).filter(is_outside).collect::<Vec<_>>())
+        let outside = self.seeds.iter().filter(|seed| seed.minimum.chi2 < top && self.is_outside(seed));
+        rising(&outside.map(|seed| seed.at[0]).collect::<Vec<_>>())
+    }
+
+    /// Whether the window leaves out every solution that is as good as the best.
+    pub fn leaves_out_best_fit(&self) -> bool {
+        self.best_seeds().next().is_some() && self.best_seeds().all(|seed| self.is_outside(seed))
+    }
+
+    fn is_outside(&self, seed: &Seed) -> bool {
+        self.axes.iter().zip(&self.grids).zip(&seed.at).any(|((axis, grid), &value)| {
+            let image = axis.variable.domain.starting_at(grid[0]).wrap(value);
+            axis.is_even() && !value.is_nan() && !(grid[0]..=grid[grid.len() - 1]).contains(&image)
+        })
     }
 }

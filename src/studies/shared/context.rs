@@ -144,6 +144,11 @@ fn add_best_fit(fitted: &FittedModel, record: &mut Record, warnings: &mut Warnin
 
 /// The note that the window of a scan misses good solutions, if it does.
 fn note_on_solutions_outside(fitted: &FittedModel, profile: &Profile, task: &str) -> Option<String> {
+    if let [x, y] = &profile.axes[..] {
+        // A band may cross the window although the fit has stopped outside.
+        let is_left_out = profile.leaves_out_best_fit() && !fit::is_arbitrary(fitted, &[&x.name, &y.name]);
+        return is_left_out.then(|| format!("The range of {task} leaves out the best fit."));
+    }
     let mut places: Vec<String> = profile.solutions_outside().into_iter().map(four_digits).collect();
     places.dedup();
     if places.is_empty() {

@@ -225,3 +225,26 @@ measurements: {m: {values: {a + 0.06 * b: 0.3 ± 0.1}}}",
         }
     }
 }
+
+#[test]
+fn a_plane_says_that_it_leaves_out_the_best_fit() {
+    let dir = folder_with(
+        "parameters: {x: {}, y: {}}\nmeasurements: {m: {values: {x^2: 1 ± 0.1, x: -0.1 ± 0.5, y: 1 ± 0.1}}}",
+    );
+    for (range, is_left_out) in [("0:2", true), ("-2:0", false)] {
+        let record =
+            run_line(&dir, &format!("scan my.yaml x y --range={range} --range=0:2 --points 11")).json();
+        assert_eq!(record["notes"].to_string().contains("leaves out the best fit"), is_left_out, "{range}");
+    }
+}
+
+#[test]
+fn a_flat_prior_limit_names_the_bound_that_cuts_it_off() {
+    for (bound, is_cut_off) in [(10, true), (100, false)] {
+        let dir = folder_with(&format!(
+            "parameters: {{s: {{range: [0, {bound}]}}}}\nmeasurements: {{m: {{values: {{s: 4 ± 4}}}}}}"
+        ));
+        let record = run_line(&dir, "scan my.yaml s --flat-prior 95%").json();
+        assert_eq!(record["warnings"].to_string().contains(&format!("bound of `s` at {bound} ")), is_cut_off);
+    }
+}
