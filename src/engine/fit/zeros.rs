@@ -25,11 +25,7 @@ pub(super) fn values_at_minimum(
     let mut values = program.evaluate(point);
     let precision = |parameter: usize| {
         let domain = fitted.compiled.objective.domains[parameter];
-        let reach = reach(domain, point[parameter]);
-        let width = fitted.curvature.width(parameter);
-        // A square that fits exactly at zero has no width, so its reach must serve.
-        let has_no_width = width == 0.0 && fitted.compiled.objective.free.contains(&parameter);
-        PRECISION * if has_no_width { reach } else { width.min(reach) }
+        PRECISION * fitted.curvature.width(parameter).min(reach(domain, point[parameter]))
     };
     let quantities = variables.iter().filter(|variable| variable.kind == Kind::Quantity);
     let mut neighbours = Vec::new();

@@ -195,7 +195,14 @@ fn snap_to_bounds(cost: Cost, point: &mut [f64]) {
         let value = point[parameter];
         let is_near =
             |bound: &f64| (value - bound).abs() < ON_BOUND * widths[parameter].min(reach(domain, value));
-        point[parameter] = [domain.low, domain.high].into_iter().find(is_near).unwrap_or(value);
+        let Some(bound) = [domain.low, domain.high].into_iter().find(is_near) else { continue };
+        // The place of a step has no width to say how near it is, and only χ² shows that it must stay.
+        let chi2_at = |point: &[f64]| cost.objective.chi2_at(&[point], cost.data, cost.tested)[0];
+        let chi2_before = (widths[parameter].is_infinite() && bound != value).then(|| chi2_at(point));
+        point[parameter] = bound;
+        if chi2_before.is_some_and(|before| cost.objective.is_lower(before, chi2_at(point))) {
+            point[parameter] = value;
+        }
     }
 }
 

@@ -248,3 +248,12 @@ fn a_flat_prior_limit_names_the_bound_that_cuts_it_off() {
         assert_eq!(record["warnings"].to_string().contains(&format!("bound of `s` at {bound} ")), is_cut_off);
     }
 }
+
+/// The place of the step has no width, and is tiny beside its range.
+#[test]
+fn a_small_value_without_a_width_is_not_taken_for_zero() {
+    let record = run("
+parameters: {t: {range: [0, 1], start: 1.5e-12}, h: {}}
+measurements: {m: {values: {'if(1e-12 > t, h, 0)': 0 ± 0.05, 'if(2e-12 > t, h, 0)': 1 ± 0.05}}}");
+    assert_close(record.fit.unwrap().solutions[0].values["t"], 1.5e-12, 0.5e-12);
+}
