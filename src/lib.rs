@@ -47,10 +47,10 @@ pub mod record {
     pub use flavfit_input::config::{Average, InputKind, Layout, Selection};
     pub use flavfit_input::results::studies::*;
     pub use flavfit_input::results::{
-        BinnedGoodness, Budget, Chi2Share, Contour, Correlations, Coverage, Curve, Diagnostics, Distribution,
-        Expected, Figure, Fit, FlatPriorLimit, Focus, Hypothesis, Indirect, Input, InputCorrelation,
-        InputError, InputValue, Interval, LeaveOneOut, OneSided, PointStatus, Prediction, Pull, Range, Scan,
-        Solution, Spectrum, SplitError, ToySummary, Variable, VariableKind,
+        BinnedGoodness, Budget, CalibrationKind, Chi2Share, Contour, Correlations, Coverage, Curve,
+        Diagnostics, Distribution, Expected, Figure, Fit, FlatPriorLimit, Focus, Hypothesis, Indirect, Input,
+        InputCorrelation, InputError, InputValue, Interval, LeaveOneOut, OneSided, PointStatus, Prediction,
+        Pull, Range, Scan, Solution, Spectrum, SplitError, ToySummary, Variable, VariableKind,
     };
     pub use flavfit_input::warning::Warning;
 }

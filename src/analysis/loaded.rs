@@ -109,15 +109,19 @@ impl Analysis {
             Ok(study) => study,
             Err(error) => return Err(error).into(),
         };
-        // A checkpoint takes a digest of all the data, which is slow for a long table.
-        if !study.has_toys() && run.shard.is_none() && !run.resume {
+        let is_automatic = !study.has_toys() && run.shard.is_none() && study.is_automatic();
+        // A checkpoint takes a digest of all the data, which is slow for a long table. A linear model seldom needs toys.
+        let may_run_toys = study.has_toys() || (is_automatic && !self.compiled.objective.is_quadratic());
+        if !may_run_toys && run.shard.is_none() && !run.resume {
             run.checkpoint = None;
         }
         let is_idle_shard = run.shard.is_some() && !study.has_toys();
         let blank = || Checkpoint::blank(&self.compiled.config, &self.bundle, request);
-        let mut outcome = run.execute(blank, &|runner| self.record_of(&study, runner));
+        let work = &|runner: &Runner| self.record_of(&study, runner);
+        let mut outcome =
+            if is_automatic { run.execute_automatic(blank, work) } else { run.execute(blank, work) };
         if is_idle_shard && outcome.record.is_ok() {
-            outcome.warnings.push("nothing here uses toys, so there is no work to share".into());
+            outcome.warnings.push("nothing here asks for toys, so there is no work to share".into());
         }
         outcome
     }

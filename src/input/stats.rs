@@ -1,6 +1,6 @@
 //! The χ² distribution and Gaussian significances, accurate far into the tail.
 
-use std::f64::consts::{LN_2, SQRT_2};
+use std::f64::consts::{LN_2, SQRT_2, TAU};
 
 use statrs::function::erf::erfc_inv;
 use statrs::function::gamma::{gamma_ur, ln_gamma};
@@ -50,10 +50,11 @@ fn chi2_of_ln_p(ln_p: f64, dof: u32) -> f64 {
 
 /// The χ² that has this survival function.
 pub fn chi2_of_p(p: f64, dof: u32) -> f64 {
-    if dof == 1 {
-        sigma(p.max(f64::MIN_POSITIVE)).powi(2)
-    } else {
-        chi2_of_ln_p(p.clamp(f64::MIN_POSITIVE, 1.0).ln(), dof)
+    let p = p.clamp(f64::MIN_POSITIVE, 1.0);
+    match dof {
+        1 => sigma(p).powi(2),
+        2 => -2.0 * libm::log(p),
+        _ => chi2_of_ln_p(p.ln(), dof),
     }
 }
 
@@ -70,6 +71,12 @@ pub fn sigma(p: f64) -> f64 {
 /// The two-sided significance of a p-value, from its logarithm.
 pub fn sigma_of_ln_p(ln_p: f64) -> f64 {
     if ln_p > -600.0 { sigma(ln_p.exp()) } else { chi2_of_ln_p(ln_p, 1).sqrt() }
+}
+
+/// The change of a significance `sigma` that a small `change` of its p-value makes, if that counts so many `tails`.
+pub fn sigma_error(sigma: f64, change: f64, tails: f64) -> f64 {
+    // The derivative of the p-value by σ is the normal density in each tail.
+    change * (0.5 * sigma * sigma).exp() * TAU.sqrt() / tails
 }
 
 /// ln(1 − Φ(z)), which stays finite far into the tail.

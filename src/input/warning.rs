@@ -75,7 +75,7 @@ pub enum Code {
 
 impl Code {
     /// The code as results and the manual spell it.
-    fn spelling(self) -> String {
+    pub fn spelling(self) -> String {
         serde_json::json!(self).as_str().unwrap_or_default().to_owned()
     }
 }

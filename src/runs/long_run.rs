@@ -37,6 +37,13 @@ pub struct Outcome {
     pub warnings: Vec<String>,
 }
 
+/// What becomes of the checkpoint of a run that has finished.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Afterwards {
+    Keep,
+    Remove,
+}
+
 impl From<Result<Record>> for Outcome {
     fn from(record: Result<Record>) -> Self {
         Self { record, remarks: Vec::new(), warnings: Vec::new() }
@@ -44,8 +51,24 @@ impl From<Result<Record>> for Outcome {
 }
 
 impl LongRun {
+    /// Does work whose only toys are those that `auto` chooses. Nobody adds to those, so their checkpoint goes once the
+    /// work is done. It has a name of its own, so that it never replaces toys that were asked for.
+    pub fn execute_automatic(mut self, blank: impl FnOnce() -> Checkpoint, work: Answering) -> Outcome {
+        self.checkpoint = self.checkpoint.map(|path| path.with_extension("auto.json"));
+        self.execute_and(Afterwards::Remove, blank, work)
+    }
+
     /// Does the work. `blank` gives the checkpoint of the run before any toy, and is called only if one is kept.
     pub fn execute(self, blank: impl FnOnce() -> Checkpoint, work: Answering) -> Outcome {
+        self.execute_and(Afterwards::Keep, blank, work)
+    }
+
+    fn execute_and(
+        self,
+        afterwards: Afterwards,
+        blank: impl FnOnce() -> Checkpoint,
+        work: Answering,
+    ) -> Outcome {
         let mut runner = Runner::default();
         runner.shard = self.shard;
         runner.workers = self.workers;
@@ -66,7 +89,8 @@ impl LongRun {
             // A finished run has its result. Any other file may be all that is left of some work.
             EarlierFile::at(&path, |old| old.finished && old.shard.is_none())
         };
-        let mut outcome = run_and_save(work, &mut runner, CheckpointWriter::new(path, fresh, earlier));
+        let mut outcome =
+            run_and_save(work, &mut runner, CheckpointWriter::new(path, fresh, earlier), afterwards);
         outcome.remarks.splice(..0, remarks);
         outcome
     }
@@ -89,14 +113,21 @@ fn toys_to_resume(path: &Path, fresh: &Checkpoint) -> Result<ToyStore> {
 }
 
 /// Does the work that the runner has no toys for, and saves the toys however that ends.
-pub(super) fn run_and_save(work: Answering, runner: &mut Runner, writer: CheckpointWriter) -> Outcome {
+pub(super) fn run_and_save(
+    work: Answering,
+    runner: &mut Runner,
+    writer: CheckpointWriter,
+    afterwards: Afterwards,
+) -> Outcome {
     let writer = Arc::new(writer);
     runner.saver = Some(writer.clone());
     let mut outcome = Outcome::from(work(runner));
     let toys = runner.toys();
     let finished = outcome.record.is_ok();
     // A shard with no toys is still saved, since the merge waits for its file.
-    if writer.has_new_toys() || (finished && (runner.is_shard() || toys.total() > 0)) {
+    if finished && afterwards == Afterwards::Remove {
+        writer.remove();
+    } else if writer.has_new_toys() || (finished && (runner.is_shard() || toys.total() > 0)) {
         match writer.save(&toys, finished) {
             Ok(()) if finished => {}
             Ok(()) => {

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 
 use super::checkpoint::Checkpoint;
 use super::identity::{Identified, check_reading};
-use super::long_run::{Answering, Outcome, run_and_save};
+use super::long_run::{Afterwards, Answering, Outcome, run_and_save};
 use super::writer::{CheckpointWriter, EarlierFile};
 
 /// A message names at most this many missing shards.
@@ -147,7 +147,8 @@ impl ShardSet {
         };
         let earlier =
             EarlierFile::at(&path, |old| old.finished && (old.toys.total() <= merged || is_same_run(&old)));
-        let mut outcome = run_and_save(work, &mut runner, CheckpointWriter::new(path, whole, earlier));
+        let mut outcome =
+            run_and_save(work, &mut runner, CheckpointWriter::new(path, whole, earlier), Afterwards::Keep);
         let added = runner.toys().total().saturating_sub(merged);
         let more = if added > 0 { format!(", and ran {added} more here") } else { String::new() };
         outcome.remarks = vec![format!("Merged {merged} toys from {} shards{more}.", self.files.len())];

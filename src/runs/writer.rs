@@ -79,6 +79,13 @@ impl CheckpointWriter {
         self.state().set_aside_at.clone()
     }
 
+    /// Removes the file, unless it is another run's. One that cannot be removed does no harm.
+    pub fn remove(&self) {
+        if self.state().earlier == EarlierFile::Replace {
+            std::fs::remove_file(&self.path).ok();
+        }
+    }
+
     /// Writes the checkpoint with these toys.
     pub fn save(&self, toys: &ToyStore, finished: bool) -> Result<()> {
         let mut state = self.state();

@@ -3,20 +3,23 @@
 use flavfit_engine::fit::FittedModel;
 use flavfit_engine::inference::{self, BiasedFit, Demand};
 use flavfit_engine::likelihood::{CompiledModel, Need};
+use flavfit_engine::runner::Runner;
 use flavfit_input::config::keys::KeyShape::Whole;
-use flavfit_input::config::keys::{KeySpec, Typing, key};
+use flavfit_input::config::keys::{KeyGroup, KeySpec, METHOD_KEY, Typing, key};
+use flavfit_input::config::{Method, default_method};
 use flavfit_input::error::Result;
 use flavfit_input::results::{Focus, Range, Solution};
 use flavfit_input::stats::DEFAULT_LEVELS;
 use flavfit_input::warning::Warnings;
 
-use super::shared::{Answer, Arguments, Study, StudyContext, names};
+use super::shared::{Answer, Arguments, Plan, Study, StudyContext, names};
 
 /// Plateaus are sought if no more names than this have them, since each takes a scan.
 const MOST_PLATEAUS: usize = 12;
 
 pub struct FitStudy {
     toys: Option<u64>,
+    plan: Plan,
 }
 
 impl Study for FitStudy {
@@ -25,11 +28,17 @@ impl Study for FitStudy {
     const KEYS: &[KeySpec] = &[key("toys", Whole, "Also give the goodness of fit by this many toys.")
         .flag("--toys N", Typing::Verbatim)
         .size()];
+    const ENTRY_KEYS: &[KeyGroup] = &[KeyGroup::under(
+        "Calibration",
+        &[METHOD_KEY
+            .flag_help("`wilks` gives the goodness of fit without the check by toys that `auto` makes.")],
+    )];
     const RUNS_TOYS: bool = true;
     const FOCUS: Option<Focus> = Some(Focus::Fit);
 
-    fn read(arguments: &Arguments, _compiled: &CompiledModel) -> Result<Self> {
-        Ok(Self { toys: names::data_sets(arguments, "toys")? })
+    fn read(arguments: &Arguments, compiled: &CompiledModel) -> Result<Self> {
+        let method = Some(default_method(&compiled.config, &arguments.entry_keys())?);
+        Ok(Self { toys: names::data_sets(arguments, "toys")?, plan: Plan { method, ..Plan::default() } })
     }
 
     fn needs(&self, _compiled: &CompiledModel) -> Vec<Demand> {
@@ -40,7 +49,7 @@ impl Study for FitStudy {
     }
 
     fn run(&self, context: &StudyContext) -> Result<Answer> {
-        let mut draft = context.fit()?;
+        let mut draft = context.carry_out(&self.plan)?;
         if let Some(fit) = &mut draft.record.fit {
             add_profile_intervals(&draft.fitted, &mut fit.solutions[0])?;
         }
@@ -72,10 +81,16 @@ fn add_profile_intervals(fitted: &FittedModel, best: &mut Solution) -> Result<()
     }
     for name in names {
         let profile = inference::whole_profile(fitted, &name, &DEFAULT_LEVELS[..1])?;
-        let ranges = inference::prediction(fitted, &profile, &mut Warnings::default())?
-            .intervals
-            .swap_remove(0)
-            .ranges;
+        let ranges = inference::prediction(
+            fitted,
+            &Runner::default(),
+            &profile,
+            Method::Wilks,
+            &mut Warnings::default(),
+        )?
+        .intervals
+        .swap_remove(0)
+        .ranges;
         let holds_value = |range: &&Range| {
             best.values.get(&name).is_some_and(|value| (range.low..=range.high).contains(value))
         };

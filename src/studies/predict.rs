@@ -3,9 +3,9 @@
 use flavfit_engine::formula::Kind;
 use flavfit_engine::inference::Demand;
 use flavfit_engine::likelihood::CompiledModel;
-use flavfit_input::config::keys::{KeyGroup, KeySpec, LEVELS_KEY};
+use flavfit_input::config::keys::{KeyGroup, KeySpec, LEVELS_KEY, METHOD_KEY};
 use flavfit_input::config::{Formula, scan_spec};
-use flavfit_input::error::Result;
+use flavfit_input::error::{Problem, Result};
 
 use super::shared::{Answer, Arguments, Plan, Predictions, Study, StudyContext, names};
 
@@ -17,13 +17,22 @@ impl Study for PredictStudy {
     const NAME: &str = "predict";
     const HELP: &str = "Give quantities with their profile intervals.";
     const KEYS: &[KeySpec] = &[names::names_key("Names or formulas; by default every real quantity.")];
-    const ENTRY_KEYS: &[KeyGroup] = &[KeyGroup::under("Intervals", &[LEVELS_KEY])];
+    const ENTRY_KEYS: &[KeyGroup] = &[KeyGroup::under("Intervals", &[LEVELS_KEY, METHOD_KEY])];
+    const RUNS_TOYS: bool = true;
 
     fn read(arguments: &Arguments, compiled: &CompiledModel) -> Result<Self> {
-        // The levels are read as those of a scan, over a name that is never looked up.
-        let levels = scan_spec(&compiled.config, None, &arguments.entry_keys_with("over", "any")?)?.levels;
+        // The keys are read as those of a scan, over a name that is never looked up.
+        let spec = scan_spec(&compiled.config, None, &arguments.entry_keys_with("over", "any")?)?;
+        let method = spec.calibration.method();
+        if method.gives_upper_limits() {
+            let message = format!("the method `{}` gives upper limits, so it needs a scan", method.word());
+            return Err(Problem::new(message)
+                .help("predict with `--method auto`, `wilks` or `plugin`")
+                .into());
+        }
         let names = given_or_quantities(compiled, arguments.get("names")?)?;
-        Ok(Self { plan: Plan { predictions: Predictions { names, levels }, ..Plan::default() } })
+        let predictions = Predictions { names, levels: spec.levels, method };
+        Ok(Self { plan: Plan { predictions, method: Some(method), ..Plan::default() } })
     }
 
     fn needs(&self, compiled: &CompiledModel) -> Vec<Demand> {

@@ -3,12 +3,12 @@
 use flavfit_engine::inference::Demand;
 use flavfit_engine::likelihood::CompiledModel;
 use flavfit_input::config::keys::KeyShape::Boolean;
-use flavfit_input::config::keys::{KeyGroup, KeySpec, TOYS_KEY, Typing, key};
-use flavfit_input::config::{hypothesis_spec, scan_spec};
+use flavfit_input::config::keys::{KeyGroup, KeySpec, METHOD_KEY, TOYS_KEY, Typing, key};
+use flavfit_input::config::{Calibration, default_method, hypothesis_spec, scan_spec};
 use flavfit_input::error::{Problem, Result};
 use flavfit_input::results::Focus;
 use flavfit_input::warning::Code;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::band::add_band;
 use super::diagnose::DiagnoseStudy;
@@ -28,7 +28,11 @@ impl Study for RunStudy {
             .flag("--diagnose", Typing::Switch)];
     const ENTRY_KEYS: &[KeyGroup] = &[KeyGroup::under(
         "Calibration",
-        &[TOYS_KEY.flag_help("Run this many toys a point wherever the config asks for toys.")],
+        &[
+            METHOD_KEY
+                .flag_help("The method of each scan and hypothesis that names none; `auto` by default."),
+            TOYS_KEY.flag_help("Run this many toys a point wherever the config asks for toys."),
+        ],
     )];
     const RUNS_TOYS: bool = true;
     const FOCUS: Option<Focus> = None;
@@ -60,27 +64,37 @@ impl Study for RunStudy {
     }
 }
 
-/// Every scan, hypothesis and figure of the config, with `toy_keys` laid over those that use toys.
-pub(super) fn plan_of_config(compiled: &CompiledModel, toy_keys: &Value) -> Result<Plan> {
+/// Every scan, hypothesis and figure of the config. Of the `keys`, `method` goes to those that name none, and `toys` to
+/// those that then use toys.
+pub(super) fn plan_of_config(compiled: &CompiledModel, keys: &Value) -> Result<Plan> {
     let config = &compiled.config;
+    let method = default_method(config, keys)?;
     let mut plan = Plan {
         scans: config.scans.clone(),
         hypotheses: config.hypotheses.clone(),
         figures: config.figures.clone(),
+        method: Some(method),
         ..Plan::default()
     };
     let mut has_toys = false;
-    for spec in plan.scans.values_mut().filter(|spec| spec.calibration.uses_toys()) {
-        *spec = scan_spec(config, Some(spec), toy_keys)?;
-        has_toys = true;
+    let mut keys_for = |calibration: &Calibration| {
+        let method = calibration.named_method.unwrap_or(method);
+        let mut chosen = Map::from_iter([("method".to_owned(), method.word().into())]);
+        if method.uses_toys() {
+            has_toys = true;
+            chosen.extend(keys.get("toys").map(|toys| ("toys".to_owned(), toys.clone())));
+        }
+        Value::Object(chosen)
+    };
+    for spec in plan.scans.values_mut() {
+        *spec = scan_spec(config, Some(spec), &keys_for(&spec.calibration))?;
     }
-    for spec in plan.hypotheses.values_mut().filter(|spec| spec.calibration.uses_toys()) {
-        *spec = hypothesis_spec(Some(spec), toy_keys)?;
-        has_toys = true;
+    for spec in plan.hypotheses.values_mut() {
+        *spec = hypothesis_spec(spec, &keys_for(&spec.calibration))?;
     }
-    if !has_toys && toy_keys.get("toys").is_some() {
-        let help = "give one `method: plugin`, or use `flavfit scan` with `--method plugin`";
-        return Err(Problem::new("no scan or hypothesis of this config uses toys").help(help).into());
+    if !has_toys && keys.get("toys").is_some() {
+        let help = "give one `method: plugin`, or add `--method plugin`; `auto` chooses its own toys";
+        return Err(Problem::new("no scan or hypothesis of this config asks for toys").help(help).into());
     }
     leave_out_what_cannot_run(&mut plan, compiled);
     Ok(plan)

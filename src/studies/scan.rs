@@ -3,7 +3,7 @@
 use flavfit_engine::inference::Demand;
 use flavfit_engine::likelihood::CompiledModel;
 use flavfit_input::config::keys::{CALIBRATION_KEYS, KeyGroup, KeySpec, SCAN_KEYS};
-use flavfit_input::config::{ScanSpec, naming_help, scan_spec};
+use flavfit_input::config::{ScanSpec, default_method, naming_help, scan_spec};
 use flavfit_input::error::{Problem, Result, closest};
 use flavfit_input::warning::listed;
 
@@ -27,7 +27,8 @@ impl Study for ScanStudy {
 
     fn read(arguments: &Arguments, compiled: &CompiledModel) -> Result<Self> {
         let scans = [requested_scan(arguments, compiled)?].into();
-        Ok(Self { plan: Plan { scans, ..Plan::default() } })
+        let method = Some(default_method(&compiled.config, &arguments.entry_keys())?);
+        Ok(Self { plan: Plan { scans, method, ..Plan::default() } })
     }
 
     fn needs(&self, compiled: &CompiledModel) -> Vec<Demand> {

@@ -4,7 +4,7 @@ use flavfit_engine::inference::Demand;
 use flavfit_engine::likelihood::CompiledModel;
 use flavfit_input::config::keys::KeyShape::Text;
 use flavfit_input::config::keys::{CALIBRATION_KEYS, HYPOTHESIS_KEYS, KeyGroup, KeySpec, Typing, key};
-use flavfit_input::config::{HypothesisSpec, hypothesis_spec};
+use flavfit_input::config::{HypothesisSpec, default_method, hypothesis_spec};
 use flavfit_input::error::Result;
 
 use super::shared::{Answer, Arguments, Plan, Study, StudyContext, names};
@@ -31,23 +31,24 @@ impl Study for TestStudy {
         let known = &compiled.config.hypotheses;
         let keys = arguments.entry_keys();
         let has_fix = keys.get("fix").is_some();
-        let mut plan = Plan::default();
+        let blank = HypothesisSpec::blank(&compiled.config.settings);
+        let mut plan = Plan { method: Some(default_method(&compiled.config, &keys)?), ..Plan::default() };
         match arguments.get::<Option<String>>("name")? {
             Some(name) if !has_fix && !known.contains_key(&name) => {
                 let advice = "give the values to test with `--fix NAME=VALUE`";
                 return Err(names::no_such("hypothesis", &name, known.keys(), advice).into());
             }
             Some(name) => {
-                let spec = hypothesis_spec(known.get(&name), &keys)?;
+                let spec = hypothesis_spec(known.get(&name).unwrap_or(&blank), &keys)?;
                 plan.hypotheses.insert(name, spec);
             }
             None if has_fix || known.is_empty() => {
-                let spec = hypothesis_spec(None, &keys)?;
+                let spec = hypothesis_spec(&blank, &keys)?;
                 plan.hypotheses.insert(name_from_values(&spec), spec);
             }
             None => {
                 for (name, base) in known {
-                    plan.hypotheses.insert(name.clone(), hypothesis_spec(Some(base), &keys)?);
+                    plan.hypotheses.insert(name.clone(), hypothesis_spec(base, &keys)?);
                 }
             }
         }

@@ -3,7 +3,7 @@
 use flavfit_engine::inference::Demand;
 use flavfit_engine::likelihood::CompiledModel;
 use flavfit_input::config::keys::{CALIBRATION_KEYS, KeyGroup, KeySpec, SCAN_KEYS};
-use flavfit_input::config::{Calibration, FigureSpec, ScanSpec, TheoryErrors};
+use flavfit_input::config::{Calibration, FigureSpec, Method, ScanSpec, TheoryErrors};
 use flavfit_input::error::{Error, Result};
 use flavfit_input::warning::Code;
 
@@ -62,7 +62,7 @@ fn under_treatment(base: &ScanSpec, treatment: TheoryErrors) -> ScanSpec {
     ScanSpec {
         theory_errors: Some(treatment),
         label: Some(treatment.title().to_owned()),
-        calibration: Calibration { dof: base.calibration.dof, ..Calibration::default() },
+        calibration: Calibration { dof: base.calibration.dof, ..Calibration::by_default(Method::Wilks) },
         precision: None,
         ..base.clone()
     }

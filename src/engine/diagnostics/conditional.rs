@@ -72,11 +72,7 @@ fn check_lowest(fitted: &FittedModel, profile: &Profile, warnings: &mut Warnings
 }
 
 /// The warnings about the conditional `fit` of a hypothesis, whose p-value will come from this `calibration`.
-pub fn check_hypothesis(
-    fitted: &FittedModel,
-    fit: &ConditionalFit,
-    calibration: &Calibration,
-) -> Result<Warnings> {
+pub fn check_hypothesis(fitted: &FittedModel, fit: &ConditionalFit, calibration: &Calibration) -> Warnings {
     let mut warnings = Warnings::default();
     let dof = calibration.dof.unwrap_or_else(|| fit.dof(fitted));
     check_floating(fitted, &fit.objective, &mut warnings);
@@ -93,7 +89,7 @@ pub fn check_hypothesis(
         } else {
             warnings.add(Code::FitFailed, "its fit failed, so it has no p-value");
         }
-        return Ok(warnings);
+        return warnings;
     };
     check_approximations(
         &fitted.compiled,
@@ -105,7 +101,21 @@ pub fn check_hypothesis(
     warnings.about(Code::EdgeAtBound, binding_ranges(fitted, &fit.objective, &fit.tested, best), |names| {
         format!("its Δχ² is raised by the range of {names}; if that range is not physical, widen it")
     });
-    if !calibration.uses_toys() {
+    warnings
+}
+
+/// The warnings that the conditions of Wilks' theorem fail at the conditional `fit` of a hypothesis. They matter unless toys
+/// vouch for its p-value.
+pub fn check_wilks(
+    fitted: &FittedModel,
+    fit: &ConditionalFit,
+    calibration: &Calibration,
+) -> Result<Warnings> {
+    let mut warnings = Warnings::default();
+    if let Some(best) = fit.best()
+        && !calibration.uses_toys()
+    {
+        let dof = calibration.dof.unwrap_or_else(|| fit.dof(fitted));
         // A one-sided test of one name has the same distribution on a plain bound as away from it.
         let allows_bound = calibration.is_one_sided()
             && dof == 1

@@ -20,7 +20,7 @@ mod unconstrained;
 pub use bands::{band, read_band};
 pub use best_fit::{check_fit, check_terms_and_spectra};
 pub use budget::budgets;
-pub use conditional::{check_hypothesis, check_profile};
+pub use conditional::{check_hypothesis, check_profile, check_wilks};
 pub use description::{inputs, notes, variables};
 pub use impacts::impacts;
 pub use inputs::check_inputs;

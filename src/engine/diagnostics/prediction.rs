@@ -1,5 +1,6 @@
 //! The prediction of one name from its whole profile, with the warnings about that profile.
 
+use flavfit_input::config::Method;
 use flavfit_input::error::Result;
 use flavfit_input::results::Prediction;
 use flavfit_input::warning::Warnings;
@@ -8,6 +9,7 @@ use super::conditional::check_profile;
 use crate::fit::{FittedModel, constant_value};
 use crate::formula::integration::Urgency;
 use crate::inference;
+use crate::runner::Runner;
 use crate::scan::Profile;
 
 /// The value and the intervals of a parameter or a quantity, with the reasons not to trust them.
@@ -17,7 +19,7 @@ pub struct CheckedPrediction {
 }
 
 impl CheckedPrediction {
-    /// Profiles `name`, for intervals at these `levels`. What the profile improves of the fit serves this name alone.
+    /// Profiles `name`, for asymptotic intervals at these `levels`. What the profile improves of the fit serves this name alone.
     pub fn new(fitted: &FittedModel, name: &str, levels: &[f64]) -> Result<Self> {
         if let Some(constant) = Self::of_constant(fitted, name) {
             return Ok(constant);
@@ -28,7 +30,7 @@ impl CheckedPrediction {
         if has_lower_minimum || fitted.cover(profile.minima_inside(), Urgency::Wanted)? {
             profile = inference::whole_profile(&fitted, name, levels)?;
         }
-        Self::of_profile(&fitted, &profile)
+        Self::of_profile(&fitted, &Runner::default(), &profile, Method::Wilks)
     }
 
     /// The value of `name` with no intervals, if it is a constant.
@@ -39,11 +41,16 @@ impl CheckedPrediction {
         Some(Self { prediction, warnings: Warnings::default() })
     }
 
-    /// The prediction that a whole `profile` gives.
-    pub fn of_profile(fitted: &FittedModel, profile: &Profile) -> Result<Self> {
+    /// The prediction that a whole `profile` gives by a `method`.
+    pub fn of_profile(
+        fitted: &FittedModel,
+        runner: &Runner,
+        profile: &Profile,
+        method: Method,
+    ) -> Result<Self> {
         profile.check_integrals_inside(fitted)?;
         let mut of_method = Warnings::default();
-        let prediction = inference::prediction(fitted, profile, &mut of_method)?;
+        let prediction = inference::prediction(fitted, runner, profile, method, &mut of_method)?;
         let mut warnings = check_profile(fitted, profile, &prediction.intervals);
         warnings.append(of_method);
         Ok(Self { prediction, warnings })

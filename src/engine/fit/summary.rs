@@ -34,12 +34,12 @@ pub fn summary(fitted: &FittedModel, warnings: &mut Warnings) -> Fit {
         p_value: (ndof > 0).then(|| chi2_sf(fitted.chi2(), ndof as u32)),
         approximate: model.has_theory_ranges(),
         starts: fitted.starts,
-        toys: None,
         unbinned: !model.properties.is_deviance,
         pulls: pulls(fitted),
         chi2_by_measurement: chi2_shares(fitted),
         correlation: correlations(fitted, &solutions[0]),
         solutions,
+        ..Fit::default()
     }
 }
 

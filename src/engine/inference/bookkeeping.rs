@@ -13,7 +13,7 @@ const NOTICEABLE: f64 = 0.5;
 
 /// The least effective number of toys beyond the data that gets no warning. Below it a few weights decide p, and its
 /// error is often too small.
-const FEWEST_EFFECTIVE: f64 = 100.0;
+pub const FEWEST_EFFECTIVE: f64 = 100.0;
 
 /// Few effective toys do not matter at a point whose p-value is below this share of the smallest that a level needs.
 const FAR_OUT: f64 = 0.1;
@@ -38,6 +38,7 @@ impl Bookkeeping {
             per_point: options.toys(),
             toy_fits: options.toy_fits.unwrap_or_default(),
             seed,
+            summed: true,
             ..ToySummary::default()
         };
         Self { summary, failed_matter: false, unsettled_matter: false, fewest_effective: f64::INFINITY }
@@ -57,10 +58,10 @@ impl Bookkeeping {
             self.failed_matter |= counts.failed as f64 > noticeable_toys;
             self.unsettled_matter |= counts.unsettled as f64 > noticeable_toys;
 
-            // Several strata have bounded weights, but a single one is a shifted ensemble.
+            self.summary.summed &= counts.weights.as_ref().is_some_and(|weights| weights.is_exact);
             if let Some(weights) = &counts.weights
                 && counts.above > 0
-                && weights.strata.len() == 1
+                && weights.is_by_importance()
             {
                 let tail = weights.above();
                 if tail.value > FAR_OUT * smallest_p {
@@ -68,6 +69,11 @@ impl Bookkeeping {
                 }
             }
         }
+    }
+
+    /// Withholds the warning of few effective toys, for a caller that adds toys wherever those matter.
+    pub fn excuse_few_effective(&mut self) {
+        self.fewest_effective = f64::INFINITY;
     }
 
     /// Gives the warnings, and returns the summary with the toys' distributions at the points `shown`.
@@ -79,6 +85,7 @@ impl Bookkeeping {
     ) -> ToySummary {
         self.warn(warnings);
         let mut summary = self.summary;
+        summary.summed &= summary.total > 0;
         if summary.audited > 0 {
             summary.miss_rate = Some(summary.missed as f64 / summary.audited as f64);
         }
@@ -88,6 +95,7 @@ impl Bookkeeping {
             let counts = &counts[0];
             if let Some(weights) = &counts.weights
                 && counts.above > 0
+                && !weights.is_exact
                 && let Some(p_value) = PValue::of_toys(counts)
             {
                 summary.effective_toys = lesser(summary.effective_toys, p_value.effective_toys);

@@ -16,7 +16,7 @@ use crate::likelihood::{DataSet, Need};
 use crate::minimize::{Minimum, Point};
 use crate::random::Key;
 use crate::runner::Context;
-use crate::scan::ConditionalFit;
+use crate::scan::{ConditionalFit, ScanPoint};
 use crate::toys::{Background, Depth, FittedSignal, Job, SignalFits, ToyCounts, ToyFitter};
 
 /// The most minima of the data that toys are given as possible starts.
@@ -60,7 +60,9 @@ pub struct Calculator<'c> {
     sampling: Sampling,
     /// How hard toys are searched. It grows whenever an audit fails.
     depth: Depth,
-    books: Bookkeeping,
+    /// The depth beyond which toys are not run again, whatever their audit finds.
+    pub(super) deepest: Depth,
+    pub(super) books: Bookkeeping,
 }
 
 /// A point that waits for its p-value.
@@ -76,8 +78,8 @@ impl<'c> Calculator<'c> {
         let seed = options.seed.unwrap_or(config.settings.seed);
         let names =
             context.interest.iter().map(|parameter| &parameter.name).chain(config.measurements.keys());
-        let takes_weights = options.method.unwrap_or_default().takes_weights()
-            && context.fitted.compiled.offers(Need::WeightedToys);
+        let takes_weights =
+            options.method().takes_weights() && context.fitted.compiled.offers(Need::WeightedToys);
         let held = variables_of(context.fitted, context.interest);
         let dof = options.dof.unwrap_or_else(|| degrees_of_freedom(context.fitted, &held));
         Self {
@@ -88,6 +90,7 @@ impl<'c> Calculator<'c> {
             key: names.fold(Key::new(seed), |key, name| key.with_text(name)),
             books: Bookkeeping::new(options, seed),
             depth: Depth::default(),
+            deepest: Depth::Full,
             counts_sides: false,
             smallest_p: 0.0,
             levels: Vec::new(),
@@ -99,7 +102,7 @@ impl<'c> Calculator<'c> {
 
     /// The method, as a config names it.
     pub(super) fn kind(&self) -> Method {
-        self.options.method.unwrap_or_default()
+        self.options.method()
     }
 
     /// Sets the confidence levels. It fails unless the method can give p-values as small as they need.
@@ -169,6 +172,12 @@ impl<'c> Calculator<'c> {
         Some(self.test_point(key, fitted.model().observed.clone(), tested, &conditional, &free, background))
     }
 
+    /// The test of the observed data at a point of a scan; none if its fit failed.
+    pub(super) fn observed_at(&self, point: &ScanPoint) -> Option<TestPoint> {
+        let minima = point.branches.iter().map(|branch| &branch.minimum);
+        self.observed(self.key.with_values(&point.tested), &point.tested, minima, None)
+    }
+
     /// The test of any `data`, from the minima of their `conditional` fit and of their `free` one, the best first.
     ///
     /// The statistic is Δχ², which is −2 ln of the profile likelihood ratio. With a `background` it is zero if the free
@@ -217,9 +226,14 @@ impl<'c> Calculator<'c> {
         if pending.iter().any(|pending| self.context.runner.has_begun(self.plain_id(pending.point.key))) {
             self.sampling = Sampling::Plain;
         }
-        let jobs_by_point: Vec<Vec<Job>> =
-            pending.par_iter().map(|pending| self.jobs(&pending.point, 0, pending.toys)).collect();
-        let mut job_counts = self.run(jobs_by_point.concat(), warnings)?.into_iter();
+        let first_jobs = |pending: &PendingPoint| {
+            self.jobs(&pending.point, 0, pending.toys)
+                .into_iter()
+                .map(|job| self.summed_if_few(job))
+                .collect()
+        };
+        let jobs_by_point: Vec<Vec<Job>> = pending.par_iter().map(first_jobs).collect();
+        let mut job_counts = self.run(&mut jobs_by_point.concat(), warnings)?.into_iter();
         let counts_by_point: Vec<Vec<ToyCounts>> =
             jobs_by_point.iter().map(|jobs| job_counts.by_ref().take(jobs.len()).collect()).collect();
         let evaluated =
@@ -237,8 +251,8 @@ impl<'c> Calculator<'c> {
         toys: u64,
         warnings: &mut Warnings,
     ) -> Result<()> {
-        let jobs = self.jobs(&evaluated.point, evaluated.counts[0].toys, toys);
-        for (counts, more) in evaluated.counts.iter_mut().zip(self.run(jobs, warnings)?) {
+        let mut jobs = self.jobs(&evaluated.point, evaluated.counts[0].toys, toys);
+        for (counts, more) in evaluated.counts.iter_mut().zip(self.run(&mut jobs, warnings)?) {
             if counts.goes_with(&more) {
                 counts.add(&more);
             } else {
@@ -250,10 +264,22 @@ impl<'c> Calculator<'c> {
         Ok(())
     }
 
+    /// The exact sum that takes the place of a `job`, if its data are few counts. A run that has stored toys for it goes
+    /// on with those.
+    pub(super) fn summed_if_few(&self, job: Job) -> Job {
+        if self.context.runner.has_begun(job.id) {
+            return job;
+        }
+        let Some(preparation) = self.fitter.prepare_sum(&job) else { return job };
+        let toys = preparation.outcomes().unwrap_or(job.toys);
+        let id = job.id.with_text("summed").with(toys);
+        Job { id, toys, preparation: Some(Arc::new(preparation)), ..job }
+    }
+
     /// The counts of each job. Jobs whose audit fails are run again, with a deeper search of every toy. If it fails for
     /// them all together, so are all, and later jobs start at that depth. A shard leaves that to its merge.
-    fn run(&mut self, mut jobs: Vec<Job>, warnings: &mut Warnings) -> Result<Vec<ToyCounts>> {
-        let mut counts = self.context.run(&jobs, warnings)?;
+    pub(super) fn run(&mut self, jobs: &mut [Job], warnings: &mut Warnings) -> Result<Vec<ToyCounts>> {
+        let mut counts = self.context.run(jobs, warnings)?;
         while !self.context.runner.is_shard() {
             let mut together = ToyCounts::default();
             for counts in &counts {
@@ -261,13 +287,13 @@ impl<'c> Calculator<'c> {
                 together.missed += counts.missed;
             }
             if together.fails_audit() {
-                self.depth = self.depth.deeper().unwrap_or(self.depth);
+                self.depth = self.depth.deeper().unwrap_or(self.depth).min(self.deepest);
             }
             let mut again = Vec::new();
             for (index, job) in jobs.iter_mut().enumerate() {
                 let has_failed = counts[index].fails_audit() && counts[index].missed >= FEWEST_MISSED_ALONE;
                 let needed = if has_failed { job.depth.deeper().unwrap_or(job.depth) } else { job.depth };
-                let depth = needed.max(self.depth);
+                let depth = needed.max(self.depth).min(self.deepest);
                 if depth > job.depth {
                     job.depth = depth;
                     again.push(index);
@@ -307,13 +333,13 @@ impl<'c> Calculator<'c> {
     }
 
     /// One job for each ensemble of a point. It runs so many `toys`, after those that are `skipped`.
-    fn jobs(&self, point: &TestPoint, skipped: u64, toys: u64) -> Vec<Job> {
+    pub(super) fn jobs(&self, point: &TestPoint, skipped: u64, toys: u64) -> Vec<Job> {
         let mut id = self.plain_id(point.key);
         if self.sampling != Sampling::Plain {
             id = weighted_id(id);
         }
         if skipped > 0 {
-            id = id.with_text("more").with(skipped).with(toys);
+            id = id_of_more(id, skipped, toys);
         }
         let sampling = self.sampling_at(point);
         let is_observed = Arc::ptr_eq(&point.data, &self.fitter.model.observed);
@@ -327,6 +353,7 @@ impl<'c> Calculator<'c> {
             depth: self.depth,
             sampling: if ensemble.takes_weights { sampling } else { Sampling::Plain },
             tested: point.tested.clone(),
+            dof: self.dof,
             truth: ensemble.truth,
             known: point.known.clone(),
             simulated: if is_observed { None } else { Some(point.data.clone()) },
@@ -334,6 +361,7 @@ impl<'c> Calculator<'c> {
             background: point.background.clone(),
             counts_sides: self.counts_sides,
             keeps_histogram: self.keeps_histograms || point.background.is_some(),
+            preparation: None,
         });
         jobs.collect()
     }
@@ -383,6 +411,11 @@ impl<'c> Calculator<'c> {
 
 fn points_of(minima: &[&Minimum]) -> Vec<Point> {
     minima.iter().map(|minimum| minimum.point.clone()).collect()
+}
+
+/// The id of so many `toys` that follow the `skipped` ones of the series `id`.
+pub(super) fn id_of_more(id: Key, skipped: u64, toys: u64) -> Key {
+    id.with_text("more").with(skipped).with(toys)
 }
 
 /// The id of the weighted toys at a point, from that of its plain ones.

@@ -6,13 +6,14 @@
 use std::ops::Range;
 use std::slice;
 
-use flavfit_input::config::{Calibration, Formula, Sampling, ScanSpec};
+use flavfit_input::config::{Calibration, Formula, Method, Sampling, ScanSpec};
 use flavfit_input::error::Result;
 use flavfit_input::results::Coverage;
 use flavfit_input::stats::DEFAULT_LEVELS;
 use flavfit_input::warning::{Code, Warnings};
 use rayon::prelude::*;
 
+use super::auto;
 use super::calculator::{Calculator, KNOWN_MINIMA, PendingPoint};
 use super::generate::lowest_point;
 use crate::fit::{FittedModel, interest};
@@ -59,11 +60,16 @@ pub fn coverage(
 
     let context =
         Context { fitted, runner, interest: &interest, objective: &objective, task: "coverage".into() };
-    let mut calculator = Calculator::new(context, &with_defaults(&scan.calibration));
+    let method = scan.calibration.method();
+    let mut options = with_defaults(&scan.calibration);
+    // Wherever toys can run, `auto` gives their numbers or agrees with them.
+    if method == Method::Auto && auto::ruled_out_by_model(&context, &options).is_none() {
+        options = options.with_method(Method::Plugin);
+    }
+    let mut calculator = Calculator::new(context, &options);
     let levels = if scan.levels.is_empty() { DEFAULT_LEVELS.to_vec() } else { scan.levels.clone() };
     calculator.set_levels(&levels, &scan.place)?;
     calculator.keeps_histograms = false;
-    let method = calculator.kind();
 
     let mut data_sets = TrueDataSets {
         noise: noise_key(&calculator, &true_fit),

@@ -3,14 +3,18 @@
 //! A two-sided test has Δχ² as its statistic. A one-sided test has the discovery statistic q₀ of Cowan, Cranmer, Gross
 //! and Vitells (arXiv:1007.1727, equation 12), which is Δχ² if the data show a signal and otherwise zero.
 
-use std::f64::consts::{LN_10, TAU};
+use std::f64::consts::LN_10;
 
+use flavfit_input::config::Method;
 use flavfit_input::error::Result;
 use flavfit_input::results::{Hypothesis, OneSided, PointStatus};
+use flavfit_input::stats::sigma_error;
 use flavfit_input::warning::{Code, Warnings};
 
+use super::auto::{self, AGREEMENT, Tested};
 use super::calculator::{Calculator, MOST_GAIN, MOST_TOYS, PendingPoint};
-use super::methods::{Evaluated, PValue, SignalSide};
+use super::methods::{Evaluated, PValue, SignalSide, TestPoint};
+use super::verdict::Verdict;
 use crate::scan::{ConditionalFit, Extreme};
 
 /// A round of `precision` aims at this many times the toys that seem to be needed, so that it is usually the last.
@@ -30,26 +34,48 @@ enum Departure {
 }
 
 /// Tests the values that `fit` holds. With `precision`, toys are added until the significance has that Monte
-/// Carlo error.
+/// Carlo error. A test `is_irregular` if the conditions of Wilks' theorem are known to fail.
 pub fn hypothesis(
-    mut calculator: Calculator,
+    calculator: Calculator,
     fit: &ConditionalFit,
     precision: Option<f64>,
+    is_irregular: bool,
     warnings: &mut Warnings,
 ) -> Result<Hypothesis> {
     let status = fit.status();
+    let method = calculator.kind();
     let mut hypothesis = Hypothesis {
         fix: fit.named_values(),
-        method: calculator.kind(),
+        automatic: method == Method::Auto,
         status,
         dof: calculator.dof,
         sides: calculator.options.sides,
         p_value: (status == PointStatus::Unreachable).then_some(0.0),
         ..Hypothesis::default()
     };
+    let verdict = test(calculator, fit, precision, is_irregular, &mut hypothesis, warnings)?;
+    hypothesis.method = verdict.method_given(method);
+    (hypothesis.calibration, hypothesis.calibration_reason) = verdict.into_fields();
+    Ok(hypothesis)
+}
+
+/// Writes the numbers of a test into `hypothesis`, and says what vouches for them.
+fn test(
+    mut calculator: Calculator,
+    fit: &ConditionalFit,
+    precision: Option<f64>,
+    is_irregular: bool,
+    hypothesis: &mut Hypothesis,
+    warnings: &mut Warnings,
+) -> Result<Verdict> {
+    let method = calculator.kind();
     let key = calculator.key.with_values(&fit.tested);
     let Some(point) = calculator.observed(key, &fit.tested, fit.minima.iter(), None) else {
-        return Ok(hypothesis);
+        return Ok(match (method, fit.status()) {
+            (Method::Auto, PointStatus::Unreachable) => Verdict::Exact,
+            (Method::Auto, _) => Verdict::Asymptotic("it has no fit to draw toys from".into()),
+            _ => Verdict::of_method(method),
+        });
     };
     hypothesis.delta_chi2 = Some(point.statistic);
     let parameters = calculator.context.fitted.model().config_parameters();
@@ -69,7 +95,12 @@ pub fn hypothesis(
         refine(&mut calculator, &mut evaluated, departure, precision, warnings)?;
     }
     calculator.record(&evaluated);
-    write_p_values(&mut hypothesis, &calculator, &evaluated, departure);
+    write_p_values(hypothesis, &calculator, &evaluated, departure);
+    let verdict = if method == Method::Auto {
+        check_by_toys(&calculator, &evaluated.point, departure, is_irregular, hypothesis, warnings)?
+    } else {
+        Verdict::of_method(method)
+    };
 
     if calculator.options.is_one_sided() && departure == Departure::Mirrored {
         let name = &fit.interest[0].name;
@@ -79,16 +110,58 @@ pub fn hypothesis(
         );
         warnings.add(Code::NoSide, message);
     }
-    if hypothesis.p_value_is_bound {
-        let toys = evaluated.counts[0].toys;
+    if method != Method::Auto {
+        hypothesis.toys = calculator.finish(&[&evaluated], warnings);
+    }
+    if hypothesis.p_value_is_bound
+        && let Some(toys) = &hypothesis.toys
+    {
+        let toys = evaluated.counts.first().map_or(toys.total, |counts| counts.toys);
         let message = format!(
             "none of {toys} toys is as extreme as the data, so the p-value is only an upper bound; \
              run more toys"
         );
         warnings.add(Code::TooFewToys, message);
     }
-    hypothesis.toys = calculator.finish(&[&evaluated], warnings);
-    Ok(hypothesis)
+    Ok(verdict)
+}
+
+/// Has toys check the numbers that `wilks` has written into `hypothesis`, and replaces them if they differ.
+fn check_by_toys(
+    wilks: &Calculator,
+    point: &TestPoint,
+    departure: Departure,
+    is_irregular: bool,
+    hypothesis: &mut Hypothesis,
+    warnings: &mut Warnings,
+) -> Result<Verdict> {
+    let is_one_sided = wilks.options.is_one_sided();
+    if let Some(verdict) = auto::ruled_out(&wilks.context, &wilks.options) {
+        return Ok(verdict);
+    }
+    // Data with no signal have no significance, whatever the distribution is.
+    if is_one_sided && departure == Departure::NoSignal {
+        return Ok(Verdict::Exact);
+    }
+    let side = if let Departure::Signal(side) = departure { Some(side) } else { None };
+    let Tested { verdict, prober } = auto::test(wilks, point, side, is_irregular, warnings)?;
+    let Some(prober) = prober else { return Ok(verdict) };
+    let evaluated = &prober.probes[0].evaluated;
+    let mut by_toys = hypothesis.clone();
+    write_p_values(&mut by_toys, &prober.calculator, evaluated, departure);
+    if verdict == Verdict::Toys {
+        *hypothesis = by_toys;
+    } else if verdict == Verdict::Checked
+        && let Some((asymptotic, toys)) = hypothesis.one_sided.as_ref().zip(by_toys.one_sided.as_ref())
+    {
+        // A skew can cancel between the two sides, and leave each of them wrong.
+        let error = sigma_error(toys.sigma, toys.p_value_error.unwrap_or(0.0), 1.0);
+        if (toys.sigma - asymptotic.sigma).abs() > AGREEMENT.max(2.0 * error) && !toys.p_value_is_bound {
+            hypothesis.one_sided = by_toys.one_sided;
+        }
+    }
+    hypothesis.toys = prober.finish(warnings);
+    Ok(verdict)
 }
 
 /// Writes the p-value and the significance that were asked for, and those of the one-sided test.
@@ -156,9 +229,7 @@ fn significance_error(calculator: &Calculator, evaluated: &Evaluated, departure:
         return Some(f64::INFINITY);
     }
     let sigma = if is_one_sided { p.one_sided_sigma() } else { p.sigma() };
-    let sides = if is_one_sided { 1.0 } else { 2.0 };
-    // The derivative of the p-value by σ is the normal density on each side.
-    Some(p.error * (0.5 * sigma * sigma).exp() * TAU.sqrt() / sides)
+    Some(sigma_error(sigma, p.error, if is_one_sided { 1.0 } else { 2.0 }))
 }
 
 /// Finds how the best fit departs from the values that `fit` holds. A signal lies above the tested value, unless that

@@ -2,7 +2,7 @@
 //!
 //! It runs before any fit. No study has a guard of its own, so none can forget one.
 
-use flavfit_input::config::{Calibration, HypothesisSpec, Place, Sampling, ScanSpec, TheoryErrors};
+use flavfit_input::config::{Calibration, HypothesisSpec, Method, Place, Sampling, ScanSpec, TheoryErrors};
 use flavfit_input::error::Result;
 
 use super::methods;
@@ -18,12 +18,20 @@ pub struct Demand {
     pub measurements: Option<Vec<String>>,
     /// The treatment of theory errors that it asks for; none for that of the config.
     pub theory_errors: Option<TheoryErrors>,
+    /// Whether its method is `auto`, which needs nothing, but runs toys where it can.
+    pub is_automatic: bool,
 }
 
 impl Demand {
     /// A demand on the whole config, made by a command.
     pub fn new(needs: &[Need]) -> Self {
-        Self { needs: needs.to_vec(), place: Place::default(), measurements: None, theory_errors: None }
+        Self {
+            needs: needs.to_vec(),
+            place: Place::default(),
+            measurements: None,
+            theory_errors: None,
+            is_automatic: false,
+        }
     }
 
     pub fn of_scan(compiled: &CompiledModel, spec: &ScanSpec) -> Self {
@@ -37,11 +45,20 @@ impl Demand {
             place: spec.place.clone(),
             measurements: Some(used.cloned().collect()),
             theory_errors: spec.theory_errors,
+            is_automatic: spec.calibration.method() == Method::Auto,
         }
     }
 
     pub fn of_hypothesis(spec: &HypothesisSpec) -> Self {
-        Self { place: spec.place.clone(), ..Self::new(&needs_of(&spec.calibration, spec.fix.len())) }
+        Self { place: spec.place.clone(), ..Self::of_method(&spec.calibration, spec.fix.len()) }
+    }
+
+    /// What the p-values of so many `names` need.
+    pub fn of_method(calibration: &Calibration, names: usize) -> Self {
+        Self {
+            is_automatic: calibration.method() == Method::Auto,
+            ..Self::new(&needs_of(calibration, names))
+        }
     }
 
     /// Whether it runs toys, and so has work for a checkpoint or a shard.
@@ -110,8 +127,8 @@ impl Demand {
 
 /// What a scan or a test of so many `names` needs.
 fn needs_of(calibration: &Calibration, names: usize) -> Vec<Need> {
-    let mut needs = methods::needs(calibration.method.unwrap_or_default()).to_vec();
-    if calibration.sampling == Some(Sampling::Importance) {
+    let mut needs = methods::needs(calibration.method()).to_vec();
+    if calibration.sampling == Some(Sampling::Importance) && calibration.method() != Method::Auto {
         needs.push(Need::WeightedToys);
     }
     if calibration.dof.is_some_and(|dof| dof as usize > names) {

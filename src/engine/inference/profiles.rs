@@ -1,15 +1,17 @@
-//! Profiles that reach as far as the fit's treatment of theory errors needs, and the predictions that follow.
+//! Profiles that reach as far as the fit's treatment of theory errors needs, and the scans and predictions that follow.
 
-use flavfit_input::config::{Method, ScanSpec};
+use flavfit_input::config::{Calibration, Method, ScanSpec};
 use flavfit_input::error::Result;
-use flavfit_input::results::Prediction;
+use flavfit_input::results::{Prediction, Scan};
 use flavfit_input::stats::{DEFAULT_LEVELS, chi2_threshold, sigma_of_ln_p};
 use flavfit_input::warning::Warnings;
 use rayon::prelude::*;
 
+use super::auto;
 use super::calculator::Calculator;
-use super::scan::calibrate;
+use super::scan::apply_method;
 use super::theory::BiasedFit;
+use super::verdict::Verdict;
 use crate::fit::{FittedModel, are_tied, constant_value};
 use crate::minimize::Point;
 use crate::runner::{Context, Runner};
@@ -90,7 +92,7 @@ pub fn scan_profile(fitted: &FittedModel, spec: &ScanSpec) -> Result<Profile> {
         );
         return Err(spec.place.problem(message).help("scan one of them alone").into());
     }
-    let is_limit = spec.calibration.method.is_some_and(Method::gives_upper_limits);
+    let is_limit = spec.calibration.method().gives_upper_limits();
     let margin = if is_limit { LIMIT_MARGIN } else { margin(fitted, &axes, &spec.levels)? };
     Profile::new(fitted, axes, &spec.levels, spec.calibration.dof, margin)
 }
@@ -102,22 +104,60 @@ pub fn whole_profile(fitted: &FittedModel, name: &str, levels: &[f64]) -> Result
     Profile::new(fitted, axes, levels, None, margin)
 }
 
-/// The value and the asymptotic intervals of one name, from its [`whole_profile`].
-pub fn prediction(fitted: &FittedModel, profile: &Profile, warnings: &mut Warnings) -> Result<Prediction> {
-    let mut prediction = profile.prediction(fitted);
-    if let Some(biased) = BiasedFit::replacing_wilks(fitted) {
-        prediction.theory_errors = Some(biased.kind());
-        let spec = ScanSpec::default();
-        let context = Context {
-            fitted,
-            runner: &Runner::default(),
-            interest: &profile.interest,
-            objective: &profile.objective,
-            task: "prediction".into(),
-        };
-        let mut scan = profile.record(fitted);
-        calibrate(Calculator::new(context, &spec.calibration), profile, &spec, &mut scan, warnings)?;
-        prediction.intervals = scan.intervals;
+/// Gives `scan`, which has the numbers of Wilks' theorem for `profile`, those of the method in `spec`. Progress reports call
+/// that work `task`.
+pub fn calibrate(
+    fitted: &FittedModel,
+    runner: &Runner,
+    profile: &Profile,
+    spec: &ScanSpec,
+    task: &str,
+    scan: &mut Scan,
+    warnings: &mut Warnings,
+) -> Result<()> {
+    let context = Context {
+        fitted,
+        runner,
+        interest: &profile.interest,
+        objective: &profile.objective,
+        task: task.to_owned(),
+    };
+    let method = spec.calibration.method();
+    // The profile is already the answer by Wilks' theorem, with edges found by root finding.
+    if !matches!(method, Method::Auto | Method::Wilks) || BiasedFit::replacing_wilks(fitted).is_some() {
+        apply_method(Calculator::new(context.clone(), &spec.calibration), profile, spec, scan, warnings)?;
     }
-    Ok(prediction)
+    let verdict = match method {
+        Method::Auto => auto::scan(context, profile, &spec.calibration, scan, warnings)?,
+        _ => Verdict::of_method(method),
+    };
+    scan.method = verdict.method_given(method);
+    scan.automatic = method == Method::Auto;
+    (scan.calibration, scan.calibration_reason) = verdict.into_fields();
+    Ok(())
+}
+
+/// The value and the intervals of one name by a `method`, from its [`whole_profile`].
+pub fn prediction(
+    fitted: &FittedModel,
+    runner: &Runner,
+    profile: &Profile,
+    method: Method,
+    warnings: &mut Warnings,
+) -> Result<Prediction> {
+    let theory_errors = BiasedFit::replacing_wilks(fitted).map(|biased| biased.kind());
+    let prediction = Prediction { theory_errors, ..profile.prediction(fitted) };
+    let spec = ScanSpec { calibration: Calibration::by_default(method), ..ScanSpec::default() };
+    let task = format!("prediction of `{}`", profile.axes[0].name);
+    let mut scan = Scan { intervals: prediction.intervals.clone(), ..Scan::default() };
+    calibrate(fitted, runner, profile, &spec, &task, &mut scan, warnings)?;
+    Ok(Prediction {
+        intervals: scan.intervals,
+        method: scan.method,
+        calibration: scan.calibration,
+        calibration_reason: scan.calibration_reason,
+        automatic: scan.automatic,
+        wilks_intervals: if scan.method.uses_toys() { scan.wilks_intervals } else { Vec::new() },
+        ..prediction
+    })
 }

@@ -219,7 +219,12 @@ impl CompiledModel {
 
     /// Whether all its terms can meet a need.
     pub fn offers(&self, need: Need) -> bool {
-        self.model.terms.iter().all(|term| self.refusal(&**term, need).is_none())
+        self.first_refusal(need).is_none()
+    }
+
+    /// Why the first term that cannot meet a need cannot.
+    pub fn first_refusal(&self, need: Need) -> Option<Refusal> {
+        self.model.terms.iter().find_map(|term| self.refusal(&**term, need))
     }
 
     /// Where its data lie in a data set of `whole`, which must have all of its measurements.

@@ -65,6 +65,17 @@ impl<'m> Generator<'m> {
         Self { model, means, value_samplers, event_samplers, normals, expected }
     }
 
+    /// Whether the noise has no counts.
+    pub fn is_gaussian(&self) -> bool {
+        self.normals == self.expected.len()
+    }
+
+    /// Whether a data set is nothing but counts, which are then its noise.
+    pub fn has_only_counts(&self) -> bool {
+        self.event_samplers.is_empty()
+            && self.value_samplers.iter().all(|placed| matches!(placed.sampler.noise(), Noise::Count))
+    }
+
     /// One data set, whose Gaussian noise is `spread` times the true one.
     #[inline]
     pub fn data_set(&self, rng: &mut Stream, spread: f64) -> DataSet {

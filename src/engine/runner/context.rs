@@ -11,11 +11,12 @@ use crate::fit::FittedModel;
 use crate::likelihood::{Objective, ParameterOfInterest};
 use crate::toys::{Job, TestToys, ToyCounts, ToyFitter};
 
+#[derive(Clone)]
 pub struct Context<'c> {
     pub fitted: &'c FittedModel,
     pub runner: &'c Runner,
     pub interest: &'c [ParameterOfInterest],
-    /// χ² with those parameters of interest held.
+    /// χ² with those parameters of interest held, or that of the saturated model for a goodness of fit.
     pub objective: &'c Objective,
     /// What progress reports call this work. It also keeps its stored toys apart from those of others.
     pub task: String,
@@ -31,7 +32,7 @@ impl<'c> Context<'c> {
         let task = TestToys {
             compiled: self.fitted.compiled.clone(),
             interest: self.interest.to_vec(),
-            conditional: Cow::Borrowed(self.objective),
+            compared: Cow::Borrowed(self.objective),
         };
         let tallies = self.runner.run(&task, jobs, &self.task, &self.fitted.control, warnings)?;
         let has_ties_or_signal =

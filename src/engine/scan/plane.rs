@@ -82,8 +82,13 @@ impl Plane {
         }
     }
 
-    /// √Δχ² at other places, each fitted afresh from the grid and the solutions around it.
+    /// √Δχ² at other places.
     pub fn roots_at(&self, profiler: &Profiler, places: &[[f64; 2]], gauge: Gauge) -> Vec<f64> {
+        gauge.roots(&self.points_at(profiler, places))
+    }
+
+    /// The points at other places, each fitted afresh from the grid and the solutions around it.
+    pub fn points_at(&self, profiler: &Profiler, places: &[[f64; 2]]) -> Vec<ScanPoint> {
         let grid = Field { axes: self.axes.clone(), values: Vec::new() };
         let mut points: Vec<_> = places.iter().map(|at| ScanPoint::new(at)).collect();
         profiler.round(&mut points, &Vec::from_iter(0..places.len()), FitOptions::WARM, |n, _, queue| {
@@ -95,7 +100,7 @@ impl Plane {
                 queue.start(&seed.minimum.point);
             }
         });
-        gauge.roots(&points)
+        points
     }
 
     /// √Δχ² on a much finer grid: fitted wherever interpolation might misplace one of `levels`.

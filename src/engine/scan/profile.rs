@@ -205,6 +205,12 @@ impl Profile {
         Ok((contours, zoom.is_unresolved))
     }
 
+    /// The points of a plane at other places than its own.
+    pub fn points_at(&self, fitted: &FittedModel, places: &[[f64; 2]]) -> Vec<ScanPoint> {
+        let Geometry::Plane(plane, _) = &self.geometry else { return Vec::new() };
+        plane.points_at(&Profiler::new(fitted, &self.objective, &self.seeds), places)
+    }
+
     pub fn line(&self) -> Option<&Line> {
         if let Geometry::Line(line) = &self.geometry { Some(line) } else { None }
     }

@@ -47,7 +47,7 @@ impl Profile {
         if let Some(line) = self.line() {
             let (at, delta_chi2) =
                 line.points.iter().map(|point| (point.tested[0], point.delta_chi2(chi2_min))).unzip();
-            scan.curve = Some(Curve { at, delta_chi2 });
+            scan.curve = Some(Curve { at, delta_chi2, p_value: Vec::new() });
         }
         // A point where the model itself has no value is not excluded, and so has no p-value.
         let unreached: Vec<usize> =
@@ -81,6 +81,6 @@ impl Profile {
         let best =
             if self.plateaus.is_empty() { self.seeds[0].at[0] } else { self.best_values(fitted)[0][0] };
         let value = (best.is_finite() && is_determined).then_some(best);
-        Prediction { value, intervals: self.wilks_intervals(fitted), theory_errors: None }
+        Prediction { value, intervals: self.wilks_intervals(fitted), ..Prediction::default() }
     }
 }

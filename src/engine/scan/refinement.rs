@@ -12,6 +12,9 @@ use super::interval::{Edge, ranges_between};
 use super::line::{CONSTRAINT_RESOLUTION, Line};
 use super::profiler::Profiler;
 
+/// The most rounds of a rough refinement, which a jump of the profile would never end.
+const ROUGH_ROUNDS: usize = 5;
+
 /// The end of what can be reached is placed to this share of the window.
 const BOUNDARY: f64 = 1e-7;
 
@@ -78,6 +81,26 @@ impl Line {
                 break;
             }
             self.insert(profiler, &wanted)?;
+        }
+        Ok(())
+    }
+
+    /// Adds points until no two neighbours lie on either side of more than one of the `rungs` in √Δχ², or are as close as
+    /// they can be. Unlike [`Self::refine`], it places no crossing exactly.
+    pub fn roughly_resolve(&mut self, profiler: &Profiler, chi2_min: f64, rungs: &[f64]) -> Result<()> {
+        for _ in 0..ROUGH_ROUNDS {
+            let mut places = Vec::new();
+            for pair in self.heights(chi2_min).windows(2) {
+                let is_between = |rung: &&f64| (pair[0].root - **rung) * (pair[1].root - **rung) < 0.0;
+                let between: Vec<&f64> = rungs.iter().filter(is_between).collect();
+                if between.len() > 1 {
+                    places.extend(between.into_iter().map(|&rung| crossing(pair[0], pair[1], rung)));
+                }
+            }
+            if places.is_empty() {
+                break;
+            }
+            self.insert(profiler, &places)?;
         }
         Ok(())
     }

@@ -127,7 +127,7 @@ impl<'b, 'a> ToyBlock<'b, 'a> {
     /// Makes the first fit of every toy on one side. Local fits both start at the truth. A global free fit starts at
     /// the conditional minimum, which is nearer, and so does one whose every step is costly.
     fn fit(&mut self, side: usize) {
-        let is_chained = self.job.toy_fits == ToyFits::Global || self.fitter.objectives[FREE].is_costly();
+        let is_chained = self.job.toy_fits == ToyFits::Global || self.fitter.whole.is_costly();
         let job = self.job;
         let [conditional, free] = &mut self.memory.fits;
         let (fits, earlier) = match side {

@@ -14,7 +14,7 @@ use crate::random::Key;
 pub struct ToySource<'s> {
     pub generator: &'s Generator<'s>,
     /// The distribution that weighted toys are drawn from. Plain toys have none.
-    pub proposal: Option<&'s dyn Proposal>,
+    pub proposal: Option<&'s Proposal>,
 }
 
 /// What a weighted toy has beside its data.
@@ -56,11 +56,27 @@ impl<'s> ToySource<'s> {
         for (key, number) in keys.iter().zip(numbers) {
             let mut rng = key.stream();
             let stratum = ((first_stratum + number) % strata) as usize;
-            let drawn = proposal.draw(stratum, &mut rng, &mut noise);
+            let drawn = proposal.draw(number, stratum, &mut rng, &mut noise);
             sets.push(self.generator.data_set_of(&noise, &mut rng));
             weighted.push(Weighted { stratum, weight: drawn.weight, start: drawn.start });
         }
         DrawnToys { sets, keys, weighted }
+    }
+
+    /// One pilot toy for each given noise, with any further start for its free fit.
+    pub fn of_noises<'n>(
+        self,
+        series: Key,
+        noises: impl Iterator<Item = (&'n [f64], Option<&'s Point>)>,
+    ) -> DrawnToys<'s> {
+        let mut toys = DrawnToys { sets: Vec::new(), keys: Vec::new(), weighted: Vec::new() };
+        for ((noise, start), number) in noises.zip(0..) {
+            let key = series.with(number);
+            toys.sets.push(self.generator.data_set_of(noise, &mut key.stream()));
+            toys.keys.push(key);
+            toys.weighted.push(Weighted { stratum: 0, weight: 0.0, start });
+        }
+        toys
     }
 }
 

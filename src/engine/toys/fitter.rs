@@ -5,8 +5,10 @@ use std::sync::OnceLock;
 use super::draw::DrawnToys;
 use super::job::Job;
 use crate::control::Control;
-use crate::formula::Program;
-use crate::likelihood::{CompiledModel, DataSet, Model, Objective, ParameterOfInterest, Predictor};
+use crate::formula::{Expr, Program};
+use crate::likelihood::{
+    CompiledModel, Convexity, DataSet, Model, Objective, ParameterOfInterest, Predictor,
+};
 use crate::minimize::starts::{mutated, random};
 use crate::minimize::{FitOptions, Fits};
 
@@ -30,6 +32,8 @@ pub struct ToyFitter<'a> {
     pub model: &'a Model,
     /// The objectives of the conditional fit and of the free one.
     pub objectives: [&'a Objective; 2],
+    /// The objective of the model with nothing held, which shows what a fit costs.
+    pub whole: &'a Objective,
     /// The first parameter of interest as a function of a point.
     pub estimator: Program,
     /// The parameters that it depends on, and those that constraints tie to them.
@@ -40,22 +44,34 @@ pub struct ToyFitter<'a> {
 }
 
 impl<'a> ToyFitter<'a> {
+    /// The fitter for a test of the parameters of `interest`. `compared` is the objective that holds them.
+    ///
+    /// With none it is the fitter for a goodness of fit, which tests the whole model against the saturated one, and
+    /// `compared` is the objective of that.
     pub fn new(
         compiled: &'a CompiledModel,
         interest: &[ParameterOfInterest],
-        conditional: &'a Objective,
+        compared: &'a Objective,
         control: &'a Control,
     ) -> Self {
         let model = &compiled.model;
-        let first_of_interest = model.variables()[&interest[0].name].expr;
+        let first_of_interest =
+            interest.first().map_or(Expr::ZERO, |first| model.variables()[&first.name].expr);
+        let whole = &compiled.objective;
         Self {
             model,
-            objectives: [conditional, &compiled.objective],
+            objectives: if interest.is_empty() { [whole, compared] } else { [compared, whole] },
+            whole,
             estimator: model.evaluator(&[first_of_interest]),
             estimator_parameters: model.parameters_tied_to(first_of_interest),
             means: OnceLock::new(),
             control,
         }
+    }
+
+    /// Whether every local minimum of both fits is the lowest, so that no toy needs a search.
+    pub fn is_convex(&self) -> bool {
+        self.objectives.iter().all(|objective| objective.convexity >= Convexity::Convex)
     }
 
     /// The data that the toys of `job` are compared with.

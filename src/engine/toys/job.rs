@@ -6,6 +6,7 @@ use flavfit_input::config::{Sampling, ToyFits};
 use serde::{Deserialize, Serialize};
 
 use super::depth::Depth;
+use super::preparation::Preparation;
 use super::task::Series;
 use crate::likelihood::DataSet;
 use crate::minimize::Point;
@@ -24,8 +25,10 @@ pub struct Job {
     pub toy_fits: ToyFits,
     pub depth: Depth,
     pub sampling: Sampling,
-    /// The value of each parameter of interest in the conditional fits.
+    /// The value of each parameter of interest in the conditional fits. A goodness of fit has none.
     pub tested: Vec<f64>,
+    /// The degrees of freedom of the asymptotic distribution, which guide the choice of weights.
+    pub dof: u32,
     /// The point that the toys are drawn at.
     pub truth: Point,
     /// Minima of the data, in the conditional fit and in the free one.
@@ -41,6 +44,8 @@ pub struct Job {
     pub counts_sides: bool,
     /// Whether the distribution of Δχ² may be read, and not only the share beyond the data.
     pub keeps_histogram: bool,
+    /// What its pilot has found, if that has been run already. Otherwise whoever runs the toys runs the pilot too.
+    pub preparation: Option<Arc<Preparation>>,
 }
 
 /// The hypothesis of no signal.

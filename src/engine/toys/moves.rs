@@ -1,5 +1,7 @@
 //! Jumps from one local minimum of a toy to another.
 
+use serde::{Deserialize, Serialize};
+
 use crate::likelihood::Objective;
 use crate::minimize::{FitOptions, Point};
 
@@ -17,7 +19,7 @@ pub fn cut_short(objective: &Objective, options: FitOptions, steps: u32) -> FitO
 
 /// New values for some parameters. The others stay as the toy's own fit has them, so the fit from there is short,
 /// and moves in different parts of a large model combine.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Move(Vec<(usize, f64)>);
 
 impl Move {
@@ -59,7 +61,7 @@ impl Move {
 }
 
 /// What the pilot toys have taught about global fits.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Learnt {
     /// The moves of the conditional fit and of the free one.
     pub moves: [Vec<Move>; 2],

@@ -7,24 +7,19 @@ use std::ops::Range;
 
 use flavfit_input::config::{Sampling, ToyFits};
 use flavfit_input::error::Result;
-use flavfit_input::stats::{chi2_ln_sf, sigma_of_ln_p};
+use flavfit_input::stats::{chi2_ln_sf, poisson_deviance, sigma_of_ln_p};
 
 use super::block::{FitMemory, ToyBlock};
-use super::draw::ToySource;
+use super::draw::{DrawnToys, ToySource};
 use super::fitter::{CONDITIONAL, FREE, ToyFitter};
 use super::job::Job;
 use super::moves::Learnt;
-use super::sampling::{PLAIN_SHARE, PilotToy, Proposal, ShiftMixture, Strata, Widening};
+use super::sampling::{PilotToy, Proposal, Strata, Subspace, Widening};
 use crate::likelihood::{DataSet, Generator};
-use crate::minimize::{FitOptions, TOY_MISS};
+use crate::minimize::{Cost, FitOptions, Point, TOY_MISS};
 
 /// The toys of one round.
 pub const ROUND: u64 = 128;
-
-/// Rounds of plain toys go on while over this share of them point a new way.
-const NEW_WAYS: f64 = 0.03;
-/// The most rounds of plain toys, which bounds the cost of a pilot.
-const MOST_ROUNDS: u64 = 8;
 
 /// The asymptotic significance from which shifts beat strata.
 const PAST_STRATA: f64 = 2.5;
@@ -34,27 +29,33 @@ const PAST_PLAIN: f64 = 1.5;
 /// The data are in no tail if more than this share of the pilot is as extreme, whatever Wilks' theorem says.
 const MOST_TAIL_SHARE: f64 = 0.15;
 
-/// The number of parameters of interest from which the noise is widened and not shifted.
-const MANY_DIMENSIONS: usize = 5;
+/// The degrees of freedom from which the noise is widened and not shifted.
+const MANY_DIMENSIONS: u32 = 5;
 
-/// The squares of weights further out than this √Δχ² would underflow.
-const FURTHEST_SIGMAS: f64 = 25.0;
-
-/// The data's own direction counts as this many pilot toys. It may be the only one, as for a count of tiny mean.
-const DATA_TOYS: f64 = 16.0;
-
-/// The lengths of a limit's shifts, in standard deviations. Expected limits need the whole distribution.
-const LADDER: [f64; 2] = [1.8, 3.0];
-/// The share of a limit's toys that get no shift. It is larger because expected limits need the centre too.
-const LIMIT_PLAIN_SHARE: f64 = 2.0 * PLAIN_SHARE;
-
-/// The last shift of the ladder also serves data that lie up to this many standard deviations beyond it.
-const LADDER_REACH: f64 = 0.5;
+/// The squares of weights further out than this many standard deviations would underflow.
+pub const FURTHEST_SIGMAS: f64 = 25.0;
 
 /// Where an evaluation takes more nanoseconds than this, a pilot is that many times smaller, up to a limit.
 const CHEAP_WORK: usize = 4000;
+/// Where the size of the problem is over this, so is a pilot that follows that size.
+const SMALL_PROBLEM: usize = 3000;
 /// The largest factor by which a costly pilot is made smaller.
 const MOST_THINNING: usize = 16;
+
+/// The pilot toys that show the strata where the moves are known already. Each sign then has enough for a line.
+const STRATA_TOYS: u64 = 64;
+
+/// The step of a tangent of the model, in widths of its parameter.
+const TANGENT_STEP: f64 = 1e-3;
+
+/// What makes a pilot smaller than a whole round.
+#[derive(Clone, Copy, PartialEq)]
+pub enum PilotSize {
+    /// Only the cost of numerical sums does.
+    Whole,
+    /// The size of the problem does too, since few toys will follow.
+    BySize,
+}
 
 /// What one job learns from its pilot toys.
 pub struct Pilot<'p, 'a> {
@@ -63,6 +64,7 @@ pub struct Pilot<'p, 'a> {
     pub generator: &'p Generator<'p>,
     pub options: FitOptions,
     pub learnt: Learnt,
+    pub size: PilotSize,
 }
 
 /// A data set with the results of its two fits.
@@ -74,160 +76,184 @@ struct FittedToy<'t> {
     minima: [&'t [f64]; 2],
 }
 
-/// What pilot toys are wanted for.
+/// How global fits of pilot toys find their minima.
 #[derive(Clone, Copy, PartialEq)]
-enum Purpose {
-    /// The directions in which Δχ² grows.
-    Directions,
-    /// The moves of global fits, as well as the directions.
-    Moves,
+pub enum PilotFits {
+    /// They try the moves that are known.
+    Moved,
+    /// They get a full search.
+    Searched,
+    /// They get a full search, from which new moves are learnt.
+    Teaching,
 }
 
-impl Pilot<'_, '_> {
-    /// Chooses the proposal of weighted toys, or none for plain ones. Global fits learn their first moves on the way,
-    /// from toys like those that they will meet.
-    pub fn choose(&mut self) -> Result<Option<Box<dyn Proposal>>> {
+impl<'p> Pilot<'p, '_> {
+    /// Chooses the proposal of weighted toys, or none for plain ones. Global fits learn their moves on the way, from toys
+    /// like those that they will meet. If it `knows_moves` already, it learns only those of a tail.
+    pub fn choose(&mut self, knows_moves: bool) -> Result<Option<Proposal>> {
         let job = self.job;
-        let dimensions = job.tested.len();
         let sigmas = job.observed.sqrt();
         let is_limit = job.background.is_some();
-        let is_gaussian = self.generator.normals == self.generator.expected.len();
-        let may_stratify =
-            is_gaussian && dimensions <= Strata::MOST_DIMENSIONS && job.sampling == Sampling::Auto;
+        let is_gaussian = self.generator.is_gaussian();
+        let may_stratify = is_gaussian && job.sampling == Sampling::Auto;
         let must_shift = is_limit || job.sampling == Sampling::Importance;
+        let asymptotic = sigma_of_ln_p(chi2_ln_sf(job.observed, job.dof));
+        let is_pointless = asymptotic > FURTHEST_SIGMAS || (job.observed < TOY_MISS && !is_limit);
+        let learn_plain = |pilot: &mut Self| if knows_moves { Ok(()) } else { pilot.learn(None, 0..ROUND) };
+        if job.sampling == Sampling::Plain || is_pointless {
+            return learn_plain(self).map(|()| None);
+        }
+        // Where a bound stops the free fit, the data lie further out than their Δχ² says.
+        let hidden_depth = if is_limit { 0.0 } else { (self.distance_of(&self.data()) - sigmas).max(0.0) };
         let shifts_win_from = if may_stratify { PAST_STRATA } else { PAST_PLAIN };
-        let may_shift =
-            must_shift || sigma_of_ln_p(chi2_ln_sf(job.observed, dimensions as u32)) > shifts_win_from;
-        let is_pointless = sigmas > FURTHEST_SIGMAS || (job.observed < TOY_MISS && !is_limit);
-        if job.sampling == Sampling::Plain || is_pointless || !(may_shift || may_stratify) {
-            self.learn(None, 0..ROUND)?;
-            return Ok(None);
+        let may_shift = must_shift || asymptotic + hidden_depth > shifts_win_from;
+        if !(may_shift || may_stratify) {
+            return learn_plain(self).map(|()| None);
         }
 
-        let purpose = if may_shift { Purpose::Directions } else { Purpose::Moves };
-        let plain = self.fitted(None, 0..ROUND, purpose)?;
+        let plain = match (may_shift, knows_moves) {
+            (true, _) => self.fitted(None, 0..ROUND, PilotFits::Searched)?,
+            (false, true) => self.fitted(None, 0..STRATA_TOYS, PilotFits::Moved)?,
+            (false, false) => self.fitted(None, 0..ROUND, PilotFits::Teaching)?,
+        };
         let extreme = plain.iter().filter(|toy| toy.sigmas >= sigmas).count();
         let is_in_tail = (extreme as f64) < MOST_TAIL_SHARE * plain.len() as f64;
         let aims_at_tail = must_shift || (may_shift && is_in_tail);
-        let proposal = if aims_at_tail && is_gaussian && dimensions >= MANY_DIMENSIONS {
-            Widening::new(&plain, dimensions, job.observed).map(boxed)
-        } else if aims_at_tail {
-            // The last round of shifted toys has already taught the moves.
-            if let Some(shifts) = self.shifts(plain)? {
-                return Ok(Some(boxed(shifts)));
-            }
+        let has_many_dimensions = job.dof >= MANY_DIMENSIONS;
+        let proposal = if !aims_at_tail {
+            let subspace = if may_stratify { self.subspace(&plain) } else { None };
+            subspace.and_then(|subspace| Strata::new(subspace, &plain, sigmas)).map(Proposal::Strata)
+        } else if has_many_dimensions && is_gaussian {
+            self.subspace(&plain).map(|subspace| Proposal::Widening(Widening::new(subspace, job.observed)))
+        } else if has_many_dimensions && self.is_goodness_of_fit() {
+            // Counts can misfit in more ways than any shifts cover.
             None
-        } else if may_stratify {
-            Strata::new(&plain, dimensions, sigmas).map(boxed)
+        } else if let Some(shifts) = self.shifts(plain)? {
+            // The shifted pilot toys have already taught the moves.
+            return Ok(Some(Proposal::Shifts(shifts)));
         } else {
             None
         };
-        if purpose == Purpose::Directions {
-            self.learn(proposal.as_deref(), 0..ROUND)?;
+        if may_shift {
+            self.learn(proposal.as_ref(), 0..ROUND)?;
         }
         Ok(proposal)
     }
 
-    /// Builds a mixture of shifts from a first round of `plain` toys, more if they keep finding new ways, and a last
-    /// round of shifted ones.
-    fn shifts(&mut self, mut plain: Vec<PilotToy>) -> Result<Option<ShiftMixture>> {
-        let job = self.job;
-        let sigmas = job.observed.sqrt();
-        let is_limit = job.background.is_some();
-        let mut radii = if is_limit { LADDER.to_vec() } else { Vec::new() };
-        if !is_limit || sigmas > LADDER[1] + LADDER_REACH {
-            radii.push(sigmas);
-        }
-        // Adds the shifts along a toy's direction, and says whether any of them points a new way.
-        let add = |shifts: &mut ShiftMixture, toy: &PilotToy, counts_as: f64| {
-            let mut is_new = false;
-            if toy.has_direction() {
-                for &radius in &radii {
-                    is_new |= shifts.add(toy, radius, counts_as);
-                }
-            }
-            is_new
-        };
-        let plain_share = if is_limit { LIMIT_PLAIN_SHARE } else { PLAIN_SHARE };
-        let mut shifts = ShiftMixture::new(self.generator, plain_share);
-        for round in 1..=MOST_ROUNDS {
-            let is_new: Vec<bool> = plain.iter().map(|toy| add(&mut shifts, toy, 1.0)).collect();
-            let later_half = &is_new[is_new.len() / 2..];
-            let new_ways = later_half.iter().filter(|is_new| **is_new).count();
-            if new_ways as f64 <= NEW_WAYS * later_half.len() as f64 || round == MOST_ROUNDS {
-                break;
-            }
-            plain = self.fitted(None, round * ROUND..(round + 1) * ROUND, Purpose::Directions)?;
-        }
+    fn is_goodness_of_fit(&self) -> bool {
+        self.job.tested.is_empty()
+    }
 
+    /// The part of the noise that gives Δχ² in a linear model.
+    fn subspace(&self, pilot: &[PilotToy]) -> Option<Subspace> {
+        if !self.is_goodness_of_fit() {
+            return Subspace::of_directions(pilot, self.job.dof.max(1) as usize);
+        }
+        let objective = self.fitter.whole;
+        let truth = &self.job.truth;
+        let widths = Cost { objective, data: self.fitter.data_of(self.job), tested: &[] }.widths(truth);
+        let mut ends: Vec<Point> = Vec::new();
+        for &parameter in &objective.free {
+            for step in [-TANGENT_STEP, TANGENT_STEP] {
+                let mut end = truth.clone();
+                end[parameter] =
+                    objective.domains[parameter].fit(truth[parameter] + step * widths[parameter]);
+                ends.push(end);
+            }
+        }
+        let means = self.fitter.means(&ends.iter().map(|end| &end[..]).collect::<Vec<_>>());
+        let tangents: Vec<_> = means.chunks(2).map(|ends| self.noise_between(&ends[0], &ends[1])).collect();
+        Subspace::across(&tangents, self.generator.normals)
+    }
+
+    /// The data that the toys are compared with, described as a pilot toy is.
+    pub fn data(&self) -> PilotToy {
+        let job = self.job;
         let minima = [CONDITIONAL, FREE].map(|side| &job.known[side][0][..]);
-        let observed = FittedToy { data: self.fitter.data_of(job), sigmas, minima };
-        add(&mut shifts, &self.described(&[observed])[0], DATA_TOYS);
-        if shifts.is_empty() {
-            return Ok(None);
-        }
-        // Far out, a non-linear model points other ways than it does near the truth.
-        let shifted = self.fitted(Some(&shifts), 0..ROUND, Purpose::Moves)?;
-        for toy in shifted.iter().filter(|toy| toy.sigmas > 0.5 * radii[0]) {
-            add(&mut shifts, toy, 1.0);
-        }
-        Ok(Some(shifts))
+        self.described(&[FittedToy { data: self.fitter.data_of(job), sigmas: job.observed.sqrt(), minima }])
+            .swap_remove(0)
+    }
+
+    /// The distance from the truth, along the direction of the `data`, at which toys become as extreme as those.
+    pub fn distance_of(&self, data: &PilotToy) -> f64 {
+        // Data that equal their free fit would have the square of the separation as their Δχ².
+        let distance = 0.5 * (data.separation + self.job.observed / data.separation);
+        if distance.is_finite() { distance.min(FURTHEST_SIGMAS) } else { data.sigmas }
     }
 
     /// Lets global fits learn from the pilot toys with these numbers.
-    pub fn learn(&mut self, proposal: Option<&dyn Proposal>, numbers: Range<u64>) -> Result<()> {
+    pub fn learn(&mut self, proposal: Option<&Proposal>, numbers: Range<u64>) -> Result<()> {
         if self.job.toy_fits == ToyFits::Global {
-            self.with_block(proposal, numbers, Purpose::Moves, |_, _| ())?;
+            let toys = self.draw(proposal, numbers, PilotFits::Teaching);
+            self.with_block(&toys, PilotFits::Teaching, |_, _| ())?;
         }
         Ok(())
     }
 
     /// The pilot toys with these numbers, but for those that failed.
-    fn fitted(
+    pub fn fitted(
         &mut self,
-        proposal: Option<&dyn Proposal>,
+        proposal: Option<&Proposal>,
         numbers: Range<u64>,
-        purpose: Purpose,
+        fits: PilotFits,
     ) -> Result<Vec<PilotToy>> {
-        self.with_block(proposal, numbers, purpose, |pilot, mut block| {
+        let toys = self.draw(proposal, numbers, fits);
+        Ok(self.fit_each(&toys, fits)?.into_iter().flatten().collect())
+    }
+
+    /// The description of each of `toys`; none for one that failed.
+    pub fn fit_each(&mut self, toys: &DrawnToys, fits: PilotFits) -> Result<Vec<Option<PilotToy>>> {
+        self.with_block(toys, fits, |pilot, mut block| {
             let statistics = block.statistics();
             let fitted = |toy: usize| FittedToy {
                 data: block.toys.data(toy),
                 sigmas: statistics[toy].sqrt(),
                 minima: [CONDITIONAL, FREE].map(|side| block.point(side, toy)),
             };
-            let toys: Vec<FittedToy> =
-                block.select(|toy| statistics[toy].is_finite()).into_iter().map(fitted).collect();
-            pilot.described(&toys)
+            let described = pilot.described(&(0..toys.len()).map(fitted).collect::<Vec<_>>());
+            described.into_iter().map(|toy| toy.sigmas.is_finite().then_some(toy)).collect()
         })
     }
 
-    /// Draws and fits pilot toys, and hands them to `then`.
+    /// How many of so many `toys` a pilot can afford to search.
+    pub fn affordable(&self, toys: u64) -> u64 {
+        let whole = self.fitter.whole;
+        let by_size = if self.size == PilotSize::BySize { whole.size() / SMALL_PROBLEM } else { 1 };
+        toys.div_ceil((whole.work() / CHEAP_WORK).max(by_size).clamp(1, MOST_THINNING) as u64)
+    }
+
+    /// Draws the pilot toys with these numbers, or as many of them as it can afford.
+    fn draw<'s>(&self, proposal: Option<&'s Proposal>, numbers: Range<u64>, fits: PilotFits) -> DrawnToys<'s>
+    where
+        'p: 's,
+    {
+        let series = self.job.noise.with_text(if proposal.is_some() { "weighted pilot" } else { "pilot" });
+        let wanted = numbers.end - numbers.start;
+        let count = if fits == PilotFits::Moved { wanted } else { self.affordable(wanted) };
+        ToySource { generator: self.generator, proposal }.draw(series, numbers.start..numbers.start + count)
+    }
+
+    /// Fits pilot toys, and hands them to `then`.
     fn with_block<T>(
         &mut self,
-        proposal: Option<&dyn Proposal>,
-        numbers: Range<u64>,
-        purpose: Purpose,
+        toys: &DrawnToys,
+        fits: PilotFits,
         then: impl FnOnce(&Self, ToyBlock) -> T,
     ) -> Result<T> {
         let Self { fitter, job, options, .. } = *self;
-        let series = job.noise.with_text(if proposal.is_some() { "weighted pilot" } else { "pilot" });
-        let thinning = (fitter.objectives[FREE].work() / CHEAP_WORK).clamp(1, MOST_THINNING) as u64;
-        let count = (numbers.end - numbers.start) / thinning;
-        let toys = ToySource { generator: self.generator, proposal }
-            .draw(series, numbers.start..numbers.start + count);
         let mut memory = FitMemory::new(fitter);
-        let is_global = job.toy_fits == ToyFits::Global;
         fitter.control.check()?;
-        let block = if is_global && purpose == Purpose::Moves {
-            self.learnt.learn(fitter, &mut memory, job, &toys, options)?
-        } else {
-            let mut block = ToyBlock::new(fitter, &mut memory, job, &toys, options);
-            if is_global {
+        if job.toy_fits == ToyFits::Global && fits == PilotFits::Teaching {
+            let block = self.learnt.learn(fitter, &mut memory, job, toys, options)?;
+            return Ok(then(self, block));
+        }
+        let mut block = ToyBlock::new(fitter, &mut memory, job, toys, options);
+        if job.toy_fits == ToyFits::Global {
+            block.descend(&Learnt { is_selective: false, ..self.learnt.clone() });
+            if fits == PilotFits::Searched {
                 block.search_all()?;
             }
-            block
-        };
+        }
         Ok(then(self, block))
     }
 
@@ -236,19 +262,34 @@ impl Pilot<'_, '_> {
         let minima: Vec<&[f64]> = toys.iter().flat_map(|toy| toy.minima).collect();
         let means = self.fitter.means(&minima);
         let describe = |(toy, means): (&FittedToy, &[Vec<f64>])| {
-            let conditional = self.generator.noise_of(&means[CONDITIONAL]);
-            let free = self.generator.noise_of(&means[FREE]);
+            // The saturated model predicts the data themselves.
+            let free = if self.is_goodness_of_fit() { &toy.data.values[..] } else { &means[FREE] };
+            let from = self.generator.noise_of(&means[CONDITIONAL]);
+            let to = self.generator.noise_of(free);
+            let chi2_of = |entry: usize| {
+                if entry < self.generator.normals {
+                    (to[entry] - from[entry]).powi(2)
+                } else {
+                    poisson_deviance(to[entry], from[entry])
+                }
+            };
             PilotToy {
                 noise: self.generator.noise_of(&toy.data.values),
                 sigmas: toy.sigmas,
-                direction: free.iter().zip(conditional).map(|(to, from)| to - from).collect(),
+                direction: difference(&from, &to),
+                separation: (0..to.len()).map(chi2_of).sum::<f64>().sqrt(),
                 free: toy.minima[FREE].into(),
             }
         };
         toys.iter().zip(means.chunks(2)).map(describe).collect()
     }
+
+    /// The change of the noise that turns some values of a data set into others.
+    fn noise_between(&self, from: &[f64], to: &[f64]) -> Vec<f64> {
+        difference(&self.generator.noise_of(from), &self.generator.noise_of(to))
+    }
 }
 
-fn boxed(proposal: impl Proposal + 'static) -> Box<dyn Proposal> {
-    Box::new(proposal)
+fn difference(from: &[f64], to: &[f64]) -> Vec<f64> {
+    to.iter().zip(from).map(|(to, from)| to - from).collect()
 }

@@ -3,6 +3,8 @@
 //! A toy matters only by the side of the observed Δχ² that it falls on. So most get a loose fit, and those that end
 //! near the observed value are refitted until their Δχ² stands still.
 
+use serde::{Deserialize, Serialize};
+
 use crate::likelihood::Objective;
 use crate::minimize::FitOptions;
 
@@ -13,6 +15,24 @@ pub const CAREFUL: FitOptions =
 /// The options of a toy whose every step is costly. Its χ² is often so near a parabola that the EDM gives the last
 /// step.
 pub const ROUGH: FitOptions = FitOptions { tolerance: 0.02, ..FitOptions::TOY };
+
+/// How closely all toys of a job are fitted at first.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub enum Closeness {
+    Rough,
+    Usual,
+    Careful,
+}
+
+impl Closeness {
+    pub fn options(self) -> FitOptions {
+        match self {
+            Self::Rough => ROUGH,
+            Self::Usual => FitOptions::TOY,
+            Self::Careful => CAREFUL,
+        }
+    }
+}
 
 /// The tolerances of the refits, in turn: that of the data, and then one that shows whether that was enough.
 pub const REFITS: [f64; 2] = [CAREFUL.tolerance, 1e-3 * CAREFUL.tolerance];

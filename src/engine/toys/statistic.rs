@@ -4,6 +4,7 @@ use super::block::ToyBlock;
 use super::counts::{ToyCounts, bin};
 use super::fitter::{CONDITIONAL, FREE};
 use super::job::Background;
+use super::sampling::Proposal;
 use super::signal::{FittedSignal, SignalFits};
 use super::weights::{WeightSums, Weights};
 use crate::minimize::{FitOptions, Fits};
@@ -84,8 +85,8 @@ impl ToyBlock<'_, '_> {
         self.toys.data(toy) == self.fitter.data_of(self.job)
     }
 
-    /// Counts the toys of this block. Weighted toys come with their number of `strata`.
-    pub fn count(&mut self, strata: Option<usize>) -> ToyCounts {
+    /// Counts the toys of this block. Weighted toys come with their `proposal`.
+    pub fn count(&mut self, proposal: Option<&Proposal>) -> ToyCounts {
         let statistics = self.statistics();
         let mut counts = ToyCounts::default();
         for &statistic in &statistics {
@@ -96,8 +97,8 @@ impl ToyBlock<'_, '_> {
             over = self.extreme_over_tested(&statistics);
             counts.by_side = [counts.above - over.len() as u64, over.len() as u64];
         }
-        if let Some(strata) = strata {
-            let mut weights = Weights::new(strata);
+        if let Some(proposal) = proposal {
+            let mut weights = Weights::new(proposal);
             if self.job.keeps_histogram {
                 weights.histogram.resize(counts.histogram.len(), WeightSums::default());
             }

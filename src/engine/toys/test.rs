@@ -14,8 +14,8 @@ use crate::likelihood::{CompiledModel, Objective, ParameterOfInterest};
 pub struct TestToys<'t> {
     pub compiled: Arc<CompiledModel>,
     pub interest: Vec<ParameterOfInterest>,
-    /// χ² with those parameters of interest held.
-    pub conditional: Cow<'t, Objective>,
+    /// χ² with those parameters of interest held, or that of the saturated model if there are none.
+    pub compared: Cow<'t, Objective>,
 }
 
 impl ToyTask for TestToys<'_> {
@@ -32,10 +32,15 @@ impl ToyTask for TestToys<'_> {
     }
 
     fn from_recipe(compiled: Arc<CompiledModel>, interest: Self::Recipe) -> Result<Self> {
-        Ok(Self { conditional: Cow::Owned(compiled.conditional(&interest)?), compiled, interest })
+        let compared = if interest.is_empty() {
+            compiled.objective.saturated()
+        } else {
+            compiled.conditional(&interest)?
+        };
+        Ok(Self { compared: Cow::Owned(compared), compiled, interest })
     }
 
     fn run(&self, jobs: &[Job], ranges: &[ToyRange], control: &Control, done: Done) -> Result<()> {
-        ToyFitter::new(&self.compiled, &self.interest, &self.conditional, control).run(jobs, ranges, done)
+        ToyFitter::new(&self.compiled, &self.interest, &self.compared, control).run(jobs, ranges, done)
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::sampling::Proposal;
 use super::sum::Sum;
 
 /// The sum of some weights, and then that of their squares, in a form that adds up exactly.
@@ -54,6 +55,9 @@ pub struct Weights {
     pub strata: Vec<Stratum>,
     /// The weights in the bins of the toys' own histogram, if their job keeps it.
     pub histogram: Vec<WeightSums>,
+    /// Whether the toys are all the outcomes that can occur, so that their sums have no error.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_exact: bool,
 }
 
 /// A probability from weighted toys.
@@ -103,11 +107,22 @@ impl Tail {
 }
 
 impl Weights {
-    pub fn new(strata: usize) -> Self {
-        Self { strata: vec![Stratum::default(); strata], histogram: Vec::new() }
+    /// An empty tally for toys that are drawn from `proposal`.
+    pub fn new(proposal: &Proposal) -> Self {
+        Self {
+            strata: vec![Stratum::default(); proposal.strata()],
+            histogram: Vec::new(),
+            is_exact: matches!(proposal, Proposal::Outcomes(_)),
+        }
+    }
+
+    /// Whether the toys were drawn by importance, so that a few weights may decide their sum.
+    pub fn is_by_importance(&self) -> bool {
+        self.strata.len() == 1 && !self.is_exact
     }
 
     pub fn add(&mut self, other: &Self) {
+        self.is_exact |= other.is_exact;
         self.strata.resize(self.strata.len().max(other.strata.len()), Stratum::default());
         for (stratum, other) in self.strata.iter_mut().zip(&other.strata) {
             stratum.valid += other.valid;
@@ -128,12 +143,17 @@ impl Weights {
             weights: WeightSums::total(&stratum.above),
         };
         let strata: Vec<StratumTail> = self.strata.iter().map(tail_of).collect();
-        Tail::new(&strata)
+        self.tail(&strata)
     }
 
     /// The chance of a toy in `bin` or above. The error takes no credit for strata.
     pub fn beyond(&self, bin: usize) -> Tail {
         let toys = self.strata.iter().map(|stratum| stratum.valid as f64).sum();
-        Tail::new(&[StratumTail { toys, weights: WeightSums::total(self.histogram.iter().skip(bin)) }])
+        self.tail(&[StratumTail { toys, weights: WeightSums::total(self.histogram.iter().skip(bin)) }])
+    }
+
+    fn tail(&self, strata: &[StratumTail]) -> Tail {
+        let tail = Tail::new(strata);
+        if self.is_exact { Tail { error: 0.0, ..tail } } else { tail }
     }
 }

@@ -15,6 +15,7 @@ use super::correlation::{Correlation, SourceCorrelation};
 use super::datum::Datum;
 use super::events::{Events, Template};
 use super::kind_data::KindData;
+use super::method::Method;
 use super::place::Formula;
 use super::specs::{BandSpec, FigureSpec, HypothesisSpec, ProjectionSpec, ScanSpec};
 use super::style::Style;
@@ -371,6 +372,8 @@ pub enum Asymmetry {
 #[derive(Debug, Clone, Serialize)]
 pub struct Settings {
     pub seed: u64,
+    /// The method of every request that names none.
+    pub method: Method,
     /// Local minima up to this Δχ² count as solutions; positive.
     pub solution_window: f64,
     /// Multiplies the number of random starts of every search; at least 1.
@@ -398,6 +401,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             seed: 1,
+            method: Method::Auto,
             solution_window: 25.0,
             effort: 1,
             experiment: None,

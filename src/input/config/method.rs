@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Method {
+    /// Wilks' theorem where it is exact or toys confirm it, and otherwise the toys of `plugin`. A result names
+    /// whichever of the two gave its numbers.
+    Auto,
     /// The asymptotic (Wilks) distribution.
     #[default]
     Wilks,
@@ -27,7 +30,8 @@ const DEFAULT_BETA: f64 = 1e-3;
 
 impl Method {
     /// Every method, in the order in which messages list them.
-    const ALL: [Self; 5] = [Self::Wilks, Self::Plugin, Self::BergerBoos, Self::Cls, Self::AsymptoticCls];
+    const ALL: [Self; 6] =
+        [Self::Auto, Self::Wilks, Self::Plugin, Self::BergerBoos, Self::Cls, Self::AsymptoticCls];
 
     /// Every method, under the word that a config has for it.
     #[doc(hidden)]
@@ -39,6 +43,7 @@ impl Method {
     #[doc(hidden)]
     pub fn word(self) -> &'static str {
         match self {
+            Self::Auto => "auto",
             Self::Wilks => "wilks",
             Self::Plugin => "plugin",
             Self::BergerBoos => "berger_boos",
@@ -51,6 +56,7 @@ impl Method {
     #[doc(hidden)]
     pub fn title(self) -> &'static str {
         match self {
+            Self::Auto => "Auto",
             Self::Wilks => "Wilks",
             Self::Plugin => "Plugin",
             Self::BergerBoos => "Berger–Boos",
@@ -59,10 +65,12 @@ impl Method {
         }
     }
 
-    fn uses_toys(self) -> bool {
+    /// Whether it runs the toys that its keys ask for. `auto` chooses its own.
+    #[doc(hidden)]
+    pub fn uses_toys(self) -> bool {
         match self {
             Self::Plugin | Self::BergerBoos | Self::Cls => true,
-            Self::Wilks | Self::AsymptoticCls => false,
+            Self::Auto | Self::Wilks | Self::AsymptoticCls => false,
         }
     }
 
@@ -81,7 +89,7 @@ impl Method {
     /// The keys that it takes and some other methods do not.
     fn special_keys(self) -> &'static [&'static str] {
         match self {
-            Self::Wilks | Self::Plugin => &[],
+            Self::Auto | Self::Wilks | Self::Plugin => &[],
             Self::BergerBoos => &["beta"],
             Self::Cls | Self::AsymptoticCls => &["background"],
         }
@@ -124,7 +132,10 @@ pub enum Sampling {
 /// The keys that scans and hypotheses share. A key that was left out takes its default when it is used.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Calibration {
-    pub method: Option<Method>,
+    /// The method, if the request names one.
+    pub named_method: Option<Method>,
+    /// The method of a request that names none, from the settings.
+    pub default_method: Method,
     /// Degrees of freedom of the asymptotic distribution; at least 1.
     pub dof: Option<u32>,
     /// The toys at each point; at least 1.
@@ -140,8 +151,23 @@ pub struct Calibration {
 }
 
 impl Calibration {
+    /// The keys of a request that gives none, under settings whose method is `default_method`.
+    pub fn by_default(default_method: Method) -> Self {
+        Self { default_method, ..Self::default() }
+    }
+
+    pub fn method(&self) -> Method {
+        self.named_method.unwrap_or(self.default_method)
+    }
+
+    /// The same keys for another `method`.
+    #[must_use]
+    pub fn with_method(&self, method: Method) -> Self {
+        Self { named_method: Some(method), ..self.clone() }
+    }
+
     pub fn uses_toys(&self) -> bool {
-        self.method.unwrap_or_default().uses_toys()
+        self.method().uses_toys()
     }
 
     /// Whether this is the test of a discovery, in which a deficit is no evidence.

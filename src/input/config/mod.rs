@@ -57,7 +57,7 @@ pub use measurement::whole;
 pub use method::{Calibration, Method, Sampling, ToyFits, owner_of_key};
 pub use names::{from_heading, matches, naming_help, select, words};
 pub use place::{Formula, Place};
-pub use requests::{band_spec, hypothesis_spec, scan_spec};
+pub use requests::{band_spec, default_method, hypothesis_spec, scan_spec};
 pub use schema::schema;
 pub use specs::{AxisSpec, BandSpec, FigureSpec, HypothesisSpec, ProjectionSpec, ScanSpec};
 pub use style::Style;

@@ -4,6 +4,7 @@ use super::data::Settings;
 use super::keys::SCALE_FACTORS;
 use super::limits::{self, exceeded};
 use super::place::Place;
+use super::requests;
 use super::syntax::node::{ConfigNode, Read, quoted};
 use super::theory::{TheoryErrors, TheoryVolume};
 
@@ -11,6 +12,7 @@ use super::theory::{TheoryErrors, TheoryVolume};
 pub fn read(settings: &mut Settings, name: &str, node: &ConfigNode) -> Read<()> {
     match name {
         "seed" => settings.seed = node.whole(0)?,
+        "method" => settings.method = requests::method(node)?,
         "solution_window" => settings.solution_window = node.positive()?,
         "effort" => settings.effort = effort(node.whole(1)?, &node.place)?,
         "theory_errors" => {

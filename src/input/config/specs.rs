@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use super::data::Settings;
 use super::method::Calibration;
 use super::place::{Formula, Place};
 use super::style::Style;
@@ -40,6 +41,11 @@ pub struct ScanSpec {
 }
 
 impl ScanSpec {
+    /// A scan with no keys yet, under these `settings`.
+    pub fn blank(settings: &Settings) -> Self {
+        Self { calibration: Calibration::by_default(settings.method), ..Self::default() }
+    }
+
     /// Whether `only` and `drop` leave it this measurement.
     pub fn uses(&self, measurement: &str) -> bool {
         let holds = |names: &Vec<String>| names.iter().any(|name| name == measurement);
@@ -77,6 +83,13 @@ pub struct HypothesisSpec {
     pub precision: Option<f64>,
     #[serde(skip)]
     pub place: Place,
+}
+
+impl HypothesisSpec {
+    /// A hypothesis with no keys yet, under these `settings`.
+    pub fn blank(settings: &Settings) -> Self {
+        Self { calibration: Calibration::by_default(settings.method), ..Self::default() }
+    }
 }
 
 /// Several of the config's scans in one picture.

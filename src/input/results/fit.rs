@@ -3,9 +3,9 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::scan::{Interval, Range, SplitError};
+use super::scan::{CalibrationKind, Interval, Range, SplitError};
 use super::studies::ToyPValue;
-use crate::config::TheoryErrors;
+use crate::config::{Method, TheoryErrors};
 
 /// A range that is narrower than this share of its upper edge is a single value, but for rounding.
 const CONSTANT_WIDTH: f64 = 1e-7;
@@ -21,7 +21,25 @@ pub struct Fit {
     pub ndof: usize,
     /// The goodness of fit; none without degrees of freedom.
     pub p_value: Option<f64>,
-    /// The goodness of fit by toys, if that was asked for.
+    /// The Monte Carlo error of `p_value`, if toys gave that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub p_value_error: Option<f64>,
+    /// Whether no toy fitted as badly as the data, so that `p_value` is an upper bound.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub p_value_is_bound: bool,
+    /// The tail of the χ² distribution, if toys gave `p_value`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wilks_p_value: Option<f64>,
+    /// What vouches for `p_value`; none in results of earlier versions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calibration: Option<CalibrationKind>,
+    /// Why no toys vouch for an asymptotic result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calibration_reason: Option<String>,
+    /// Whether `auto` chose the method.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub automatic: bool,
+    /// The goodness of fit by a given number of plain toys, if that was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub toys: Option<ToyPValue>,
     /// Whether `chi2` holds the −2 ln L of unbinned events, and so is no goodness of fit.
@@ -135,8 +153,22 @@ pub struct Correlations {
 pub struct Prediction {
     /// The value at the best fit, or the middle of its plateau; none if the data leave it undetermined.
     pub value: Option<f64>,
-    /// The asymptotic intervals; empty if the quantity depends on no free parameter.
+    /// The intervals; empty if the quantity depends on no free parameter.
     pub intervals: Vec<Interval>,
+    /// How the intervals were obtained.
+    pub method: Method,
+    /// What vouches for the intervals; none in results of earlier versions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calibration: Option<CalibrationKind>,
+    /// Why no toys vouch for an asymptotic result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calibration_reason: Option<String>,
+    /// Whether `auto` chose the method.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub automatic: bool,
+    /// The intervals that Wilks' theorem would give, if toys gave the others.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub wilks_intervals: Vec<Interval>,
     /// The treatment of theory errors that gave them, if that took the place of Wilks' theorem.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub theory_errors: Option<TheoryErrors>,

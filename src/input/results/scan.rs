@@ -24,6 +24,15 @@ pub struct Scan {
     pub label: Option<String>,
     /// How `p_value`, `intervals` and `contours` were obtained.
     pub method: Method,
+    /// What vouches for the intervals or the contours; none in results of earlier versions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calibration: Option<CalibrationKind>,
+    /// Why no toys vouch for an asymptotic result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calibration_reason: Option<String>,
+    /// Whether `auto` chose the method.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub automatic: bool,
     /// How theory errors were treated, if there are any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub theory_errors: Option<TheoryErrors>,
@@ -87,6 +96,9 @@ pub struct Scan {
     /// The intervals that Wilks' theorem would give, if the scan has one dimension and used toys.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub wilks_intervals: Vec<Interval>,
+    /// The regions that Wilks' theorem would give, if the scan has two dimensions and used toys.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub wilks_contours: Vec<Contour>,
     /// How the toys went.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub toys: Option<ToySummary>,
@@ -96,6 +108,21 @@ pub struct Scan {
     /// The Bayesian upper limit, if it was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flat_prior_limit: Option<FlatPriorLimit>,
+}
+
+/// What vouches for a p-value or an interval.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum CalibrationKind {
+    /// Wilks' theorem is provably exact.
+    Exact,
+    /// Toys agree with Wilks' theorem, whose numbers are given.
+    Checked,
+    /// The numbers are those of toys.
+    Toys,
+    /// No toys vouch for the numbers.
+    Asymptotic,
 }
 
 /// How the fit at one point ended.
@@ -176,6 +203,9 @@ pub struct Curve {
     pub at: Vec<f64>,
     /// Δχ² at each of those values; none where it is unreachable or the fit failed.
     pub delta_chi2: Vec<Option<f64>>,
+    /// 1−CL at each of those values, if `auto` took the numbers from toys.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub p_value: Vec<Option<f64>>,
 }
 
 /// A confidence region in a plane.
@@ -206,8 +236,11 @@ pub struct Contour {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct ToySummary {
-    /// The toys asked for at each point.
+    /// The toys asked for at each point. With `auto`, it is the number that each point began with.
     pub per_point: u64,
+    /// Whether every p-value is an exact sum over the possible counts. Each of those counts as a toy.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub summed: bool,
     /// All toys that were drawn.
     pub total: u64,
     /// The toys whose fits failed even when retried; they enter no p-value.
@@ -302,6 +335,15 @@ pub struct Hypothesis {
     pub fix: IndexMap<String, f64>,
     /// How the p-value was obtained.
     pub method: Method,
+    /// What vouches for the p-value; none in results of earlier versions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calibration: Option<CalibrationKind>,
+    /// Why no toys vouch for an asymptotic result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calibration_reason: Option<String>,
+    /// Whether `auto` chose the method.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub automatic: bool,
     /// How theory errors were treated, if there are any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub theory_errors: Option<TheoryErrors>,
@@ -389,6 +431,19 @@ pub struct SplitError {
     /// The distances to the lower and the upper edge of the 1σ interval, if the treatment has p-values of its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub total: Option<[f64; 2]>,
+}
+
+impl CalibrationKind {
+    /// The word that a record has for it.
+    #[doc(hidden)]
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Exact => "exact",
+            Self::Checked => "checked",
+            Self::Toys => "toys",
+            Self::Asymptotic => "asymptotic",
+        }
+    }
 }
 
 impl Scan {

@@ -11,6 +11,7 @@ use super::options::OutputOptions;
 use super::profile::{dof, exact_curve, grid, p_value_curve, peaks, wilks_curve};
 use super::rows::distinct_levels;
 use super::style::{BLACK, BLUE, Colour, DASHED, Look, MarkerShape, Pen, RED};
+use super::toys::effort_of;
 use crate::text::number::{self, Rounding};
 use crate::text::{Calibrated, Text};
 
@@ -40,7 +41,7 @@ pub fn single(layer: &Layer, options: &OutputOptions) -> Chart {
     let mut chart = empty_chart(std::slice::from_ref(layer), &Figure::default(), options);
     if layer.scan.method.gives_upper_limits() {
         draw_cls(&mut chart, layer);
-    } else if layer.scan.toys.is_some() {
+    } else if layer.scan.method.uses_toys() {
         draw_toys_over_wilks(&mut chart, layer);
     } else {
         draw_exact(&mut chart, layer);
@@ -71,7 +72,11 @@ fn draw_toys_over_wilks(chart: &mut Chart, Layer { key, scan, .. }: &Layer) {
     let wilks = draw_tinted(chart, MarkRole::Detail, wilks_curve(scan), Pen::solid(BLUE, 0.6), 0.2);
     chart.legend.push(wilks.named("Wilks"));
     chart.series(key, RED, |chart| {
-        let toys = draw_toys(chart, scan, MarkerShape::Dot, Pen::solid(RED, 0.8));
+        let toys = if scan.automatic {
+            draw_tinted(chart, MarkRole::Subject, exact_curve(scan), Pen::solid(RED, 1.1), 0.0)
+        } else {
+            draw_toys(chart, scan, MarkerShape::Dot, Pen::solid(RED, 0.8))
+        };
         chart.legend.insert(0, toys.named(scan.calibration()));
         draw_best_fits(chart, scan, RED);
     });
@@ -95,9 +100,11 @@ fn draw_flat_prior_limit(chart: &mut Chart, layer: &Layer) {
 
 /// The note that says how a scan's p-values were found.
 fn calibration(scan: &Scan) -> Text {
-    match &scan.toys {
-        Some(toys) => format!("{} toys per point", toys.per_point).into(),
-        None if dof(scan) > 1 => scan.calibration() + format!(", {} dof", dof(scan)),
+    match scan.requested_toys() {
+        Some(toys) => effort_of(toys).into(),
+        None if dof(scan) > 1 && !scan.method.uses_toys() => {
+            scan.calibration() + format!(", {} dof", dof(scan))
+        }
         None => scan.calibration(),
     }
 }
@@ -127,27 +134,30 @@ pub fn overlay(layers: &[Layer], figure: &Figure, options: &OutputOptions) -> Ch
     // The one scan that uses all of a result's data, among scans of subsets, stands out in black.
     let has_subsets = layers.len() > 2 && layers.iter().filter(|layer| uses_all_data(layer)).count() == 1;
     let opacity = if layers.len() > 4 { 0.08 } else { 0.15 };
+    let notes: Vec<_> = layers.iter().map(|layer| calibration(layer.scan)).collect();
+    let common_note = notes.first().filter(|first| notes.iter().all(|note| note == *first)).cloned();
     for (index, layer) in layers.iter().enumerate() {
         let scan = layer.scan;
         let stands_out = has_subsets && uses_all_data(layer);
         let pen = if stands_out { Pen::solid(BLACK, 1.1) } else { Pen::series(index, 1.0) };
+        let remark = match scan.calibration {
+            Some(kind) if scan.automatic && common_note.is_none() => format!(" ({})", kind.word()),
+            _ => String::new(),
+        };
         chart.series(layer.key, pen.colour, |chart| {
-            let drawn = if scan.toys.is_some() {
+            let drawn = if scan.requested_toys().is_some() {
                 draw_toys(chart, scan, MarkerShape::series(index), Pen { width: 0.7, ..pen })
             } else {
                 draw_tinted(chart, MarkRole::Subject, exact_curve(scan), pen, opacity)
             };
-            chart.legend.push(drawn.named(layer.label.clone()));
+            chart.legend.push(drawn.named(layer.label.clone() + remark));
             draw_best_fits(chart, scan, pen.colour);
         });
     }
     draw_reference_lines(&mut chart, layers, figure);
     name_bounds_once(&mut chart.legend);
-    let calibrations: Vec<_> = layers.iter().map(|layer| calibration(layer.scan)).collect();
-    if let Some((note, others)) = calibrations.split_first()
-        && others.iter().all(|other| other == note)
-    {
-        chart.note = note.clone();
+    if let Some(note) = common_note {
+        chart.note = note;
     }
     chart
 }

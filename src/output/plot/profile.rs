@@ -73,10 +73,13 @@ pub fn band_rings(
         .collect()
 }
 
-/// The curve of a scan without toys, by the scan's method.
+/// The curve of a scan whose p-values are smooth, by the scan's method.
 pub fn exact_curve(scan: &Scan) -> Vec<Path> {
     if scan.is_wilks() {
         return wilks_curve(scan);
+    }
+    if let Some(finer) = scan.curve.as_ref().filter(|finer| !finer.p_value.is_empty()) {
+        return p_value_curve(&finer.at, finer.p_value.iter().copied());
     }
     // Besides the grid, the curve is known exactly at the edges of the intervals and at the peaks.
     let mut points: Vec<_> = grid(scan).iter().copied().zip(scan.p_value.iter().copied()).collect();

@@ -1,6 +1,5 @@
 //! Pictures of two-dimensional scans: filled confidence regions, alone or overlaid.
 
-use flavfit_input::config::Method;
 use flavfit_input::results::{Contour, Figure, PointStatus, Scan};
 
 use super::chart::{Chart, FrameHeight, LegendEntry, MarkRole, NamedAngle, RegionTag};
@@ -12,6 +11,7 @@ use super::style::{
     BLACK, BLUE, CRIMSON, Colour, DASHED, DOTTED, GREY, Look, MarkerShape, Pen, SOLID, WHITE, mix,
     series_colour,
 };
+use super::toys::effort_of;
 use crate::record::Record;
 use crate::text::{Calibrated, Text, number};
 
@@ -50,6 +50,16 @@ pub fn single(layer: &Layer, options: &OutputOptions) -> Chart {
         chart.legend.reverse();
         draw_best_fits(chart, layer, BLUE);
     });
+    let wilks_rings =
+        closed_rings(layer, layer.scan.wilks_contours.iter().flat_map(|contour| &contour.polygons));
+    if layer.scan.automatic && !wilks_rings.is_empty() {
+        chart.show_as(
+            MarkRole::Detail,
+            wilks_rings,
+            Look::line(Pen::solid(BLACK, 0.45).dashed(DOTTED)),
+            "Wilks",
+        );
+    }
     let error_rings = contours.iter().flat_map(|contour| contour.inner.iter().chain(&contour.outer));
     let error_rings = closed_rings(layer, error_rings);
     if !error_rings.is_empty() {
@@ -117,8 +127,9 @@ fn empty_chart(layers: &[Layer], figure: &Figure, options: &OutputOptions) -> Ch
 
 /// How a scan's levels were turned into contours.
 fn calibration(scan: &Scan) -> Text {
-    let detail = match &scan.toys {
-        Some(toys) if scan.method != Method::Wilks => format!(", {} toys per point", toys.per_point),
+    let detail = match scan.requested_toys() {
+        Some(toys) if scan.method.uses_toys() => format!(", {}", effort_of(toys)),
+        None if scan.method.uses_toys() => String::new(),
         _ => format!(", {} dof", dof(scan)),
     };
     scan.calibration() + detail

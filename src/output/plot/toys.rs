@@ -38,6 +38,11 @@ impl AsymptoticLaw {
     }
 }
 
+/// The words that say how many toys a scan had.
+pub fn effort_of(toys: &ToySummary) -> String {
+    if toys.summed { "summed over counts".to_owned() } else { format!("{} toys per point", toys.per_point) }
+}
+
 /// One bin of a histogram of toys.
 struct ToyBin {
     low: f64,

@@ -120,6 +120,9 @@ fn wrong_lengths<'r>(name: &'r str, scan: &Scan) -> Vec<RecordFault<'r>> {
     }
     if let Some(curve) = &scan.curve {
         check("curve", curve.delta_chi2.len(), curve.at.len());
+        if !curve.p_value.is_empty() {
+            check("curve", curve.p_value.len(), curve.at.len());
+        }
     }
     for histogram in scan.toys.iter().flat_map(|toys| &toys.distributions) {
         check("distributions", histogram.edges.len(), histogram.counts.len() + 1);

@@ -59,6 +59,13 @@ pub fn of_scan(scan: &Scan) -> Vec<u8> {
         headers.push("p_value_is_bound");
     }
     headers.push("status");
+    let mut row_end = "\n".to_owned();
+    if scan.automatic
+        && let Some(kind) = scan.calibration
+    {
+        headers.push("calibration");
+        row_end = format!(",{}\n", kind.word());
+    }
 
     // The rows are written directly, since they need no quoting and a plane has many.
     let mut bytes = write(headers, []);
@@ -75,11 +82,12 @@ pub fn of_scan(scan: &Scan) -> Vec<u8> {
             bytes.extend_from_slice(if is_bound { b"true," } else { b"false," });
         }
         bytes.extend_from_slice(match scan.status.get(point).copied().unwrap_or_default() {
-            PointStatus::Ok => b"ok\n",
-            PointStatus::Unreachable => b"unreachable\n",
-            PointStatus::Failed => b"failed\n",
-            PointStatus::Undefined => b"undefined\n",
+            PointStatus::Ok => b"ok",
+            PointStatus::Unreachable => b"unreachable",
+            PointStatus::Failed => b"failed",
+            PointStatus::Undefined => b"undefined",
         });
+        bytes.extend_from_slice(row_end.as_bytes());
     }
     bytes
 }

@@ -2,7 +2,7 @@
 
 use flavfit_input::results::{Correlations, Fit, Pull};
 
-use super::significance::by_toys;
+use super::significance::{bounded_p_value, by_toys, estimated_p_value};
 use super::table::{Align, Detail, MOST_VALUES, Table, cells, counted};
 use crate::record::Record;
 use crate::text::Text;
@@ -34,6 +34,11 @@ pub fn goodness(record: &Record, fit: &Fit) -> Table {
         let freedom = format!(" for {} of freedom, ", counted(fit.ndof, "degree"));
         table.note(Text::from("χ² = ") + minimum + freedom + verdict(record, fit));
     }
+    if !fit.approximate
+        && let Some(reason) = &fit.calibration_reason
+    {
+        table.note(format!("This p is asymptotic: {reason}."));
+    }
     if let Some(toys) = &fit.toys {
         table.note(by_toys(toys));
     }
@@ -49,10 +54,21 @@ fn verdict(record: &Record, fit: &Fit) -> Text {
     if record.projected {
         return "with projected data, which test no model".into();
     }
-    match fit.p_value {
+    let p_value = match fit.p_value {
         Some(0.0) => format!("p < {SMALLEST_P:e}").into(),
-        Some(p) => Text::from(if fit.approximate { "p ≈ " } else { "p = " }) + number::p_value(p, None),
-        None => "so there is no goodness of fit".into(),
+        Some(p) if fit.p_value_is_bound => Text::from("p ") + bounded_p_value(p),
+        Some(p) => {
+            Text::from(if fit.approximate { "p ≈ " } else { "p = " })
+                + estimated_p_value(p, fit.p_value_error, None)
+        }
+        None => return "so there is no goodness of fit".into(),
+    };
+    match (fit.calibration, fit.wilks_p_value) {
+        (_, Some(wilks)) => {
+            p_value + " (toys; Wilks gives " + number::p_value(wilks.max(SMALLEST_P), None) + ")"
+        }
+        (Some(kind), None) => p_value + format!(" ({})", kind.word()),
+        (None, None) => p_value,
     }
 }
 

@@ -2,12 +2,12 @@
 
 use flavfit_input::results::{Interval, Prediction, Range, Scan};
 
-use super::scans::{method, note_failures, scans_of_dimension, subject};
+use super::scans::{method, note_doubts, scans_of_dimension, subject};
 use super::solutions::{PLATEAU_NOTE, with_split_error};
 use super::table::{Align, NO_NUMBER, Table, cells, optional};
 use crate::record::Record;
 use crate::text::number::{self, Rounding};
-use crate::text::{BestFits, Text, plateaus};
+use crate::text::{BestFits, Calibrated, Text, plateaus};
 
 /// The difference in χ² below which two solutions are equally good.
 const EQUALLY_GOOD: f64 = 1e-4;
@@ -30,7 +30,7 @@ pub fn of_scans(record: &Record) -> Table {
             };
             rows.add_to(&mut table);
         }
-        note_failures(&mut table, key, scan);
+        note_doubts(&mut table, key, scan);
         note_period(&mut table, record, scan);
         note_bounds(&mut table, record, scan);
         note_flat_prior_limit(&mut table, record, scan);
@@ -111,9 +111,14 @@ pub fn by_theory_treatment(record: &Record) -> Table {
 
 /// The predicted quantities, with their profile intervals.
 pub fn of_predictions(record: &Record) -> Table {
-    let mut table = prediction_table("Predictions", "");
+    let mut table = prediction_table("Predictions", "method");
     for (name, prediction) in &record.predictions {
-        add_prediction(&mut table, record, name, Text::default(), prediction, best_values(record, name));
+        let names_method = (prediction.automatic || prediction.method.uses_toys()) && !prediction.is_open();
+        let method = if names_method { prediction.calibration() } else { Text::default() };
+        add_prediction(&mut table, record, name, method, prediction, best_values(record, name));
+        if names_method && let Some(caveat) = prediction.caveat(name) {
+            table.note(caveat);
+        }
     }
     table
 }
@@ -151,8 +156,8 @@ pub fn add_prediction(
         return;
     }
     let best_fits = prediction.value.is_some().then(|| record.best_fits(name, best_values));
-    IntervalRows { subject, remark, intervals: &prediction.intervals, wilks_intervals: &[], best_fits }
-        .add_to(table);
+    let Prediction { intervals, wilks_intervals, .. } = prediction;
+    IntervalRows { subject, remark, intervals, wilks_intervals, best_fits }.add_to(table);
 }
 
 /// An empty table with the columns that [`IntervalRows`] fills.

@@ -2,7 +2,7 @@
 
 use flavfit_input::results::{Contour, Range};
 
-use super::scans::{method, note_failures, scans_of_dimension, subject};
+use super::scans::{method, note_doubts, scans_of_dimension, subject};
 use super::table::{Detail, Table, cells, optional};
 use crate::plot::geometry::{extent, signed_area};
 use crate::record::Record;
@@ -37,7 +37,7 @@ impl PieceExtent {
 pub fn of_scans(record: &Record, detail: Detail) -> Table {
     let mut table = Table::new("Regions", &["plane", "method", ">CL", "extent of each piece", "MC errors"]);
     for (key, scan) in scans_of_dimension(record, 2) {
-        note_failures(&mut table, key, scan);
+        note_doubts(&mut table, key, scan);
         if detail < Detail::Everything && record.is_band(key) {
             continue;
         }

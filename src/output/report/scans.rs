@@ -38,8 +38,11 @@ pub fn method(scan: &Scan) -> Text {
     if names_dof { scan.calibration() + format!(", {} dof", scan.dof) } else { scan.calibration() }
 }
 
-/// Adds a note if the fit failed at some points of the scan.
-pub fn note_failures(table: &mut Table, key: &str, scan: &Scan) {
+/// Adds a note if no toys vouch for the scan, and one if the fit failed at some of its points.
+pub fn note_doubts(table: &mut Table, key: &str, scan: &Scan) {
+    if let Some(caveat) = scan.caveat(key) {
+        table.note(caveat);
+    }
     let failed = scan.status.iter().filter(|status| **status == PointStatus::Failed).count();
     if failed > 0 {
         table.note(format!("In {key}, the fit failed at {failed} of {} points.", scan.status.len()));

@@ -1,10 +1,9 @@
 //! Tables of hypothesis tests, of the toys behind them and behind scans, and of coverage.
 
-use std::f64::consts::TAU;
-
 use flavfit_input::config::ToyFits;
 use flavfit_input::results::{Hypothesis, PointStatus, ToyPValue, ToySummary};
-use flavfit_input::stats::{chi2_ln_sf, sigma_of_ln_p};
+use flavfit_input::stats::{chi2_ln_sf, sigma_error, sigma_of_ln_p};
+use flavfit_input::warning::Code;
 
 use super::table::{Table, cells, optional};
 use crate::record::Record;
@@ -79,6 +78,9 @@ pub fn hypotheses(record: &Record) -> Table {
             optional(discovery_significance(test), Significance::text),
             optional(wilks_sigma(test), sigmas)
         ]);
+        if let Some(caveat) = test.caveat(name) {
+            table.note(caveat);
+        }
         if test.p_value_is_bound {
             table.note("Where no toy was as extreme as the data, p is an upper bound.");
         }
@@ -103,9 +105,7 @@ impl Significance {
         if self.is_bound {
             return Text::from("> ") + sigmas(sigma);
         }
-        // The derivative of the p-value by σ is the normal density in each tail.
-        let error =
-            self.p_value_error.map(|error| error * (0.5 * sigma * sigma).exp() * TAU.sqrt() / self.tails);
+        let error = self.p_value_error.map(|error| sigma_error(sigma, error, self.tails));
         match error {
             Some(error) if error >= VISIBLE_ERROR => {
                 Text::from("(") + number::fixed(sigma, 2) + " ± " + number::fixed(error, 2) + ")σ"
@@ -127,7 +127,7 @@ fn requested_significance(test: &Hypothesis) -> Option<Significance> {
 
 /// The one-sided significance, to set beside a two-sided one from toys.
 fn discovery_significance(test: &Hypothesis) -> Option<Significance> {
-    if test.toys.is_none() || is_one_sided(test) {
+    if !test.method.uses_toys() || is_one_sided(test) {
         return None;
     }
     let one_sided = test.one_sided.as_ref()?;
@@ -143,25 +143,28 @@ fn discovery_significance(test: &Hypothesis) -> Option<Significance> {
 fn wilks_sigma(test: &Hypothesis) -> Option<f64> {
     // One-sided, Wilks' theorem gives √Δχ² as well, but only for a signal in one name.
     let is_comparable = !is_one_sided(test) || (test.dof == 1 && test.sigma > Some(0.0));
-    if test.toys.is_none() || test.dof == 0 || !is_comparable {
+    if !test.method.uses_toys() || test.dof == 0 || !is_comparable {
         return None;
     }
     Some(sigma_of_ln_p(chi2_ln_sf(test.delta_chi2?, test.dof)))
 }
 
-/// The bookkeeping of the toys of each scan and hypothesis test.
+/// The bookkeeping of the toys of each scan and hypothesis test. Those of `auto` show only beside a warning about toys.
 pub fn toys(record: &Record) -> Table {
     let counts = ["for", "fits", ">per point", ">effective", ">total", ">failed"];
     let audit = [">audited", ">missed", ">miscounted"];
     let mut table = Table::new("Toys", &[&counts[..], &audit, &[">seed"]].concat());
-    let of_scans = record.scans.iter().map(|(name, scan)| (name, &scan.toys));
-    let of_tests = record.hypotheses.iter().map(|(name, test)| (name, &test.toys));
-    for (name, toys) in of_scans.chain(of_tests) {
+    let of_scans = record.scans.iter().map(|(name, scan)| (name, &scan.toys, scan.automatic));
+    let of_tests = record.hypotheses.iter().map(|(name, test)| (name, &test.toys, test.automatic));
+    for (name, toys, is_automatic) in of_scans.chain(of_tests) {
         let Some(toys) = toys else { continue };
+        if is_automatic && !warns_of_toys(record) {
+            continue;
+        }
         let mut row = cells![
             name,
             if toys.toy_fits == ToyFits::Local { "local" } else { "global" },
-            toys.per_point.to_string(),
+            if toys.summed { "summed".to_owned() } else { toys.per_point.to_string() },
             optional(toys.effective_toys, |effective| number::short(effective, 2)),
             toys.total.to_string(),
             toys.failed.to_string()
@@ -177,6 +180,11 @@ pub fn toys(record: &Record) -> Table {
         }
     }
     table
+}
+
+fn warns_of_toys(record: &Record) -> bool {
+    let about_toys = [Code::ToysFailed, Code::ToysUnsettled, Code::ToysMissedMinimum, Code::TooFewToys];
+    record.warning_details.iter().any(|warning| about_toys.iter().any(|code| warning.code == code.spelling()))
 }
 
 /// The cells of the audited, the missed and the miscounted toys.

@@ -4,6 +4,7 @@
 //! picture or LaTeX file as markup. `tex` reads labels; `plain`, `markup` and `latex` write them.
 
 mod best;
+mod calibration;
 mod latex;
 mod markup;
 mod names;
@@ -16,8 +17,9 @@ mod tex;
 use std::ops::Add;
 
 pub use best::{BestFits, plateaus};
+pub use calibration::Calibrated;
 pub use markup::escape_xml;
-pub use names::{Calibrated, symbol_of_variable};
+pub use names::symbol_of_variable;
 
 /// A line of text. Plain strings become one through `From`, and `+` joins them.
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -1,7 +1,6 @@
 //! What the things in a record are called, with their labels and units.
 
-use flavfit_input::config::{Method, TheoryErrors, ToyFits};
-use flavfit_input::results::{Hypothesis, InputError, InputValue, LeaveOneOut, Pull, Scan, ToySummary};
+use flavfit_input::results::{InputError, InputValue, LeaveOneOut, Pull};
 use indexmap::IndexMap;
 
 use super::Text;
@@ -127,34 +126,6 @@ impl Text {
             Some(unit) if unit.starts_with("10^") => self + " × " + Self::unit(unit),
             Some(unit) => self + " " + Self::unit(unit),
         }
-    }
-}
-
-/// The name of a method, or of the treatment of theory errors that takes its place. Local toy fits get a mention.
-fn calibration(method: Method, toys: Option<&ToySummary>, theory_errors: Option<TheoryErrors>) -> Text {
-    let title = match theory_errors {
-        Some(treatment) if treatment.has_own_p_value() => treatment.title(),
-        _ => method.title(),
-    };
-    let has_local_fits = toys.is_some_and(|toys| toys.toy_fits == ToyFits::Local);
-    Text::from(title) + if has_local_fits { " (local fits)" } else { "" }
-}
-
-/// A result whose p-values come from one method.
-pub trait Calibrated {
-    /// The name of the method, for a table or a legend.
-    fn calibration(&self) -> Text;
-}
-
-impl Calibrated for Scan {
-    fn calibration(&self) -> Text {
-        calibration(self.method, self.toys.as_ref(), self.theory_errors)
-    }
-}
-
-impl Calibrated for Hypothesis {
-    fn calibration(&self) -> Text {
-        calibration(self.method, self.toys.as_ref(), self.theory_errors)
     }
 }
 

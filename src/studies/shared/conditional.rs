@@ -11,9 +11,6 @@ use flavfit_engine::inference;
 use flavfit_engine::minimize::Minimum;
 use flavfit_engine::scan::{ConditionalFit, Profile};
 use flavfit_input::error::{Error, Result};
-use flavfit_input::results::Prediction;
-use flavfit_input::warning::Warnings;
-use indexmap::IndexMap;
 
 use super::plan::Plan;
 use super::subsets::SubsetFits;
@@ -30,9 +27,8 @@ pub struct ConditionalFits {
     /// One profile for each scan.
     pub profiles: Vec<Profile>,
     pub hypotheses: Vec<ConditionalFit>,
-    pub predictions: IndexMap<String, Prediction>,
-    /// The warnings about the predictions.
-    pub warnings: Warnings,
+    /// One profile for each prediction, but none for a constant.
+    pub predicted: Vec<Option<Profile>>,
     /// How often a lower minimum was adopted on the way.
     pub restarts: usize,
     /// How often the integrals were refined on the way.
@@ -97,23 +93,26 @@ impl ConditionalFits {
         let names = &plan.predictions.names;
         for (done, name) in names.iter().enumerate() {
             control.report("predictions", done as u64, names.len() as u64)?;
-            let prediction = self.predict(fitted, name, &plan.predictions.levels)?;
-            self.predictions.insert(name.clone(), prediction);
+            let profile = self.whole_profile(fitted, name, &plan.predictions.levels)?;
+            self.predicted.push(profile);
         }
         Ok(())
     }
 
-    /// The value of one variable, with its profile intervals unless it is a constant.
-    fn predict(&mut self, fitted: &mut FittedModel, name: &str, levels: &[f64]) -> Result<Prediction, Stop> {
-        if let Some(constant) = CheckedPrediction::of_constant(fitted, name) {
-            return Ok(constant.prediction);
+    /// The profile over all values of one variable, unless it is a constant.
+    fn whole_profile(
+        &self,
+        fitted: &mut FittedModel,
+        name: &str,
+        levels: &[f64],
+    ) -> Result<Option<Profile>, Stop> {
+        if CheckedPrediction::of_constant(fitted, name).is_some() {
+            return Ok(None);
         }
         let profile = inference::whole_profile(fitted, name, levels)?;
         self.adopt_if_lower(fitted, profile.lowest())?;
         self.refine_integrals(|| fitted.cover(profile.minima_inside(), Urgency::Wanted))?;
-        let CheckedPrediction { prediction, warnings } = CheckedPrediction::of_profile(fitted, &profile)?;
-        self.warnings.append(warnings.of(&format!("prediction of `{name}`")));
-        Ok(prediction)
+        Ok(Some(profile))
     }
 
     /// Stops the attempt if `refine` finds the integrals too coarse, and has made them finer.

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use flavfit_engine::diagnostics;
+use flavfit_engine::diagnostics::{self, CheckedPrediction};
 use flavfit_engine::fit::{self, FittedModel};
-use flavfit_engine::inference::Tables;
+use flavfit_engine::inference::{self, Tables};
 use flavfit_engine::likelihood::CompiledModel;
 use flavfit_engine::runner::Runner;
 use flavfit_engine::scan::Profile;
-use flavfit_input::config::{Bundle, Config};
+use flavfit_input::config::{Bundle, Config, Method};
 use flavfit_input::error::Result;
 use flavfit_input::results::{FORMAT, VERSION};
 use flavfit_input::warning::{Warnings, four_digits};
@@ -71,6 +71,7 @@ impl StudyContext<'_> {
         }
         let mut warnings = subsets.whole().compiled.warnings.clone();
         add_best_fit(subsets.whole(), &mut record, &mut warnings)?;
+        self.check_goodness(plan, subsets.whole(), &mut record, &mut warnings)?;
         warnings.append(plan.warnings.clone());
 
         let whole = subsets.whole().compiled.clone();
@@ -89,8 +90,21 @@ impl StudyContext<'_> {
             let test = p_values::hypothesis(&fitted, self.runner, fit, spec, &task, &mut warnings)?;
             record.hypotheses.insert(name.clone(), test);
         }
-        record.predictions = conditional.predictions;
-        warnings.append(conditional.warnings);
+        for (name, profile) in plan.predictions.names.iter().zip(&conditional.predicted) {
+            let checked = match profile {
+                Some(profile) => Some(CheckedPrediction::of_profile(
+                    &fitted,
+                    self.runner,
+                    profile,
+                    plan.predictions.method,
+                )?),
+                None => CheckedPrediction::of_constant(&fitted, name),
+            };
+            if let Some(checked) = checked {
+                warnings.append(checked.warnings.of(&format!("prediction of `{name}`")));
+                record.predictions.insert(name.clone(), checked.prediction);
+            }
+        }
 
         // An entry with no scans restyles a picture, whichever command draws that.
         let config = &self.compiled.config;
@@ -98,6 +112,28 @@ impl StudyContext<'_> {
         figures.extend(config.figures.clone().into_iter().filter(|(_, spec)| spec.scans.is_empty()));
         record.figures = fit::figures::figures(config, &figures, &fitted, &record.scans, &mut warnings)?;
         Ok(Draft { fitted, record, warnings })
+    }
+
+    /// Has toys check the goodness of fit, unless an asymptotic method was chosen. Projected data test no model, and a
+    /// shard's record is thrown away.
+    fn check_goodness(
+        &self,
+        plan: &Plan,
+        fitted: &FittedModel,
+        record: &mut Record,
+        warnings: &mut Warnings,
+    ) -> Result<()> {
+        let method = plan.method.unwrap_or(self.compiled.config.settings.method);
+        if let Some(fit) = &mut record.fit
+            && (method == Method::Auto || method.uses_toys())
+            && !record.projected
+            && !self.runner.is_shard()
+        {
+            let mut of_toys = Warnings::default();
+            inference::calibrate_goodness(fitted, fit, &mut of_toys)?;
+            warnings.append(of_toys.of("goodness of fit"));
+        }
+        Ok(())
     }
 
     /// A record of the inputs of `compiled`, as they were understood.

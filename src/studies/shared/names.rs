@@ -4,7 +4,7 @@ use flavfit_engine::formula::Scope;
 use flavfit_engine::likelihood::CompiledModel;
 use flavfit_input::config::keys::KeyShape::{Map, Scalar, Several, Text};
 use flavfit_input::config::keys::{KeySpec, Typing, key};
-use flavfit_input::config::{Formula, Place, hypothesis_spec, limits, select};
+use flavfit_input::config::{Formula, HypothesisSpec, Place, hypothesis_spec, limits, select};
 use flavfit_input::error::{Problem, Result, did_you_mean};
 use indexmap::IndexSet;
 use serde_json::{Value, json};
@@ -35,7 +35,7 @@ pub const TRUE_VALUES: KeySpec = key(
 
 /// The names and the values of a point, read as the `fix` of a hypothesis is.
 pub fn point(values: &Value) -> Result<Vec<(Formula, Formula)>> {
-    Ok(hypothesis_spec(None, &json!({ "fix": values }))?.fix)
+    Ok(hypothesis_spec(&HypothesisSpec::default(), &json!({ "fix": values }))?.fix)
 }
 
 /// The values under the key `at` that data are simulated at; empty if there are none.

@@ -1,13 +1,13 @@
 //! Turns finished fits into the parts of a record: the goodness of fit, a scan, and the test of a hypothesis.
 
-use flavfit_engine::diagnostics::{check_hypothesis, check_profile};
+use flavfit_engine::diagnostics::{check_hypothesis, check_profile, check_wilks};
 use flavfit_engine::fit::FittedModel;
 use flavfit_engine::inference::{self, BiasedFit, Calculator};
 use flavfit_engine::runner::{Context, Runner};
 use flavfit_engine::scan::{ConditionalFit, Profile};
-use flavfit_input::config::{HypothesisSpec, Method, ScanSpec, TheoryErrors};
+use flavfit_input::config::{HypothesisSpec, ScanSpec, TheoryErrors};
 use flavfit_input::error::Result;
-use flavfit_input::results::{Fit, Hypothesis, Interval, Range, Scan};
+use flavfit_input::results::{CalibrationKind, Fit, Hypothesis, Interval, Range, Scan};
 use flavfit_input::stats::chi2_threshold;
 use flavfit_input::warning::{Warnings, four_digits};
 
@@ -79,20 +79,7 @@ pub fn scan(
     if let Some(level) = spec.flat_prior {
         scan.flat_prior_limit = inference::flat_prior_limit(fitted, &profile.axes[0], level, &mut warnings)?;
     }
-    // The profile is already the answer by Wilks' theorem, with edges found by root finding.
-    let is_wilks = spec.calibration.method.unwrap_or_default() == Method::Wilks
-        && !scan.theory_errors.is_some_and(TheoryErrors::has_own_p_value);
-    if !is_wilks {
-        let context = Context {
-            fitted,
-            runner,
-            interest: &profile.interest,
-            objective: &profile.objective,
-            task: task.to_owned(),
-        };
-        let calculator = Calculator::new(context, &spec.calibration);
-        inference::calibrate(calculator, profile, spec, &mut scan, &mut warnings)?;
-    }
+    inference::calibrate(fitted, runner, profile, spec, task, &mut scan, &mut warnings)?;
     check_limit_within_bound(spec, &scan)?;
     all_warnings.append(check_profile(fitted, profile, &scan.intervals).of(task));
     // Listed points may miss a region altogether, which does not make it empty.
@@ -101,6 +88,7 @@ pub fn scan(
         scan.intervals.retain(|interval| !interval.ranges.is_empty());
         scan.wilks_intervals.retain(|interval| !interval.ranges.is_empty());
         scan.contours.retain(|contour| !contour.polygons.is_empty());
+        scan.wilks_contours.retain(|contour| !contour.polygons.is_empty());
     }
     all_warnings.append(warnings.of(task));
     Ok(scan)
@@ -150,11 +138,17 @@ pub fn hypothesis(
     task: &str,
     all_warnings: &mut Warnings,
 ) -> Result<Hypothesis> {
-    let mut warnings = check_hypothesis(fitted, fit, &spec.calibration)?;
+    let mut warnings = check_hypothesis(fitted, fit, &spec.calibration);
+    let irregularities = check_wilks(fitted, fit, &spec.calibration)?;
     let context =
         Context { fitted, runner, interest: &fit.interest, objective: &fit.objective, task: task.to_owned() };
     let calculator = Calculator::new(context, &spec.calibration);
-    let mut test = inference::hypothesis(calculator, fit, spec.precision, &mut warnings)?;
+    let mut test =
+        inference::hypothesis(calculator, fit, spec.precision, !irregularities.is_empty(), &mut warnings)?;
+    // Where toys have run short of the data, `auto` has said what they found.
+    if test.calibration == Some(CalibrationKind::Asymptotic) && test.toys.is_none() {
+        warnings.append(irregularities);
+    }
     test.theory_errors = treatment(fitted);
     all_warnings.append(warnings.of(task));
     Ok(test)

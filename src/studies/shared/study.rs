@@ -113,6 +113,11 @@ impl PreparedStudy {
         self.demands.iter().any(Demand::has_toys)
     }
 
+    /// Whether any part of the request leaves it to `auto` to run toys.
+    pub fn is_automatic(&self) -> bool {
+        self.demands.iter().any(|demand| demand.is_automatic)
+    }
+
     /// Does the work of the study.
     pub fn run(&self, context: &StudyContext) -> Result<Answer> {
         let mut answer = (self.work)(context)?;

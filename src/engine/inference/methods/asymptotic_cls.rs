@@ -15,13 +15,11 @@ use flavfit_input::warning::{Code, Warnings};
 
 use super::method::{Evaluated, PValue, PValueMethod, TestPoint};
 use crate::fit::{FittedModel, rank};
+use crate::inference::few_events::{FEWEST_EVENTS, has_few_events};
 use crate::likelihood::{DataSet, Objective, asimov_data};
 use crate::minimize::{Cost, Curvature, lowest_nearby};
 use crate::runner::Context;
 use crate::toys::{Background, CONDITIONAL, FREE, FittedSignal, ToyCounts};
-
-/// The fewest expected events that get no warning. Below it, the formulae are known to be off by several percent.
-const FEWEST_EVENTS: f64 = 10.0;
 
 /// The method that needs one fit to Asimov data at each tested value, and no toys.
 pub struct AsymptoticCls<'c> {
@@ -111,16 +109,6 @@ impl<'c> AsymptoticCls<'c> {
         let known = self.observed_is_free.get().copied().unwrap_or_else(is_free);
         *self.observed_is_free.get_or_init(|| known)
     }
-
-    /// The sum of all measured counts in the Asimov data; none if there are no such counts, or no such data yet.
-    fn expected_events(&self) -> Option<f64> {
-        let means = &self.asimov.get()?.data.values;
-        let observations = self.fitted.model().observations.iter().zip(means);
-        observations
-            .filter(|(observation, _)| observation.origin.is_some() && observation.distribution.is_discrete())
-            .map(|(_, mean)| *mean)
-            .reduce(|total, mean| total + mean)
-    }
 }
 
 /// The CLs of data that lie `deficit` standard deviations below the background's median, for a signal that lies
@@ -153,16 +141,21 @@ impl PValueMethod for AsymptoticCls<'_> {
         ratio(self.asimov_root(&point.point)?, -f64::from(sigma))
     }
 
-    fn check(&self, points: &[&Evaluated], _: f64, warnings: &mut Warnings) {
+    fn check(&self, points: &[&Evaluated], share: f64, warnings: &mut Warnings) {
         let failed = points.iter().filter(|point| point.p_value.is_none()).count();
         if failed > 0 {
             let message = format!("the fit to Asimov data failed at {failed} points; nothing is known there");
             warnings.add(Code::FitFailed, message);
         }
-        if self.expected_events().is_some_and(|events| events < FEWEST_EVENTS) {
+        let miss = |point: &Evaluated| point.p_value.map_or(f64::INFINITY, |p| (p.ln - share.ln()).abs());
+        if let Some(Evaluated { point: at_limit, .. }) =
+            points.iter().min_by(|a, b| miss(a).total_cmp(&miss(b)))
+            && let Some(background) = &at_limit.background
+            && has_few_events(self.fitted, &background.point, at_limit.conditional_fit())
+        {
             let message = format!(
-                "fewer than {FEWEST_EVENTS} events are expected, so the asymptotic formulae may be off; \
-                 use `method: cls`"
+                "fewer than {FEWEST_EVENTS} events are expected where the signal is, so the asymptotic formulae \
+                 may be off; use `method: cls`"
             );
             warnings.add(Code::NotAsymptotic, message);
         }

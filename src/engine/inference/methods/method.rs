@@ -199,7 +199,9 @@ impl PValue {
         }
         // Whatever the weights, this share of the toys is as good as plain ones.
         let least_effective = PLAIN_SHARE * plain.toys;
-        if value > 0.0 {
+        if value > 0.0 && error == 0.0 {
+            Some(Self::exact(value.min(1.0)))
+        } else if value > 0.0 {
             let value = value.min(1.0);
             let effective_toys = ((value / error) * (1.0 - value) / error).max(least_effective);
             Some(Self { error, effective_toys, toys: plain.toys, ..Self::exact(value) })

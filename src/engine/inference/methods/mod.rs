@@ -16,6 +16,7 @@ use crate::runner::Context;
 
 pub use cls::{BANDS, beyond_band};
 pub use method::{Evaluated, FEWEST_BEYOND, PValue, PValueMethod, SignalSide, TestPoint};
+pub use wilks::Wilks;
 
 /// The method that a scan or a hypothesis asks for, unless the treatment of theory errors has p-values of its own.
 pub fn chosen<'c>(options: &Calibration, dof: u32, context: &Context<'c>) -> Box<dyn PValueMethod + 'c> {
@@ -23,8 +24,9 @@ pub fn chosen<'c>(options: &Calibration, dof: u32, context: &Context<'c>) -> Box
         let names = fit.names(context.interest.iter().map(|parameter| parameter.name.as_str()));
         return Box::new(biased::Biased { fit, names, objective: context.objective, dof });
     }
-    match options.method.unwrap_or_default() {
-        Method::Wilks => Box::new(wilks::Wilks { dof }),
+    match options.method() {
+        // `auto` starts from the numbers of Wilks' theorem, and `inference/auto/` has toys check them.
+        Method::Auto | Method::Wilks => Box::new(Wilks { dof }),
         Method::Plugin => Box::new(plugin::Plugin),
         Method::BergerBoos => Box::new(berger_boos::BergerBoos { beta: options.beta() }),
         Method::AsymptoticCls => Box::new(asymptotic_cls::AsymptoticCls::new(context)),
@@ -35,7 +37,7 @@ pub fn chosen<'c>(options: &Calibration, dof: u32, context: &Context<'c>) -> Box
 /// What a method needs of the terms, and of the treatment of theory errors.
 pub fn needs(method: Method) -> &'static [Need] {
     match method {
-        Method::Wilks => &[],
+        Method::Auto | Method::Wilks => &[],
         Method::Plugin | Method::BergerBoos | Method::Cls => &[Need::UnbiasedStatistic, Need::Toys],
         Method::AsymptoticCls => &[Need::UnbiasedStatistic, Need::AsimovData],
     }

@@ -5,11 +5,11 @@
 //! The profile gives the significance by Wilks' theorem on a far finer mesh than toys could. The offset of the
 //! method's significance from it is smooth, so that offset is interpolated bilinearly and added to the fine mesh.
 
-use std::f64::consts::{FRAC_PI_2, SQRT_2};
+use std::f64::consts::SQRT_2;
 
 use flavfit_input::error::Result;
 use flavfit_input::results::Contour;
-use flavfit_input::stats::{chi2_of_p, sigma};
+use flavfit_input::stats::{chi2_of_p, sigma, sigma_error};
 use flavfit_input::warning::{Code, Warnings};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -27,12 +27,7 @@ pub fn exact_contours(curve: &PValueCurve, warnings: &mut Warnings) -> Result<Ve
     let bits = |tested: &[f64]| [tested[0].to_bits(), tested[1].to_bits()];
     let on_grid: FxHashMap<[u64; 2], Option<PValue>> =
         curve.points.iter().flatten().map(|known| (bits(&known.point.tested), known.p_value)).collect();
-    let p_value = |point: &ScanPoint| {
-        let minima = point.branches.iter().map(|branch| &branch.minimum);
-        let test =
-            calculator.observed(calculator.key.with_values(&point.tested), &point.tested, minima, None)?;
-        calculator.method.p_value(&test, &[])
-    };
+    let p_value = |point: &ScanPoint| calculator.method.p_value(&calculator.observed_at(point)?, &[]);
     let root = |point: &ScanPoint| {
         let p = on_grid.get(&bits(&point.tested)).copied().unwrap_or_else(|| p_value(point));
         p.map_or(f64::NAN, |p| chi2_of_p(p.value, curve.profile.dof).sqrt())
@@ -99,8 +94,7 @@ impl WilksCorrection {
         let significance = p_value.sigma();
         // A bound only says that the significance is at least so large.
         let offset = if p_value.is_bound { (significance - wilks).max(0.0) } else { significance - wilks };
-        // The derivative of the two-sided p-value by σ is twice the normal density.
-        let error = p_value.error * (0.5 * significance * significance).exp() * FRAC_PI_2.sqrt();
+        let error = sigma_error(significance, p_value.error, 2.0);
         Self { wilks, offset, error }
     }
 }

@@ -145,7 +145,9 @@ pub struct Crossing {
     /// The standard error of `at`, from the toys and from the interpolation.
     pub error: f64,
     /// The lower and the upper tested value between which further points belong.
-    bracket: [f64; 2],
+    pub bracket: [f64; 2],
+    /// How far the significance is from the level at the nearer end of the bracket.
+    pub nearest_miss: f64,
     /// The number of toys that placed it.
     toys: f64,
     limited_by: LimitedBy,
@@ -171,8 +173,8 @@ pub struct MoreToys {
 
 impl Crossing {
     /// A crossing of p-values that have no Monte Carlo error.
-    pub fn exact(at: f64) -> Self {
-        Self { at, error: 0.0, bracket: [at; 2], toys: 0.0, limited_by: LimitedBy::Noise }
+    pub fn exact(at: f64, bracket: [f64; 2], nearest_miss: f64) -> Self {
+        Self { at, error: 0.0, bracket, nearest_miss, toys: 0.0, limited_by: LimitedBy::Noise }
     }
 
     /// The place where the significance of the points `near` a crossing reaches `level_sigma`.
@@ -213,6 +215,7 @@ impl Crossing {
             error = error.max(uniform_error(span));
         }
 
+        let miss = |point: &NoisyPoint| (point.significance - level_sigma).abs();
         let is_far_from_points = is_sudden
             || !is_bracketed
             || usable.iter().all(|point| sigma_error > (1.0 + INTERPOLATED) * point.noise);
@@ -220,6 +223,7 @@ impl Crossing {
             at,
             error,
             bracket,
+            nearest_miss: miss(&near[turn - 1]).min(miss(&near[turn])),
             toys: usable.iter().map(|point| point.toys * (point.noise / point.fit_error).powi(2)).sum(),
             limited_by: if is_far_from_points { LimitedBy::Gap } else { LimitedBy::Noise },
         }
@@ -252,6 +256,7 @@ impl Crossing {
             bracket: [low, high],
             toys: toys_within.fold(near[lower].toys.min(near[upper].toys), f64::max),
             limited_by: LimitedBy::Steps,
+            ..self
         }
     }
 

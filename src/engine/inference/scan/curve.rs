@@ -4,17 +4,13 @@ use flavfit_input::error::Result;
 use flavfit_input::results::{PointStatus, Scan};
 use flavfit_input::warning::Warnings;
 
-use super::edges::{CurveSample, CurveShape, GuidePoint, OpenEnd, open_ends};
+use super::edges::{CurveSample, CurveShape, OpenEnd, open_ends, with_gaps};
 use super::extra_points::towards_gap;
-use crate::formula::Domain;
 use crate::inference::calculator::{Calculator, PendingPoint};
 use crate::inference::methods::{BANDS, Evaluated, PValue};
 use crate::random::Key;
-use crate::scan::{Line, Profile, ScanPoint, rising};
+use crate::scan::{Line, Profile, ScanPoint};
 use crate::toys::Background;
-
-/// A window is a whole period if their widths differ by less than this share, which allows for rounding.
-const PERIOD_TOLERANCE: f64 = 1e-9;
 
 /// A point of the profile at which the method is to be evaluated.
 pub struct PlannedPoint<'p> {
@@ -84,7 +80,6 @@ impl<'c> PValueCurve<'c> {
                 _ => evaluated.as_ref()?.p_value,
             })
             .collect();
-        scan.method = self.calculator.kind();
         scan.p_value = p_values.iter().map(|p| p.map(|p| p.value)).collect();
         if self.calculator.options.uses_toys() {
             scan.p_value_error = p_values.iter().map(|p| p.map(|p| p.error)).collect();
@@ -121,37 +116,19 @@ impl<'c> PValueCurve<'c> {
                 samples.push(CurveSample { at: evaluated.point.tested[0], p_value });
             }
         }
-        let gaps = line.points.iter().filter(|point| point.status() == PointStatus::Unreachable);
-        samples.extend(gaps.map(|point| CurveSample { at: point.tested[0], p_value: None }));
-        samples.sort_by(|a, b| a.at.total_cmp(&b.at));
-        samples
+        with_gaps(samples, line)
     }
 
     /// What is known of the curves beside their samples.
     pub fn shape(&self, line: &Line) -> CurveShape {
-        let grid = rising(&self.profile.grids[0]);
-        let domain = self.profile.axes[0].variable.domain;
-        let window = Domain { low: grid[0], high: grid[grid.len() - 1], ..domain };
-        let is_circle = domain.periodic && (window.width() / domain.width() - 1.0).abs() < PERIOD_TOLERANCE;
+        let mut shape = CurveShape::beside_wilks(self.profile, line);
         // Limits do not follow the Wilks curve.
-        let guide =
-            if self.calculator.kind().gives_upper_limits() { Vec::new() } else { self.wilks_curve(line) };
-        CurveShape {
-            guide,
-            circle: is_circle.then_some(window),
-            is_discrete: self.calculator.context.fitted.model().properties.is_discrete(),
-            is_exact: !self.calculator.options.uses_toys(),
+        if self.calculator.kind().gives_upper_limits() {
+            shape.guide.clear();
         }
-    }
-
-    /// The significance by Wilks' theorem at each fitted point of the line.
-    fn wilks_curve(&self, line: &Line) -> Vec<GuidePoint> {
-        let significance = |root: f64| PValue::asymptotic(root * root, self.profile.dof).sigma();
-        line.roots(self.profile.chi2_min)
-            .into_iter()
-            .filter(|(_, root)| !root.is_nan())
-            .map(|(at, root)| GuidePoint { at, sigma: significance(root) })
-            .collect()
+        shape.is_discrete = self.calculator.context.fitted.model().properties.is_discrete();
+        shape.is_exact = !self.calculator.options.uses_toys();
+        shape
     }
 
     /// Notes the boundaries that lie within a Wilks interval, where the profile has already found them precisely.

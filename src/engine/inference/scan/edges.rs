@@ -5,16 +5,19 @@
 
 use std::ops;
 
-use flavfit_input::results::Range;
+use flavfit_input::results::{PointStatus, Range};
 use flavfit_input::stats::sigma;
 
 use super::crossing::{CLEAR, Crossing, LevelSide, NoisyPoint};
 use crate::formula::Domain;
 use crate::inference::methods::PValue;
-use crate::scan::{Edge, ranges_between};
+use crate::scan::{Edge, Line, Profile, ranges_between, rising};
 
 /// A range is the whole circle if it falls short of it by less than this share, which allows for rounding.
 const CIRCLE_TOLERANCE: f64 = 1e-12;
+
+/// A window is a whole period if their widths differ by less than this share, which allows for rounding.
+const PERIOD_TOLERANCE: f64 = 1e-9;
 
 /// The p-value at one tested value.
 #[derive(Debug, Clone, Copy)]
@@ -22,6 +25,14 @@ pub struct CurveSample {
     pub at: f64,
     /// The p-value; none where the tested value cannot be reached.
     pub p_value: Option<PValue>,
+}
+
+/// The `samples` by rising value, with one that has no p-value wherever `line` cannot be reached.
+pub fn with_gaps(mut samples: Vec<CurveSample>, line: &Line) -> Vec<CurveSample> {
+    let gaps = line.points.iter().filter(|point| point.status() == PointStatus::Unreachable);
+    samples.extend(gaps.map(|point| CurveSample { at: point.tested[0], p_value: None }));
+    samples.sort_by(|a, b| a.at.total_cmp(&b.at));
+    samples
 }
 
 /// What is known of a p-value curve, beside its samples.
@@ -43,8 +54,27 @@ pub struct GuidePoint {
 }
 
 impl CurveShape {
+    /// The shape of a curve of smooth, noisy p-values along `line`, which follow those of Wilks' theorem.
+    pub fn beside_wilks(profile: &Profile, line: &Line) -> Self {
+        let grid = rising(&profile.grids[0]);
+        let domain = profile.axes[0].variable.domain;
+        let window = Domain { low: grid[0], high: grid[grid.len() - 1], ..domain };
+        let is_circle = domain.periodic && (window.width() / domain.width() - 1.0).abs() < PERIOD_TOLERANCE;
+        let fitted = line.roots(profile.chi2_min).into_iter().filter(|(_, root)| !root.is_nan());
+        let guide_point = |(at, root): (f64, f64)| GuidePoint {
+            at,
+            sigma: PValue::asymptotic(root * root, profile.dof).sigma(),
+        };
+        Self {
+            guide: fitted.map(guide_point).collect(),
+            circle: is_circle.then_some(window),
+            is_discrete: false,
+            is_exact: false,
+        }
+    }
+
     /// The significance of the guide: linear between its points, constant beyond them, and zero if it has none.
-    fn guide_at(&self, at: f64) -> f64 {
+    pub fn guide_at(&self, at: f64) -> f64 {
         let at = self.circle.map_or(at, |circle| circle.wrap(at));
         let next = self.guide.partition_point(|point| point.at < at);
         match (self.guide[..next].last(), self.guide.get(next)) {
@@ -151,7 +181,8 @@ fn exact_region(run: &[CurveSample], alpha: f64) -> AcceptedRegion {
             let fall = beyond_level(left) - beyond_level(right);
             let at = left.at + (right.at - left.at) * beyond_level(left) / fall;
             edges.push(Edge { at, at_limit: false, error: None });
-            crossings.push(Crossing::exact(at));
+            let nearest_miss = beyond_level(left).abs().min(beyond_level(right).abs());
+            crossings.push(Crossing::exact(at, [left.at, right.at], nearest_miss));
         }
     }
     if is_inside(last) {

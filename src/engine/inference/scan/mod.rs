@@ -17,6 +17,8 @@ mod extra_points;
 mod intervals;
 mod refinement;
 
+use std::mem;
+
 use flavfit_input::config::ScanSpec;
 use flavfit_input::error::Result;
 use flavfit_input::results::Scan;
@@ -25,12 +27,14 @@ use flavfit_input::warning::Warnings;
 use super::calculator::Calculator;
 use crate::scan::{Line, Profile};
 use contours::{contours, exact_contours};
+pub(super) use crossing::Crossing;
 use curve::{PValueCurve, PlannedPoint};
+pub(super) use edges::{CurveSample, CurveShape, accepted_region, with_gaps};
 use extra_points::extra_points;
 
 /// Replaces the p-values, intervals and contours that Wilks' theorem gave in `scan` by those of the
 /// calculator's method.
-pub fn calibrate(
+pub fn apply_method(
     mut calculator: Calculator,
     profile: &Profile,
     spec: &ScanSpec,
@@ -101,11 +105,12 @@ fn locate_edges(
 
 /// Writes the contours of a scan over two names, and the summary of its toys.
 fn write_contours(curve: PValueCurve, scan: &mut Scan, warnings: &mut Warnings) -> Result<()> {
-    scan.contours = if curve.calculator.options.uses_toys() {
-        contours(curve.profile, &curve.points, warnings)
+    if curve.calculator.options.uses_toys() {
+        scan.wilks_contours =
+            mem::replace(&mut scan.contours, contours(curve.profile, &curve.points, warnings));
     } else {
-        exact_contours(&curve, warnings)?
-    };
+        scan.contours = exact_contours(&curve, warnings)?;
+    }
     scan.toys = curve.calculator.finish(&[], warnings);
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Compiles an objective: holds the parameters of interest, orders the free ones, and picks their derivatives.
 
+use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use super::summed::Summed;
 use crate::formula::{Expr, Id, Program, Variable};
 use crate::likelihood::constraint::{Constraint, Scales};
 use crate::likelihood::derivatives::{Derivatives, Entry};
+use crate::likelihood::distributions::Convexity;
 use crate::likelihood::model::Model;
 use crate::likelihood::sparsity::Sparsity;
 
@@ -65,6 +67,28 @@ impl Objective {
             jacobian: Arc::default(),
             value_program: Arc::default(),
         })
+    }
+
+    /// The χ² of the saturated model, which fits any data exactly: zero, with nothing to vary. `self` holds nothing.
+    #[must_use]
+    pub fn saturated(&self) -> Self {
+        let inputs = self.inputs[..self.row_len()].to_vec();
+        Self {
+            program: Program::compile(&self.derivatives.graph, &inputs, &[], &[Expr::ZERO; 2]),
+            free: Vec::new(),
+            constraints: Vec::new(),
+            stated: 0..0,
+            sparsity: Sparsity::by_minimum_degree(0, iter::empty()).1,
+            convexity: Convexity::Quadratic,
+            groups: Vec::new(),
+            conditioning: None,
+            summed: Vec::new(),
+            inputs,
+            chi2: Expr::ZERO,
+            jacobian: Arc::default(),
+            value_program: Arc::default(),
+            ..self.clone()
+        }
     }
 }
 

@@ -7,8 +7,9 @@ use flavfit_input::roots::find_root;
 use flavfit_input::stats::poisson_deviance;
 use rand::Rng;
 use rand_distr::{Distribution, Poisson};
+use serde::{Deserialize, Serialize};
 
-use super::proposal::{Drawn, PilotToy, Proposal, add_multiple, dot, fill_normal};
+use super::proposal::{Drawn, PilotToy, add_multiple, dot, fill_normal};
 use crate::likelihood::Generator;
 use crate::minimize::Point;
 use crate::random::Stream;
@@ -28,10 +29,10 @@ const NEAR_CENTRE: f64 = 2.5;
 const LEAST_MEAN: f64 = 0.1;
 
 /// One shifted distribution of the mixture.
-#[derive(Clone)]
-struct Centre {
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Centre {
     /// The mean of each entry of the noise.
-    means: Vec<f64>,
+    pub means: Vec<f64>,
     /// The means in standard deviations, which for a count are 2√mean.
     place: Vec<f64>,
     /// The log of its density over the true one is `slopes` · noise − `offset`.
@@ -40,11 +41,18 @@ struct Centre {
     /// The pilot toys that it stands for.
     toys: f64,
     /// The free minimum of the pilot toy that it was made from.
-    start: Point,
+    pub start: Point,
+}
+
+impl Centre {
+    /// The distance to another centre, in standard deviations.
+    pub fn distance(&self, other: &Self) -> f64 {
+        self.place.iter().zip(&other.place).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt()
+    }
 }
 
 /// A mixture of the true distribution and of shifted ones, each in proportion to the pilot toys that it stands for.
-#[derive(Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ShiftMixture {
     /// How many entries of the noise are normals. The others are counts.
     normals: usize,
@@ -72,25 +80,29 @@ impl ShiftMixture {
         self.centres.is_empty()
     }
 
-    /// Adds a centre `radius` standard deviations along the direction of `toy`, which counts as so many `toys`.
-    /// Says whether no other was near it.
-    pub fn add(&mut self, toy: &PilotToy, radius: f64, toys: f64) -> bool {
-        let Some(new) = self.centre(toy, radius) else { return false };
-        let squared_distance =
-            |centre: &Centre| centre.place.iter().zip(&new.place).map(|(a, b)| (a - b).powi(2)).sum();
-        let squares = self.centres.iter().map(squared_distance);
-        let nearest = squares.enumerate().min_by(|a: &(_, f64), b| a.1.total_cmp(&b.1));
+    /// The pilot toys that all the centres stand for.
+    pub fn toys(&self) -> f64 {
+        self.toys
+    }
+
+    /// Adds a centre, which counts as so many pilot `toys`. Says whether no other was near it.
+    pub fn add(&mut self, new: Centre, toys: f64) -> bool {
+        let distances = self.centres.iter().map(|centre| centre.distance(&new));
+        let nearest = distances.enumerate().min_by(|a, b| a.1.total_cmp(&b.1));
         match nearest {
-            Some((index, square)) if square < SAME_CENTRE * SAME_CENTRE => self.centres[index].toys += toys,
+            Some((index, distance)) if distance < SAME_CENTRE => self.centres[index].toys += toys,
             _ => self.centres.push(Centre { toys, ..new }),
         }
         self.toys += toys;
-        nearest.is_none_or(|(_, square)| square > NEAR_CENTRE * NEAR_CENTRE)
+        nearest.is_none_or(|(_, distance)| distance > NEAR_CENTRE)
     }
 
     /// The centre at `radius` standard deviations along the direction of `toy`. There is none if that way does not lead
     /// even half as far, as when a small count can only fall to zero.
-    fn centre(&self, toy: &PilotToy, radius: f64) -> Option<Centre> {
+    pub fn centre(&self, toy: &PilotToy, radius: f64) -> Option<Centre> {
+        if !toy.has_direction() {
+            return None;
+        }
         let true_counts = &self.expected[self.normals..];
         let (normal_direction, count_direction) = toy.direction.split_at(self.normals);
         let shifted_counts = |step: f64| {
@@ -133,10 +145,8 @@ impl ShiftMixture {
         }
         Some(centre)
     }
-}
 
-impl Proposal for ShiftMixture {
-    fn draw(&self, _: usize, rng: &mut Stream, noise: &mut [f64]) -> Drawn<'_> {
+    pub fn draw(&self, rng: &mut Stream, noise: &mut [f64]) -> Drawn<'_> {
         // A draw that runs past the last centre gives a plain toy.
         let mut left = self.toys * rng.random::<f64>() / (1.0 - self.plain_share);
         let chosen = self.centres.iter().find(|centre| {

@@ -1,18 +1,19 @@
 //! Stratified sampling for the centre of the distribution, with Neyman's allocation.
 //!
 //! √Δχ² follows one coordinate of the Gaussian noise closely: its part along the direction of one parameter of
-//! interest, or its length in the plane of two. That has a known distribution, which is cut into strata. They get
-//! equally many toys, and are narrowest where the pilot shows that a toy could fall on either side of the data.
+//! interest, or its length in the subspace of several. That has a known distribution, which is cut into strata. They
+//! get equally many toys, and are narrowest where the pilot shows that a toy could fall on either side of the data.
 
 use std::f64::consts::SQRT_2;
 
+use flavfit_input::stats::{chi2_of_p, chi2_sf};
 use rand::Rng;
 use rand::distr::Open01;
+use serde::{Deserialize, Serialize};
 use statrs::function::erf::erfc_inv;
 
-use super::proposal::{
-    Drawn, PLAIN_SHARE, PilotToy, Proposal, add_multiple, dot, fill_normal, principal_axes,
-};
+use super::proposal::{Drawn, PLAIN_SHARE, PilotToy, add_multiple, dot, fill_normal};
+use super::subspace::Subspace;
 use crate::random::Stream;
 
 /// The number of strata. More would gain little on a real model, and leave each too few toys for its variance.
@@ -20,7 +21,7 @@ const STRATA: usize = 16;
 
 /// The allocation is worked out on this many cells of the coordinate.
 const CELLS: usize = 200;
-/// The cells reach out to this many standard deviations.
+/// The cells reach this many standard deviations to each side of a typical coordinate.
 const REACH: f64 = 5.0;
 
 /// The scatter of √Δχ² is taken as this much wider than the pilot's, which has few toys near the data.
@@ -32,32 +33,25 @@ const LEAST_SCATTER: f64 = 0.1;
 const FEWEST_POINTS: usize = 16;
 
 /// A proposal that draws one coordinate of the noise from each of its strata in turn.
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Strata {
-    /// The one or two orthonormal directions of the noise that give the coordinate.
-    axes: Vec<Vec<f64>>,
+    /// The directions of the noise that give the coordinate.
+    subspace: Subspace,
     /// The coordinate's distribution function at the ends of the strata.
     edges: Vec<f64>,
 }
 
 impl Strata {
-    pub const MOST_DIMENSIONS: usize = 2;
-
     /// The strata for noise that is all Gaussian, and for data whose √Δχ² is `observed_sigmas`. There are none if the
-    /// pilot shows no direction, or no toy that could fall on either side of the data.
-    pub fn new(pilot: &[PilotToy], dimensions: usize, observed_sigmas: f64) -> Option<Self> {
-        let axes = principal_axes(pilot, dimensions);
-        let first_axis = axes.first()?;
-        let coordinate_of = |noise: &[f64]| match axes.get(1) {
-            Some(second_axis) => dot(noise, first_axis).hypot(dot(noise, second_axis)),
-            None => dot(noise, first_axis),
+    /// pilot shows no toy that could fall on either side of the data.
+    pub fn new(subspace: Subspace, pilot: &[PilotToy], observed_sigmas: f64) -> Option<Self> {
+        let coordinate_of = |noise: &[f64]| match subspace.lone_axis() {
+            Some(axis) => dot(noise, axis),
+            None => subspace.squared_length(noise).sqrt(),
         };
-        // A length in a plane has Rayleigh's distribution.
-        let chance_below = |coordinate: f64| {
-            if axes.len() > 1 {
-                -libm::expm1(-0.5 * coordinate.max(0.0).powi(2))
-            } else {
-                normal_below(coordinate)
-            }
+        let chance_below = |coordinate: f64| match subspace.lone_axis() {
+            Some(_) => normal_below(coordinate),
+            None => 1.0 - chi2_sf(coordinate.max(0.0).powi(2), subspace.dimensions as u32),
         };
         // A bound or a mirror solution makes the two signs differ.
         let (positive, negative): (Vec<_>, Vec<_>) =
@@ -65,7 +59,8 @@ impl Strata {
         let positive_line = Regression::through(&positive);
         let negative_line = Regression::through(&negative);
 
-        let start_of = |cell: usize| REACH * (2.0 * cell as f64 / CELLS as f64 - 1.0);
+        let typical = (subspace.dimensions.saturating_sub(2) as f64).sqrt();
+        let start_of = |cell: usize| typical + REACH * (2.0 * cell as f64 / CELLS as f64 - 1.0);
         let mut cell_edges: Vec<f64> = (0..=CELLS).map(|cell| chance_below(start_of(cell))).collect();
         cell_edges[0] = 0.0;
         cell_edges[CELLS] = 1.0;
@@ -78,7 +73,27 @@ impl Strata {
         };
         let allocations: Vec<f64> = (0..CELLS).map(allocation).collect();
         let total: f64 = allocations.iter().sum();
-        (total > 0.0).then(|| Self { edges: stratum_edges(&cell_edges, &allocations, total), axes })
+        (total > 0.0).then(|| Self { edges: stratum_edges(&cell_edges, &allocations, total), subspace })
+    }
+
+    pub fn count(&self) -> usize {
+        self.edges.len() - 1
+    }
+
+    pub fn draw(&self, stratum: usize, rng: &mut Stream, noise: &mut [f64]) -> Drawn<'_> {
+        let width = self.edges[stratum + 1] - self.edges[stratum];
+        let below = (self.edges[stratum] + width * rng.sample::<f64, _>(Open01)).min(1.0 - f64::EPSILON);
+        fill_normal(rng, noise);
+        // The coordinate is then moved to the quantile `below`, and the rest of the noise stays as it was drawn.
+        if let Some(axis) = self.subspace.lone_axis() {
+            let along = dot(noise, axis);
+            add_multiple(noise, -SQRT_2 * erfc_inv(2.0 * below) - along, axis);
+        } else {
+            let squared_length = chi2_of_p(1.0 - below, self.subspace.dimensions as u32);
+            let factor = (squared_length / self.subspace.squared_length(noise)).sqrt();
+            self.subspace.stretch(noise, factor.max(f64::EPSILON));
+        }
+        Drawn { weight: STRATA as f64 * width, start: None }
     }
 }
 
@@ -96,30 +111,6 @@ fn stratum_edges(cell_edges: &[f64], allocations: &[f64], total: f64) -> Vec<f64
     }
     edges.resize(STRATA + 1, 1.0);
     edges
-}
-
-impl Proposal for Strata {
-    fn strata(&self) -> usize {
-        STRATA
-    }
-
-    fn draw(&self, stratum: usize, rng: &mut Stream, noise: &mut [f64]) -> Drawn<'_> {
-        let width = self.edges[stratum + 1] - self.edges[stratum];
-        let below = (self.edges[stratum] + width * rng.sample::<f64, _>(Open01)).min(1.0 - f64::EPSILON);
-        fill_normal(rng, noise);
-        // The coordinate is then moved to the quantile `below`, and the rest of the noise stays as it was drawn.
-        let first = &self.axes[0];
-        let along = dot(noise, first);
-        if let Some(second) = self.axes.get(1) {
-            let across = dot(noise, second);
-            let stretch = (-2.0 * libm::log1p(-below) / (along * along + across * across)).sqrt() - 1.0;
-            add_multiple(noise, stretch * along, first);
-            add_multiple(noise, stretch * across, second);
-        } else {
-            add_multiple(noise, -SQRT_2 * erfc_inv(2.0 * below) - along, first);
-        }
-        Drawn { weight: STRATA as f64 * width, start: None }
-    }
 }
 
 /// The distribution function of a standard normal.

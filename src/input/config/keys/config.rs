@@ -2,7 +2,7 @@
 
 use super::flag::Typing::{Natural, Real, Switch, Verbatim};
 use super::measurements::{MEASUREMENT, TEMPLATE};
-use super::requests::{BAND, FIGURE, HYPOTHESIS, PROJECTION, SCAN, THEORY_ERRORS};
+use super::requests::{BAND, FIGURE, HYPOTHESIS, METHODS, PROJECTION, SCAN, THEORY_ERRORS};
 use super::styles::STYLE;
 use super::table::KeyShape::{
     Blank, Boolean, Choice, Either, List, Map, Number, Record, Scalar, Several, Whole,
@@ -127,6 +127,7 @@ pub const SETTINGS: KeyTable = table("settings", &[SETTING_KEYS]);
 /// The keys of `settings`. Every command that reads a config takes those that have a flag.
 pub(super) const SETTING_KEYS: &[KeySpec] = &[
     key("seed", Whole, "The seed of searches and toys; 1 by default."),
+    key("method", METHODS, "The method of every request that names none; `auto` by default."),
     key("solution_window", Number, "Minima up to this Δχ² count as solutions; 25 by default."),
     key("effort", Whole, "A factor on the number of random starts; 1 by default.")
         .flag("--effort N", Natural),

@@ -30,6 +30,8 @@ pub const LEVELS_KEY: KeySpec = key("levels", SCALARS, "Confidence levels; by de
 pub const BACKGROUND_KEY: KeySpec =
     key("background", Scalar, "CLs: the value that means no signal; 0 by default.")
         .flag("--background VALUE", Verbatim);
+pub const METHOD_KEY: KeySpec =
+    key("method", METHODS, "How Δχ² becomes a p-value; `auto` by default.").flag("--method METHOD", Verbatim);
 pub const DOF_KEY: KeySpec =
     key("dof", Whole, "Degrees of freedom of the asymptotic χ²; by default those that the fit shows.")
         .flag("--dof N", Verbatim);
@@ -50,16 +52,8 @@ pub const BETA_KEY: KeySpec =
         .flag("--beta BETA", Verbatim);
 
 /// How Δχ² becomes a p-value, in scans and in hypotheses.
-pub const CALIBRATION_KEYS: &[KeySpec] = &[
-    key("method", METHODS, "How Δχ² becomes a p-value; `wilks` by default.")
-        .flag("--method METHOD", Verbatim),
-    DOF_KEY,
-    TOYS_KEY,
-    TOY_FITS_KEY,
-    SAMPLING_KEY,
-    TOY_SEED_KEY,
-    BETA_KEY,
-];
+pub const CALIBRATION_KEYS: &[KeySpec] =
+    &[METHOD_KEY, DOF_KEY, TOYS_KEY, TOY_FITS_KEY, SAMPLING_KEY, TOY_SEED_KEY, BETA_KEY];
 
 /// An entry of `scans`.
 pub const SCAN: KeyTable = table("scan", &[SCAN_KEYS, CALIBRATION_KEYS]);

@@ -12,7 +12,8 @@ pub fn calibration(fields: &Fields<'_>, base: Calibration) -> Calibration {
     let toy_fits = |node: &ConfigNode| node.choice("kind of toy fit", keys::TOY_FITS);
     let sampling = |node: &ConfigNode| node.choice("kind of sampling", keys::SAMPLINGS);
     let mut spec = Calibration {
-        method: fields.read("method", method).or(base.method),
+        named_method: fields.read("method", method).or(base.named_method),
+        default_method: base.default_method,
         dof: fields.read("dof", dof).or(base.dof),
         toys: fields.read("toys", |node| node.count("toys", 1, limits::TOYS)).or(base.toys),
         toy_fits: fields.read("toy_fits", toy_fits).or(base.toy_fits),
@@ -22,10 +23,10 @@ pub fn calibration(fields: &Fields<'_>, base: Calibration) -> Calibration {
         sides: base.sides,
     };
     // Whoever writes `method: wilks` beside `toys` has switched them off; with no method it was forgotten.
-    if spec.method.is_none() && fields.get("method").is_none() {
+    if spec.named_method.is_none() && fields.get("method").is_none() && !spec.uses_toys() {
         fields.refuse(&["toys", "toy_fits", "sampling"], "needs a method with toys, such as `plugin`");
     }
-    let method = spec.method.unwrap_or_default();
+    let method = spec.method();
     if spec.sampling == Some(Sampling::Importance) && !method.takes_weights() {
         let reason = format!("cannot be `importance` for `{}`, whose toys are plain", method.word());
         fields.refuse(&["sampling"], &reason);
@@ -54,7 +55,7 @@ pub fn admit_key(fields: &Fields<'_>, key: &str, method: Method) -> bool {
 }
 
 /// A method by its name. The name that another program gives it gets a pointer to ours.
-fn method(node: &ConfigNode) -> Read<Method> {
+pub fn method(node: &ConfigNode) -> Read<Method> {
     node.choice("method", &Method::choices()).map_err(|problem| {
         let word = node.as_text().unwrap_or_default().to_lowercase();
         let starts_with_any = |starts: &[&str]| starts.iter().any(|start| word.starts_with(start));

@@ -23,10 +23,12 @@ pub fn hypothesis(reader: &ConfigReader, node: &ConfigNode, base: HypothesisSpec
     if fix.is_empty() {
         return Err(fields.missing("fix").help("name the values to test, as in `fix: {r_B: 0}`"));
     }
-    if let Some(method) = calibration.method.filter(|method| method.gives_upper_limits()) {
+    let method = calibration.method();
+    if method.gives_upper_limits() {
         let message = format!("the method `{}` gives upper limits, so it needs a scan", method.word());
-        let help = "test a hypothesis with `wilks`, `plugin` or `berger_boos`";
-        return Err(fields.need("method")?.problem(message).help(help));
+        let help = "test a hypothesis with `auto`, `wilks`, `plugin` or `berger_boos`";
+        let place = fields.get("method").map_or(fields.place, |node| &node.place);
+        return Err(place.problem(message).help(help));
     }
     let precision = precision(&fields, &calibration, base.precision);
     Ok(HypothesisSpec { fix, calibration, precision, place: base.place })

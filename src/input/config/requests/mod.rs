@@ -14,12 +14,14 @@ mod scans;
 use serde_json::{Value, json};
 
 use super::data::Config;
+use super::method::Method;
 use super::place::Place;
 use super::reader::ConfigReader;
 use super::specs::{BandSpec, HypothesisSpec, ScanSpec};
 use super::syntax::node::{ConfigNode, Read};
 use crate::error::{Error, Result};
 pub(super) use bands::band;
+pub(super) use calibration::method;
 pub(super) use figures::figure;
 pub(super) use hypotheses::hypothesis;
 pub(super) use projections::projection;
@@ -29,15 +31,24 @@ pub(super) use scans::{check_grids, scan};
 pub fn scan_spec(config: &Config, base: Option<&ScanSpec>, keys: &Value) -> Result<ScanSpec> {
     let measurements: Vec<&str> = config.measurements.keys().map(String::as_str).collect();
     from_arguments(keys, |reader, node| {
-        let spec = scan(reader, node, base.cloned().unwrap_or_default(), &measurements)?;
+        let base = base.cloned().unwrap_or_else(|| ScanSpec::blank(&config.settings));
+        let spec = scan(reader, node, base, &measurements)?;
         check_grids(config, [&spec])?;
         Ok(spec)
     })
 }
 
 /// A hypothesis from flags or arguments, whose `keys` override those of `base`.
-pub fn hypothesis_spec(base: Option<&HypothesisSpec>, keys: &Value) -> Result<HypothesisSpec> {
-    from_arguments(keys, |reader, node| hypothesis(reader, node, base.cloned().unwrap_or_default()))
+pub fn hypothesis_spec(base: &HypothesisSpec, keys: &Value) -> Result<HypothesisSpec> {
+    from_arguments(keys, |reader, node| hypothesis(reader, node, base.clone()))
+}
+
+/// The method that the key `method` of some arguments names, or else that of the settings.
+pub fn default_method(config: &Config, keys: &Value) -> Result<Method> {
+    match keys.get("method") {
+        Some(word) => from_arguments(word, |_, node| method(node)),
+        None => Ok(config.settings.method),
+    }
 }
 
 /// A band from flags or arguments, whose `keys` override those of `base`.

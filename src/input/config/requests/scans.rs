@@ -32,7 +32,7 @@ pub fn scan(
         axes: axes(&fields, base.axes)?,
         place: base.place,
     };
-    let method = spec.calibration.method.unwrap_or_default();
+    let method = spec.calibration.method();
     spec.precision = precision(&fields, &spec.calibration, base.precision);
     if !admit_key(&fields, "background", method) {
         spec.background = None;

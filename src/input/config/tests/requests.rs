@@ -71,8 +71,9 @@ fn arguments_override_an_entry() {
     assert!(amend(&listed, json!({"points": 3})).unwrap().axes[0].at.is_none());
     assert!(amend(&base, json!({"piont": 3})).unwrap_err().to_string().contains("did you mean `points`"));
 
-    let written = hypothesis_spec(None, &json!({"fix": {"a": 1, "b": 2}, "dof": 1})).unwrap();
-    let overridden = hypothesis_spec(Some(&written), &json!({"fix": {"b": "0.1 * 3"}})).unwrap();
+    let written =
+        hypothesis_spec(&HypothesisSpec::default(), &json!({"fix": {"a": 1, "b": 2}, "dof": 1})).unwrap();
+    let overridden = hypothesis_spec(&written, &json!({"fix": {"b": "0.1 * 3"}})).unwrap();
     assert_eq!(
         (json(&overridden.fix), overridden.calibration.dof),
         (json!([["a", "1"], ["b", "0.1 * 3"]]), Some(1))

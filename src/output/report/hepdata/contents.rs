@@ -1,6 +1,5 @@
 //! The HEPData tables that a record gives.
 
-use flavfit_input::config::TheoryErrors;
 use flavfit_input::results::{Correlations, Fit, Interval, Scan, Solution};
 use serde_json::{Value, json};
 
@@ -53,7 +52,7 @@ pub fn tables(record: &Record) -> Vec<ExportTable> {
             record,
             format!("prediction_{name}"),
             name,
-            prediction.theory_errors.map_or("Wilks", TheoryErrors::title),
+            &prediction.calibration().unicode(),
             &prediction.intervals,
             best,
         ));

@@ -1,0 +1,363 @@
+//! The check of a scan over one name, and its intervals and its curve if toys must give them.
+
+use std::mem;
+
+use flavfit_input::config::Calibration;
+use flavfit_input::error::Result;
+use flavfit_input::results::{Interval, Range, Scan};
+use flavfit_input::stats::{chi2_of_p, p_of_sigma, sigma, sigma_error};
+use flavfit_input::warning::{Code, Warnings};
+
+use super::line_places::{Course, Station, highest_level};
+use super::offsets::{KnownOffset, Location, OffsetMap};
+use super::probe::{PRECISION, Probe};
+use super::prober::Prober;
+use super::{Check, check, listed_points};
+use crate::inference::methods::PValue;
+use crate::inference::scan::{Crossing, CurveSample, CurveShape, accepted_region, with_gaps};
+use crate::inference::verdict::Verdict;
+use crate::runner::Context;
+use crate::scan::{Line, Profile, rising};
+
+/// Toys follow the curve to this many standard deviations beyond the highest level, and further while they accept it.
+const FOLLOWED_BEYOND: f64 = 1.4;
+/// Toys at the ceiling must be this far beyond the highest level.
+const CLEARLY_OUTSIDE: f64 = 0.3;
+
+/// The distance along the curve between points with toys, in standard deviations.
+const STEP: f64 = 0.7;
+/// The line gets fitted points this far apart in significance, to choose those from.
+const RUNG: f64 = 0.2;
+
+/// The Monte Carlo error of a point of the curve that is near no edge.
+const CURVE_PRECISION: f64 = 0.03;
+
+/// A point places an edge if its significance is within this of the level.
+const NEAR_LEVEL: f64 = 0.08;
+/// So do two points on either side of the level that are this close, in standard deviations, as at a jump.
+const NARROW: f64 = 0.03;
+/// The same two limits shrink by this factor where counts make the curve a sawtooth.
+const FOR_COUNTS: f64 = 0.3;
+/// They shrink by this factor where the p-values are exact sums.
+const FOR_SUMS: f64 = 0.01;
+
+/// The most rounds of further points. Each at least halves a bracket, after the first few.
+const MOST_ROUNDS: usize = 16;
+/// The rounds in which a further point goes where the edge is expected, and not to the middle of its bracket.
+const TRUSTING_ROUNDS: usize = 3;
+
+/// Sums over up to so many outcomes are made at every point, since their curve has large teeth.
+const FEW_OUTCOMES: u64 = 300;
+/// A tooth of such a curve can rise back into the interval from this far outside, in standard deviations.
+const TOOTH_HEIGHT: f64 = 0.4;
+/// The narrowest tooth that is sought, in standard deviations.
+const TOOTH_WIDTH: f64 = 0.005;
+
+/// The most points that the map of the offsets goes through.
+const MOST_MAPPED: usize = 200;
+
+/// Checks the intervals that Wilks' theorem gave in `scan`, and replaces them and the p-values if toys differ.
+pub fn calibrate(
+    context: Context,
+    profile: &Profile,
+    line: &Line,
+    options: &Calibration,
+    scan: &mut Scan,
+    warnings: &mut Warnings,
+) -> Result<Verdict> {
+    let course = Course::for_check(profile, line);
+    let mut places = course.decisive(profile, line);
+    places.extend(listed_points(profile).iter().map(|point| point.tested[0]));
+    let points: Vec<_> = rising(&places).into_iter().map(|at| line.point(at)).collect();
+    let bounds = profile.bounds(context.fitted);
+    let is_near_bound = bounds
+        .into_iter()
+        .flatten()
+        .any(|bound| course.nearest(bound).is_some_and(|end| end.wilks < course.ceiling));
+    let Check { verdict, prober } = check(context, profile, options, &points, is_near_bound, warnings)?;
+    let Some(prober) = prober else { return Ok(verdict) };
+    let mut curve =
+        ToyCurve { prober, profile, line: line.clone(), ceiling: highest_level(profile) + FOLLOWED_BEYOND };
+    if verdict == Verdict::Toys {
+        curve.follow(warnings)?;
+        curve.locate_edges(warnings)?;
+        curve.write(scan, warnings);
+    }
+    scan.toys = curve.prober.finish(warnings);
+    Ok(verdict)
+}
+
+/// The p-values of toys along a line.
+struct ToyCurve<'c> {
+    prober: Prober<'c>,
+    profile: &'c Profile,
+    line: Line,
+    /// The significance by Wilks' theorem up to which toys follow the curve.
+    ceiling: f64,
+}
+
+impl ToyCurve<'_> {
+    fn course(&self) -> Course {
+        Course::new(self.profile, &self.line, self.ceiling)
+    }
+
+    fn probed(&self) -> Vec<f64> {
+        self.prober.probes.iter().map(|probe| probe.tested()[0]).collect()
+    }
+
+    /// Whether every p-value is an exact sum, and over few outcomes at that.
+    fn has_large_teeth(&self) -> bool {
+        self.prober.probes.iter().all(|probe| probe.is_exact() && probe.toys() <= FEW_OUTCOMES)
+    }
+
+    /// Runs toys at those of these `places` that have none yet.
+    fn probe(&mut self, places: &[f64], warnings: &mut Warnings) -> Result<()> {
+        let probed = self.probed();
+        let places: Vec<f64> = rising(places).into_iter().filter(|at| !probed.contains(at)).collect();
+        let unfitted: Vec<f64> =
+            places.iter().copied().filter(|&at| self.line.point(at).tested[0] != at).collect();
+        if !unfitted.is_empty() {
+            self.line.insert(&self.profile.profiler(self.prober.calculator.context.fitted), &unfitted)?;
+        }
+        let points = places.iter().filter_map(|&at| self.prober.calculator.observed_at(self.line.point(at)));
+        self.prober.add(points.collect(), self.prober.first_toys(), warnings).map(drop)
+    }
+
+    /// Spreads toys along the curve, out to where they clearly exclude it. A costly model has them only at its ends.
+    fn follow(&mut self, warnings: &mut Warnings) -> Result<()> {
+        let highest = highest_level(self.profile);
+        let profiler = self.profile.profiler(self.prober.calculator.context.fitted);
+        loop {
+            let rungs =
+                (1..).map(|rung| RUNG * f64::from(rung)).take_while(|&rung| rung < self.ceiling + RUNG);
+            let roots: Vec<f64> =
+                rungs.map(|rung| chi2_of_p(p_of_sigma(rung), self.profile.dof).sqrt()).collect();
+            self.line.roughly_resolve(&profiler, self.profile.chi2_min, &roots)?;
+            let course = self.course();
+            let places = course.spread(&self.probed(), if self.has_large_teeth() { 0.0 } else { STEP });
+            if !self.prober.can_afford(2 * places.len()) {
+                return Ok(());
+            }
+            self.probe(&places, warnings)?;
+            self.prober.sharpen(|probe| (probe.wilks < highest).then_some(CURVE_PRECISION), warnings)?;
+
+            let is_accepted = |probe: &Probe| {
+                (self.ceiling..self.ceiling + 1.0).contains(&probe.wilks)
+                    && probe.resolved().is_some_and(|estimate| estimate.sigma < highest + CLEARLY_OUTSIDE)
+            };
+            if !self.prober.probes.iter().any(is_accepted) {
+                return Ok(());
+            }
+            self.ceiling += 1.0;
+        }
+    }
+
+    /// Adds points and toys at each edge until it is known to within `PRECISION`, whatever that costs.
+    fn locate_edges(&mut self, warnings: &mut Warnings) -> Result<()> {
+        self.prober.lift_budget();
+        let levels: Vec<f64> = self.profile.levels.iter().map(|level| sigma(1.0 - level)).collect();
+        let listed: Vec<f64> = listed_points(self.profile).iter().map(|point| point.tested[0]).collect();
+        let wanted_error = |probe: &Probe| {
+            let is_near = |level: &f64| match probe.resolved() {
+                Some(estimate) => (estimate.sigma - level).abs() < NEAR_LEVEL + estimate.error,
+                None => (probe.wilks - level).abs() < CLEARLY_OUTSIDE,
+            };
+            (levels.iter().any(is_near) || listed.contains(&probe.tested()[0])).then_some(PRECISION)
+        };
+        for round in 0..MOST_ROUNDS {
+            self.prober.sharpen(wanted_error, warnings)?;
+            let samples = self.samples();
+            let shape = self.shape();
+            let mut places = Vec::new();
+            for &level in &self.profile.levels {
+                let crossings = accepted_region(&samples, 1.0 - level, &shape).crossings;
+                places
+                    .extend(crossings.iter().filter_map(|crossing| self.next_place(crossing, &shape, round)));
+                if self.has_large_teeth() {
+                    places.extend(self.places_of_teeth(&samples, sigma(1.0 - level), &shape));
+                }
+            }
+            let count = self.prober.probes.len();
+            self.probe(&places, warnings)?;
+            if self.prober.probes.len() == count {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The distance between two tested values, in standard deviations.
+    fn sigmas_between(&self, [low, high]: [f64; 2], shape: &CurveShape) -> f64 {
+        (shape.guide_at(high) - shape.guide_at(low))
+            .abs()
+            .max((high - low) / self.profile.interest[0].scales.error)
+    }
+
+    /// Where toys must run to place a `crossing` well; none if it is well placed.
+    fn next_place(&self, crossing: &Crossing, shape: &CurveShape, round: usize) -> Option<f64> {
+        let has_counts = self.prober.calculator.context.fitted.model().properties.is_discrete();
+        let strictness = match (shape.is_exact, has_counts) {
+            (true, _) => FOR_SUMS,
+            (false, true) => FOR_COUNTS,
+            (false, false) => 1.0,
+        };
+        if crossing.nearest_miss < strictness * NEAR_LEVEL
+            || self.sigmas_between(crossing.bracket, shape) < strictness * NARROW
+        {
+            return None;
+        }
+        let [low, high] = crossing.bracket;
+        let is_trusted = round < TRUSTING_ROUNDS && low < crossing.at && crossing.at < high;
+        let at = if is_trusted { crossing.at } else { 0.5 * (low + high) };
+        Some(shape.circle.map_or(at, |circle| circle.wrap(at)))
+    }
+
+    /// The middles of the gaps just outside the interval of a `level` that could hide a tooth which rises back into it.
+    fn places_of_teeth(&self, samples: &[CurveSample], level: f64, shape: &CurveShape) -> Vec<f64> {
+        let is_just_outside = |sample: &CurveSample| {
+            sample.p_value.is_some_and(|p| (level..level + TOOTH_HEIGHT).contains(&p.sigma()))
+        };
+        let gaps = samples
+            .windows(2)
+            .filter(|pair| pair.iter().all(is_just_outside))
+            .map(|pair| [pair[0].at, pair[1].at]);
+        gaps.filter(|&gap| self.sigmas_between(gap, shape) > TOOTH_WIDTH)
+            .map(|[low, high]| 0.5 * (low + high))
+            .collect()
+    }
+
+    fn shape(&self) -> CurveShape {
+        let is_exact = self.prober.probes.iter().all(Probe::is_exact);
+        CurveShape { is_exact, ..CurveShape::beside_wilks(self.profile, &self.line) }
+    }
+
+    /// The offsets that toys have found, by their place along the `course`.
+    fn known_offsets(&self, course: &Course) -> Vec<KnownOffset> {
+        let probes = self.prober.probes.iter().step_by(self.prober.probes.len().div_ceil(MOST_MAPPED));
+        probes
+            .filter_map(|probe| KnownOffset::of(probe, location(course.nearest(probe.tested()[0])?)))
+            .collect()
+    }
+
+    /// The p-values that the edges are found from. Where toys say nothing, the map of the offsets stands in: at a probe
+    /// beyond their reach, and at each end of a stretch that they have not followed.
+    fn samples(&self) -> Vec<CurveSample> {
+        let course = self.course();
+        let (resolved, unresolved): (Vec<&Probe>, Vec<&Probe>) =
+            self.prober.probes.iter().partition(|probe| probe.resolved().is_some());
+        let mut samples: Vec<CurveSample> = resolved
+            .iter()
+            .map(|probe| CurveSample { at: probe.tested()[0], p_value: probe.evaluated.p_value })
+            .collect();
+        let mut guessed: Vec<f64> = unresolved.iter().map(|probe| probe.tested()[0]).collect();
+        guessed.extend(course.spread(&self.probed(), f64::INFINITY));
+        let map = OffsetMap::new(&self.known_offsets(&course));
+        for station in guessed.into_iter().filter_map(|at| course.nearest(at)) {
+            let significance = map.significance(location(station), station.wilks);
+            samples.push(CurveSample {
+                at: station.at,
+                p_value: Some(PValue::asymptotic(significance.powi(2), 1)),
+            });
+        }
+        with_gaps(samples, &self.line)
+    }
+
+    /// Writes the intervals and the curve. The intervals that `scan` had become its `wilks_intervals`.
+    fn write(&self, scan: &mut Scan, warnings: &mut Warnings) {
+        let fitted = self.prober.calculator.context.fitted;
+        let samples = self.samples();
+        let shape = self.shape();
+        let course = self.course();
+        let mut known = self.known_offsets(&course);
+        let mut intervals: Vec<Interval> = Vec::new();
+        for &level in &self.profile.levels {
+            let mut region = accepted_region(&samples, 1.0 - level, &shape);
+            if fitted.model().properties.is_discrete() {
+                join_teeth(&mut region.ranges, &course);
+            }
+            for crossing in &region.crossings {
+                let at = shape.circle.map_or(crossing.at, |circle| circle.wrap(crossing.at));
+                // The curve passes through the edges, which are known better than any other point of it.
+                if crossing.nearest_miss < NEAR_LEVEL {
+                    let wilks = shape.guide_at(at);
+                    let offset = sigma(1.0 - level) - wilks;
+                    let edge =
+                        |station| KnownOffset { location: location(station), wilks, offset, error: 0.0 };
+                    known.extend(course.nearest(at).filter(|_| known.len() < MOST_MAPPED).map(edge));
+                }
+                self.check_reach(at, level, warnings);
+            }
+            intervals.push(self.profile.interval(fitted, &self.line, level, region.ranges));
+        }
+        scan.wilks_intervals = mem::replace(&mut scan.intervals, intervals);
+        self.write_p_values(&course, &OffsetMap::new(&known), scan);
+    }
+
+    /// Warns if the toys nearest to an edge `at` a `level` could not find their p-value.
+    fn check_reach(&self, at: f64, level: f64, warnings: &mut Warnings) {
+        let distance = |probe: &&Probe| (probe.tested()[0] - at).abs();
+        let nearest = self.prober.probes.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        if nearest.is_some_and(|probe| probe.resolved().is_none()) {
+            let message = format!(
+                "toys do not reach the level of {:.1}σ, so its edges follow the toys nearer in",
+                sigma(1.0 - level)
+            );
+            warnings.add(Code::TooFewToys, message);
+        }
+    }
+
+    /// Writes the p-values of the grid and of the finer curve. They follow the `map`, but for listed and exact ones.
+    fn write_p_values(&self, course: &Course, map: &OffsetMap, scan: &mut Scan) {
+        let listed: Vec<f64> = listed_points(self.profile).iter().map(|point| point.tested[0]).collect();
+        let stations: Vec<&Station> = course.stations().collect();
+        let stands_alone = |probe: &&Probe| {
+            probe.resolved().is_some() && (probe.is_exact() || listed.contains(&probe.tested()[0]))
+        };
+        let alone: Vec<&Probe> = self.prober.probes.iter().filter(stands_alone).collect();
+        let p_value_at = |at: f64| {
+            if let Some(probe) = alone.iter().find(|probe| probe.tested()[0] == at) {
+                return probe.evaluated.p_value;
+            }
+            let station = stations[stations.binary_search_by(|station| station.at.total_cmp(&at)).ok()?];
+            let significance = map.significance(location(station), station.wilks);
+            let error = map.error(location(station), station.wilks) / sigma_error(significance, 1.0, 2.0);
+            Some(PValue { error, ..PValue::asymptotic(significance.powi(2), 1) })
+        };
+        scan.p_value_error = vec![None; scan.p_value.len()];
+        for ((p_value, error), &at) in
+            scan.p_value.iter_mut().zip(&mut scan.p_value_error).zip(&self.profile.grids[0])
+        {
+            if let Some(p) = p_value_at(at) {
+                *p_value = Some(p.value);
+                *error = Some(p.error);
+            }
+        }
+        if let Some(curve) = &mut scan.curve {
+            let points = self.line.points.iter();
+            (curve.at, curve.delta_chi2) =
+                points.map(|point| (point.tested[0], point.delta_chi2(self.profile.chi2_min))).unzip();
+            curve.p_value = curve.at.iter().map(|&at| Some(p_value_at(at)?.value)).collect();
+        }
+    }
+}
+
+fn location(station: &Station) -> Location {
+    [station.length, 0.0, 0.0]
+}
+
+/// Joins the `ranges` that only the teeth of discrete data divide, as Feldman and Cousins do. A gap stays if the profile
+/// itself rises within it.
+fn join_teeth(ranges: &mut Vec<Range>, course: &Course) {
+    ranges.dedup_by(|next, kept| {
+        let at_ends = [kept.high, next.low].into_iter().filter_map(|at| course.nearest(at));
+        let highest_end = at_ends.map(|station| station.wilks).fold(0.0, f64::max);
+        let mut inside = course.stations().filter(|station| kept.high < station.at && station.at < next.low);
+        let is_tooth = !kept.high_at_limit && inside.all(|station| station.wilks <= highest_end + NARROW);
+        if is_tooth {
+            kept.high = next.high;
+            kept.high_at_limit = next.high_at_limit;
+            kept.high_error = next.high_error;
+        }
+        is_tooth
+    });
+}

@@ -1,0 +1,316 @@
+//! Runs toys at the points that decide a result, round by round, until each is known well enough.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use flavfit_input::config::{Calibration, Method, ToyFits};
+use flavfit_input::error::Result;
+use flavfit_input::results::ToySummary;
+use flavfit_input::warning::Warnings;
+use rayon::prelude::*;
+
+use super::probe::{Agreement, DECISIVE, Estimate, Probe, significance};
+use crate::formula::LANES;
+use crate::inference::calculator::{Calculator, id_of_more};
+use crate::inference::methods::{Evaluated, PValue, PValueMethod, SignalSide, TestPoint, Wilks};
+use crate::inference::verdict::Verdict;
+use crate::likelihood::Need;
+use crate::runner::Context;
+use crate::toys::{Depth, FURTHEST_SIGMAS, Job, ToyCounts};
+
+/// The toys of one check, times the size of the problem, unless Wilks' theorem is known to fail. A toy takes about 50 ns
+/// for each unit of that size.
+const BUDGET: u64 = 50_000_000;
+
+/// The toys of a point's first round, times the size of the problem. Beyond the fewest they serve to find rare failures.
+const FIRST_WORK: u64 = 400_000;
+const FEWEST_FIRST_TOYS: u64 = 256;
+const MOST_FIRST_TOYS: u64 = 2048;
+
+/// The most toys at one point.
+const MOST_TOYS: u64 = 1 << 18;
+
+/// The significance by Wilks' theorem beyond which so many toys without weights cannot be expected to see anything.
+const PLAIN_REACH: f64 = 4.5;
+
+/// A round aims at this many times the toys that seem to be needed, so that it is usually the last.
+const TO_SPARE: f64 = 1.2;
+/// The most that one round multiplies the toys of a point by, since few toys misjudge their own error.
+const MOST_GAIN: f64 = 8.0;
+
+/// The most neighbouring points that share one pilot.
+const NEIGHBOURS: usize = 6;
+
+/// Data with a smaller Δχ² than this are at the best fit, where p is 1.
+pub const AT_BEST_FIT: f64 = 1e-4;
+
+/// What a toy costs at each depth of its search, beside one with the shortcut. The deepest comes first.
+const DEPTH_COSTS: [(Depth, u64); 3] = [(Depth::Full, 2000), (Depth::Short, 200), (Depth::Swept, 20)];
+
+/// The toys of one scan or test.
+pub struct Prober<'c> {
+    pub calculator: Calculator<'c>,
+    /// The points in the order in which they were added.
+    pub probes: Vec<Probe>,
+    /// The toys that may still run; none if there is no limit.
+    toys_left: Option<u64>,
+    /// The side of a signal, if only that counts against the tested values.
+    only_side: Option<SignalSide>,
+    /// The number of tails of the normal distribution that a significance counts.
+    tails: f64,
+}
+
+impl<'c> Prober<'c> {
+    /// A prober for the request that has these `options`, and a Δχ² with so many degrees of freedom.
+    pub fn new(context: Context<'c>, options: &Calibration, dof: u32) -> Self {
+        let size = context.fitted.compiled.objective.size() as u64;
+        let first_toys = (FIRST_WORK / size).next_power_of_two().clamp(FEWEST_FIRST_TOYS, MOST_FIRST_TOYS);
+        let plugin = Calibration {
+            toys: Some(first_toys),
+            dof: Some(dof),
+            seed: options.seed,
+            ..Calibration::by_default(Method::Plugin)
+        };
+        let mut calculator = Calculator::new(context, &plugin);
+        calculator.key = calculator.key.with_text("auto");
+        calculator.keeps_histograms = false;
+        let tails = if options.is_one_sided() { 1.0 } else { 2.0 };
+        Self { calculator, probes: Vec::new(), toys_left: Some(BUDGET / size), only_side: None, tails }
+    }
+
+    /// Has toys counted by their side too, for data that show a signal on this `side`.
+    pub fn count_side(&mut self, side: SignalSide) {
+        self.calculator.counts_sides = true;
+        if self.tails == 1.0 {
+            self.only_side = Some(side);
+        }
+    }
+
+    /// The toys that a point begins with.
+    pub fn first_toys(&self) -> u64 {
+        self.calculator.options.toys()
+    }
+
+    /// The toys of a whole check, if Wilks' theorem is not known to fail.
+    pub fn budget(&self) -> u64 {
+        BUDGET / self.calculator.fitter.whole.size() as u64
+    }
+
+    /// Lets toys run whatever they cost.
+    pub fn lift_budget(&mut self) {
+        self.toys_left = None;
+    }
+
+    /// Whether the budget may run out before so many `points` are settled.
+    pub fn may_run_short(&self, points: usize) -> bool {
+        self.toys_left.is_some_and(|left| left < points as u64 * MOST_TOYS)
+    }
+
+    pub fn can_afford(&self, points: usize) -> bool {
+        self.toys_left.is_none_or(|left| left >= points as u64 * self.first_toys())
+    }
+
+    /// The significance by Wilks' theorem up to which toys can find a p-value.
+    pub fn reach(&self) -> f64 {
+        if self.calculator.context.fitted.compiled.offers(Need::WeightedToys) {
+            FURTHEST_SIGMAS
+        } else {
+            PLAIN_REACH
+        }
+    }
+
+    /// The significance of a point by Wilks' theorem.
+    pub fn wilks(&self, point: &TestPoint) -> f64 {
+        let p = self.asked_p_value(&Wilks { dof: self.calculator.dof }, point, &[]);
+        p.map_or(f64::NAN, |p| significance(p, self.tails))
+    }
+
+    fn asked_p_value(
+        &self,
+        method: &dyn PValueMethod,
+        point: &TestPoint,
+        counts: &[ToyCounts],
+    ) -> Option<PValue> {
+        match self.only_side {
+            Some(side) => method.one_sided(point, counts, side),
+            None => method.p_value(point, counts),
+        }
+    }
+
+    /// Adds probes at these `points`, with so many `toys` each, and gives their indices. Points that follow each other
+    /// should be neighbours, since they share a pilot.
+    pub fn add(
+        &mut self,
+        points: Vec<TestPoint>,
+        toys: u64,
+        warnings: &mut Warnings,
+    ) -> Result<Range<usize>> {
+        let first = self.probes.len();
+        let (at_best_fit, points): (Vec<_>, Vec<_>) =
+            points.into_iter().partition(|point| point.statistic < AT_BEST_FIT);
+        let mut jobs = self.prepared_jobs(&points, toys)?;
+        let counts = self.run(&mut jobs, warnings)?;
+        for ((point, job), counts) in points.into_iter().zip(jobs).zip(counts) {
+            let wilks = self.wilks(&point);
+            let evaluated = Evaluated { point, counts: vec![counts], p_value: None };
+            self.probes.push(Probe { evaluated, job: Some(job), wilks, estimate: None });
+            self.update(self.probes.len() - 1);
+        }
+        for point in at_best_fit {
+            let evaluated = Evaluated { point, counts: Vec::new(), p_value: Some(PValue::exact(1.0)) };
+            let estimate = Some(Estimate { sigma: 0.0, error: 0.0 });
+            self.probes.push(Probe { evaluated, job: None, wilks: 0.0, estimate });
+        }
+        Ok(first..self.probes.len())
+    }
+
+    /// The first job of each point, with its pilot done.
+    fn prepared_jobs(&self, points: &[TestPoint], toys: u64) -> Result<Vec<Job>> {
+        let calculator = &self.calculator;
+        let fitter = &calculator.fitter;
+        let first_job = |point: &TestPoint| {
+            let mut job = calculator.jobs(point, 0, toys).swap_remove(0);
+            job.id = id_of_more(job.id, 0, toys);
+            if fitter.is_convex() {
+                job.toy_fits = ToyFits::Local;
+            }
+            calculator.summed_if_few(job)
+        };
+        let mut jobs: Vec<Job> = points.par_iter().map(first_job).collect();
+        let mut unprepared: Vec<&mut Job> = jobs.iter_mut().filter(|job| job.preparation.is_none()).collect();
+        let group_size = unprepared.len().div_ceil(unprepared.len().div_ceil(NEIGHBOURS).max(1)).max(1);
+        unprepared.par_chunks_mut(group_size).try_for_each(|neighbours| {
+            let learnt = fitter.learn_together(&neighbours.iter().map(|job| &**job).collect::<Vec<_>>())?;
+            neighbours.par_iter_mut().try_for_each(|job| -> Result<()> {
+                job.preparation = Some(Arc::new(fitter.prepare(job, &learnt)?));
+                Ok(())
+            })
+        })?;
+        Ok(jobs)
+    }
+
+    /// Runs jobs, searches them as deeply as their audit demands and the budget allows, and pays for them.
+    fn run(&mut self, jobs: &mut [Job], warnings: &mut Warnings) -> Result<Vec<ToyCounts>> {
+        let toys: u64 = jobs.iter().map(|job| job.toys).sum();
+        let is_affordable = |cost: u64| self.toys_left.is_none_or(|left| cost * toys <= left);
+        let deepest = DEPTH_COSTS.into_iter().find(|&(_, cost)| is_affordable(cost));
+        self.calculator.deepest = deepest.map_or(Depth::Shortcut, |(depth, _)| depth);
+        let counts = self.calculator.run(jobs, warnings)?;
+        if let Some(left) = &mut self.toys_left {
+            *left = left.saturating_sub(jobs.iter().map(|job| job.toys * cost_at(job.depth)).sum());
+        }
+        Ok(counts)
+    }
+
+    /// Works out the p-value and the significance of a probe from its counts.
+    fn update(&mut self, index: usize) {
+        let Evaluated { point, counts, .. } = &self.probes[index].evaluated;
+        let method = &*self.calculator.method;
+        let by_importance = counts[0].weights.as_ref().filter(|weights| weights.is_by_importance());
+        let effective =
+            by_importance.map(|weights| weights.above().effective).filter(|toys| toys.is_finite());
+        let estimate =
+            self.asked_p_value(method, point, counts).map(|p| Estimate::new(p, self.tails, effective));
+        let p_value = method.p_value(point, counts);
+        self.probes[index].estimate = estimate;
+        self.probes[index].evaluated.p_value = p_value;
+    }
+
+    /// Adds toys until each probe has the error that is `wanted` of it, if any is, or until no more can run.
+    pub fn sharpen(&mut self, wanted: impl Fn(&Probe) -> Option<f64>, warnings: &mut Warnings) -> Result<()> {
+        loop {
+            let mut indices = Vec::new();
+            let mut jobs = Vec::new();
+            for (index, probe) in self.probes.iter().enumerate() {
+                if let Some(job) = wanted(probe).and_then(|error| self.further_job(probe, error)) {
+                    indices.push(index);
+                    jobs.push(job);
+                }
+            }
+            let cost: u64 = jobs.iter().map(|job| job.toys * cost_at(job.depth)).sum();
+            if jobs.is_empty() || self.toys_left.is_some_and(|left| cost > left) {
+                return Ok(());
+            }
+            let counts = self.run(&mut jobs, warnings)?;
+            for ((index, job), more) in indices.into_iter().zip(jobs).zip(counts) {
+                let probe = &mut self.probes[index];
+                probe.evaluated.counts[0].add(&more);
+                probe.job = Some(job);
+                self.update(index);
+            }
+        }
+    }
+
+    /// The job that brings a probe nearer to the `wanted` error; none if it has that, or cannot get there.
+    fn further_job(&self, probe: &Probe, wanted: f64) -> Option<Job> {
+        let job = probe.job.as_ref()?;
+        let error = probe.estimate?.error;
+        let done = probe.toys();
+        let is_hopeless = error.is_infinite() && probe.wilks > PLAIN_REACH && done > self.first_toys();
+        if error <= wanted
+            || done >= MOST_TOYS
+            || is_hopeless
+            || job.preparation.as_ref()?.outcomes().is_some()
+        {
+            return None;
+        }
+        let gain = (TO_SPARE * (error / wanted).powi(2)).min(MOST_GAIN);
+        let toys = ((done as f64 * gain) as u64).min(MOST_TOYS).saturating_sub(done).max(1);
+        let toys = toys.next_multiple_of(LANES as u64);
+        Some(Job { id: id_of_more(job.id, done, toys), skipped: done, toys, ..job.clone() })
+    }
+
+    /// Adds toys until they agree with Wilks' theorem at every probe or differ at one, and says which it is.
+    pub fn verdict(&mut self, warnings: &mut Warnings) -> Result<Verdict> {
+        let any_differs =
+            |prober: &Self| prober.probes.iter().any(|probe| probe.agreement() == Agreement::Differs);
+        if !any_differs(self) {
+            self.sharpen(|probe| (probe.agreement() == Agreement::Unknown).then_some(DECISIVE), warnings)?;
+        }
+        if any_differs(self) {
+            return Ok(Verdict::Toys);
+        }
+        let unknown = self.probes.iter().filter(|probe| probe.agreement() == Agreement::Unknown);
+        let is_out_of_reach = |probe: &Probe| self.further_job(probe, DECISIVE).is_none();
+        let Some(worst_error) = unknown
+            .clone()
+            .map(|probe| probe.resolved().map_or(f64::INFINITY, |estimate| estimate.error))
+            .reduce(f64::max)
+        else {
+            return Ok(Verdict::Checked);
+        };
+        if unknown.clone().all(is_out_of_reach) {
+            return Ok(Verdict::Asymptotic(BEYOND_REACH.into()));
+        }
+        Ok(too_costly(worst_error))
+    }
+
+    /// The summary of all toys, with any warnings about them; none if no toy ran.
+    pub fn finish(mut self, warnings: &mut Warnings) -> Option<ToySummary> {
+        for probe in &self.probes {
+            let level = probe.evaluated.p_value.map_or(0.0, |p| p.value);
+            self.calculator.books.record(&probe.evaluated, level);
+        }
+        self.calculator.books.excuse_few_effective();
+        self.calculator.finish(&[], warnings).filter(|summary| summary.total > 0)
+    }
+}
+
+/// The reason for an asymptotic result that no number of toys could check.
+pub const BEYOND_REACH: &str = "it lies beyond the reach of toys";
+
+/// The verdict on a model whose toys cost too much to settle the check. Those that ran, if any, have this `error`.
+pub fn too_costly(error: f64) -> Verdict {
+    let so_far = if error.is_finite() {
+        format!(", and those that ran agree to ±{error:.2}σ")
+    } else {
+        String::new()
+    };
+    Verdict::Asymptotic(format!(
+        "toys of this model are costly{so_far}; `method: plugin` runs as many as you ask for"
+    ))
+}
+
+fn cost_at(depth: Depth) -> u64 {
+    DEPTH_COSTS.into_iter().find(|&(listed, _)| listed == depth).map_or(1, |(_, cost)| cost)
+}
