@@ -281,11 +281,7 @@ impl<'c> Calculator<'c> {
     pub(super) fn run(&mut self, jobs: &mut [Job], warnings: &mut Warnings) -> Result<Vec<ToyCounts>> {
         let mut counts = self.context.run(jobs, warnings)?;
         while !self.context.runner.is_shard() {
-            let mut together = ToyCounts::default();
-            for counts in &counts {
-                together.audited += counts.audited;
-                together.missed += counts.missed;
-            }
+            let together = ToyCounts::audit_of(&counts);
             if together.fails_audit() {
                 self.depth = self.depth.deeper().unwrap_or(self.depth).min(self.deepest);
             }

@@ -92,6 +92,15 @@ impl ToyCounts {
         self.toys == 0 || other.toys == 0 || strata(self) == strata(other)
     }
 
+    /// The audit of several tallies together, with none of their other counts.
+    pub fn audit_of(tallies: &[Self]) -> Self {
+        Self {
+            audited: tallies.iter().map(|counts| counts.audited).sum(),
+            missed: tallies.iter().map(|counts| counts.missed).sum(),
+            ..Self::default()
+        }
+    }
+
     /// Whether the audit has found lower minima in too many toys for their search to be trusted.
     pub fn fails_audit(&self) -> bool {
         self.missed > 1 && self.missed as f64 > MOST_MISSED * self.audited as f64

@@ -27,7 +27,10 @@ const MOST_OUTCOMES: usize = 10_000;
 /// The most outcomes that are summed if each needs a search.
 const MOST_SEARCHED_OUTCOMES: usize = 600;
 
-#[derive(Debug, Serialize, Deserialize)]
+/// The end of the pilot of a job that learns its moves again.
+const LONG_PILOT: u64 = 4 * ROUND;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Preparation {
     pub(super) closeness: Closeness,
     /// Whether every conditional fit needs a second opinion.
@@ -35,6 +38,8 @@ pub struct Preparation {
     /// The distribution that weighted toys are drawn from. Plain toys have none.
     pub(super) proposal: Option<Proposal>,
     pub(super) learnt: Learnt,
+    /// Whether those moves were learnt together with other jobs.
+    pub has_shared_moves: bool,
 }
 
 impl Preparation {
@@ -64,17 +69,18 @@ impl ToyFitter<'_> {
             are_derivatives_misleading: self.are_derivatives_misleading(job, &generator),
             proposal: Some(Proposal::Outcomes(outcomes)),
             learnt: Learnt::default(),
+            has_shared_moves: false,
         })
     }
 
-    /// The moves of some `jobs` at neighbouring points, which share the toys of one pilot between them.
-    pub fn learn_together(&self, jobs: &[&Job]) -> Result<Learnt> {
+    /// The moves of some `jobs` at neighbouring points, which share so many pilot `toys` between them.
+    pub fn learn_together(&self, jobs: &[&Job], toys: u64) -> Result<Learnt> {
         let mut learnt = Learnt::default();
         for job in jobs.iter().filter(|job| job.toy_fits == ToyFits::Global) {
             let generator = &Generator::new(self.model, &job.truth);
             let options = if self.model.properties.is_discrete() { CAREFUL } else { FitOptions::TOY };
-            let mut pilot = Pilot { fitter: self, job, generator, options, learnt, size: PilotSize::BySize };
-            pilot.learn(None, 0..ROUND.div_ceil(jobs.len() as u64))?;
+            let mut pilot = Pilot { fitter: self, job, generator, options, learnt, size: PilotSize::Whole };
+            pilot.learn(None, 0..toys.div_ceil(jobs.len() as u64))?;
             learnt = pilot.learnt;
         }
         Ok(learnt)
@@ -83,6 +89,23 @@ impl ToyFitter<'_> {
     /// The preparation of a job that starts with the moves which its neighbours have `learnt`.
     pub fn prepare(&self, job: &Job, learnt: &Learnt) -> Result<Preparation> {
         self.prepare_with(job, &Generator::new(self.model, &job.truth), Some(learnt), PilotSize::BySize)
+    }
+
+    /// The preparation of a `job` whose shared moves have missed minima: as it `was`, but with moves from a long pilot of
+    /// its own.
+    pub fn prepare_alone(&self, job: &Job, was: &Preparation) -> Result<Preparation> {
+        let generator = &Generator::new(self.model, &job.truth);
+        let options = was.closeness.options();
+        let mut pilot = Pilot {
+            fitter: self,
+            job,
+            generator,
+            options,
+            learnt: Learnt::default(),
+            size: PilotSize::BySize,
+        };
+        pilot.learn(was.proposal.as_ref(), ROUND..LONG_PILOT)?;
+        Ok(Preparation { learnt: pilot.learnt, has_shared_moves: false, ..was.clone() })
     }
 
     pub(super) fn prepare_with(
@@ -101,6 +124,7 @@ impl ToyFitter<'_> {
             are_derivatives_misleading: self.are_derivatives_misleading(job, generator),
             proposal,
             learnt: pilot.learnt,
+            has_shared_moves: shared.is_some(),
         })
     }
 

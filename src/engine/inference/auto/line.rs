@@ -10,7 +10,7 @@ use flavfit_input::warning::{Code, Warnings};
 
 use super::line_places::{Course, Station, highest_level};
 use super::offsets::{KnownOffset, Location, OffsetMap};
-use super::probe::{PRECISION, Probe};
+use super::probe::{DECISIVE, PRECISION, Probe};
 use super::prober::Prober;
 use super::{Check, check, listed_points};
 use crate::inference::methods::PValue;
@@ -201,7 +201,9 @@ impl ToyCurve<'_> {
             (false, true) => FOR_COUNTS,
             (false, false) => 1.0,
         };
-        if crossing.nearest_miss < strictness * NEAR_LEVEL
+        let [below, above] = crossing.beside().map(|at| shape.guide_at(at));
+        let error = 0.5 * (above - below).abs();
+        if (crossing.nearest_miss < strictness * NEAR_LEVEL && error <= DECISIVE)
             || self.sigmas_between(crossing.bracket, shape) < strictness * NARROW
         {
             return None;

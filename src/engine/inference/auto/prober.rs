@@ -10,6 +10,7 @@ use flavfit_input::warning::Warnings;
 use rayon::prelude::*;
 
 use super::probe::{Agreement, DECISIVE, Estimate, Probe, significance};
+use crate::fit::FittedModel;
 use crate::formula::LANES;
 use crate::inference::calculator::{Calculator, id_of_more};
 use crate::inference::methods::{Evaluated, PValue, PValueMethod, SignalSide, TestPoint, Wilks};
@@ -23,7 +24,7 @@ use crate::toys::{Depth, FURTHEST_SIGMAS, Job, ToyCounts};
 const BUDGET: u64 = 50_000_000;
 
 /// The toys of a point's first round, times the size of the problem. Beyond the fewest they serve to find rare failures.
-const FIRST_WORK: u64 = 400_000;
+const FIRST_WORK: u64 = 120_000;
 const FEWEST_FIRST_TOYS: u64 = 256;
 const MOST_FIRST_TOYS: u64 = 2048;
 
@@ -39,13 +40,18 @@ const TO_SPARE: f64 = 1.2;
 const MOST_GAIN: f64 = 8.0;
 
 /// The most neighbouring points that share one pilot.
-const NEIGHBOURS: usize = 6;
+const NEIGHBOURS: usize = 4;
+/// Points are neighbours if they lie within so many standard deviations along each axis.
+const NEAR: f64 = 2.5;
+/// A shared pilot has one toy for so many that a point begins with. Each costs a search.
+const TOYS_PER_PILOT_TOY: u64 = 16;
+const FEWEST_PILOT_TOYS: u64 = 32;
 
 /// Data with a smaller Δχ² than this are at the best fit, where p is 1.
 pub const AT_BEST_FIT: f64 = 1e-4;
 
 /// What a toy costs at each depth of its search, beside one with the shortcut. The deepest comes first.
-const DEPTH_COSTS: [(Depth, u64); 3] = [(Depth::Full, 2000), (Depth::Short, 200), (Depth::Swept, 20)];
+const DEPTH_COSTS: [(Depth, u64); 3] = [(Depth::Full, 3000), (Depth::Short, 400), (Depth::Swept, 50)];
 
 /// The toys of one scan or test.
 pub struct Prober<'c> {
@@ -63,12 +69,13 @@ pub struct Prober<'c> {
 impl<'c> Prober<'c> {
     /// A prober for the request that has these `options`, and a Δχ² with so many degrees of freedom.
     pub fn new(context: Context<'c>, options: &Calibration, dof: u32) -> Self {
-        let size = context.fitted.compiled.objective.size() as u64;
+        let size = toy_size(context.fitted);
         let first_toys = (FIRST_WORK / size).next_power_of_two().clamp(FEWEST_FIRST_TOYS, MOST_FIRST_TOYS);
         let plugin = Calibration {
             toys: Some(first_toys),
             dof: Some(dof),
             seed: options.seed,
+            sides: options.sides,
             ..Calibration::by_default(Method::Plugin)
         };
         let mut calculator = Calculator::new(context, &plugin);
@@ -93,7 +100,7 @@ impl<'c> Prober<'c> {
 
     /// The toys of a whole check, if Wilks' theorem is not known to fail.
     pub fn budget(&self) -> u64 {
-        BUDGET / self.calculator.fitter.whole.size() as u64
+        BUDGET / toy_size(self.calculator.context.fitted)
     }
 
     /// Lets toys run whatever they cost.
@@ -178,9 +185,11 @@ impl<'c> Prober<'c> {
         };
         let mut jobs: Vec<Job> = points.par_iter().map(first_job).collect();
         let mut unprepared: Vec<&mut Job> = jobs.iter_mut().filter(|job| job.preparation.is_none()).collect();
-        let group_size = unprepared.len().div_ceil(unprepared.len().div_ceil(NEIGHBOURS).max(1)).max(1);
-        unprepared.par_chunks_mut(group_size).try_for_each(|neighbours| {
-            let learnt = fitter.learn_together(&neighbours.iter().map(|job| &**job).collect::<Vec<_>>())?;
+        let groups = self.neighbourhoods(&mut unprepared);
+        let pilot_toys = (self.first_toys() / TOYS_PER_PILOT_TOY).max(FEWEST_PILOT_TOYS);
+        groups.into_par_iter().try_for_each(|neighbours| {
+            let learnt = fitter
+                .learn_together(&neighbours.iter().map(|job| &**job).collect::<Vec<_>>(), pilot_toys)?;
             neighbours.par_iter_mut().try_for_each(|job| -> Result<()> {
                 job.preparation = Some(Arc::new(fitter.prepare(job, &learnt)?));
                 Ok(())
@@ -189,12 +198,40 @@ impl<'c> Prober<'c> {
         Ok(jobs)
     }
 
+    /// Divides `jobs` into short runs whose tested values lie near each other.
+    fn neighbourhoods<'j, 'k>(&self, jobs: &'j mut [&'k mut Job]) -> Vec<&'j mut [&'k mut Job]> {
+        let interest = self.calculator.context.interest;
+        let are_near = |one: &&mut Job, next: &&mut Job| {
+            let mut values = one.tested.iter().zip(&next.tested).zip(interest);
+            values.all(|((one, next), name)| (next - one).abs() < NEAR * name.scales.error)
+        };
+        jobs.chunk_by_mut(are_near).flat_map(|near| near.chunks_mut(NEIGHBOURS)).collect()
+    }
+
+    /// Gives each job whose shared moves have missed minima a pilot of its own, which is far cheaper than a deeper search of
+    /// every toy. It runs the jobs to find that out, and the runner keeps the toys of those that pass.
+    fn mend_moves(&self, jobs: &mut [Job], warnings: &mut Warnings) -> Result<()> {
+        let Calculator { context, fitter, .. } = &self.calculator;
+        let counts = context.run(jobs, warnings)?;
+        let together = ToyCounts::audit_of(&counts);
+        jobs.par_iter_mut().zip(&counts).try_for_each(|(job, counts)| {
+            if let Some(shared) = job.preparation.as_ref().filter(|preparation| preparation.has_shared_moves)
+                && (counts.fails_audit() || (together.fails_audit() && counts.missed > 0))
+            {
+                job.preparation = Some(Arc::new(fitter.prepare_alone(job, shared)?));
+                job.id = job.id.with_text("alone");
+            }
+            Ok(())
+        })
+    }
+
     /// Runs jobs, searches them as deeply as their audit demands and the budget allows, and pays for them.
     fn run(&mut self, jobs: &mut [Job], warnings: &mut Warnings) -> Result<Vec<ToyCounts>> {
         let toys: u64 = jobs.iter().map(|job| job.toys).sum();
         let is_affordable = |cost: u64| self.toys_left.is_none_or(|left| cost * toys <= left);
         let deepest = DEPTH_COSTS.into_iter().find(|&(_, cost)| is_affordable(cost));
         self.calculator.deepest = deepest.map_or(Depth::Shortcut, |(depth, _)| depth);
+        self.mend_moves(jobs, warnings)?;
         let counts = self.calculator.run(jobs, warnings)?;
         if let Some(left) = &mut self.toys_left {
             *left = left.saturating_sub(jobs.iter().map(|job| job.toys * cost_at(job.depth)).sum());
@@ -309,6 +346,17 @@ pub fn too_costly(error: f64) -> Verdict {
     Verdict::Asymptotic(format!(
         "toys of this model are costly{so_far}; `method: plugin` runs as many as you ask for"
     ))
+}
+
+/// The size of the problem as a toy feels it: the entries of the Jacobian and of the Cholesky factor that can be nonzero,
+/// and as many more as any other work amounts to.
+fn toy_size(fitted: &FittedModel) -> u64 {
+    let objective = &fitted.compiled.objective;
+    let terms = fitted.model().terms.iter().zip(&objective.groups);
+    let nonzero: usize =
+        terms.map(|(term, parameters)| term.block().places().count() * parameters.len()).sum();
+    let dense = objective.free.len() * objective.data_len;
+    (objective.size() - dense + nonzero + objective.sparsity.columns.len()).max(1) as u64
 }
 
 fn cost_at(depth: Depth) -> u64 {
