@@ -46,7 +46,6 @@ scans:
   phi3_delta_B: {over: [phi3, delta_B], range: [[0, 180], [0, 180]], points: [121, 121]}
 
 hypotheses:
-  # Both phases drop out at r_B = 0, so Wilks' theorem overstates this one, and a warning says so.
-  # belle_glw_toys calibrates it.
+  # Both phases drop out at r_B = 0, so Wilks' theorem overstates this one, and toys give it.
   no_interference: {fix: {r_B: 0}}
   world_average:   {fix: {phi3: 65.9, r_B: 0.0994, delta_B: 127.7}}

@@ -1,5 +1,5 @@
-# The fit of belle_glw, calibrated with pseudo-experiments in place of Wilks' theorem.
-# This gives the paper's 95.4% edges φ3 = 22.0° and r_B = 0.241, which Wilks' theorem misses.
+# The fit of belle_glw with a chosen number of pseudo-experiments at every point, for more precise edges.
+# Like the default method, this gives the paper's 95.4% edges φ3 = 22.0° and r_B = 0.241, which Wilks' theorem misses.
 # With `toy_fits: local`, the common practice, the edges near 5° and 85° match the paper too.
 title: '$\phi_3$ from $B^\pm \to D_{CP} K^\pm$, calibrated with toys'
 include: [belle_glw.yaml]

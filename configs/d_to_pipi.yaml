@@ -24,8 +24,8 @@ hypotheses:
   r_00_1:  {fix: {r_00: 1 * 1.1}}
   r_00_01: {fix: {r_00: 0.1 * 1.1}}
 
-  # Both draw a warning. The paper counts one degree of freedom. But a phase vanishes with the modulus,
-  # and `flavfit test d_to_pipi no_penguin --method plugin` agrees with two.
+  # The paper counts one degree of freedom. But a phase vanishes with the modulus, so toys agree with two.
+  # The second test asks for that χ² distribution, and is warned that no toys have checked it.
   no_penguin:       {fix: {r_p: 0}}
   no_penguin_2_dof: {fix: {r_p: 0}, dof: 2}
 

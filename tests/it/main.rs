@@ -2,6 +2,7 @@
 //! those. They make one binary, which links once.
 
 mod bad_input;
+mod calibration;
 mod common;
 mod diagnostics;
 mod draw;

@@ -44,13 +44,13 @@ fn check_search(fitted: &FittedModel, best: &Solution, warnings: &mut Warnings) 
 fn check_bounds(best: &Solution, warnings: &mut Warnings) {
     warnings.about(Code::AtBound, best.at_bound.iter().map(String::as_str), |names| {
         format!(
-            "the best fit is at a bound of {names}; near a bound Wilks' theorem is approximate, and toys are safer"
+            "the best fit is at a bound of {names}, where its errors are approximate; take intervals from a scan"
         )
     });
     warnings.about(Code::AtBound, best.active_constraints.iter().map(String::as_str), |names| {
         format!(
-            "the best fit is on the boundary of {names}, and its errors are those along that; there Wilks' \
-             theorem is approximate, and toys are safer"
+            "the best fit is on the boundary of {names}, and its errors are those along that; take \
+             intervals from a scan"
         )
     });
 }

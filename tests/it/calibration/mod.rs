@@ -1,0 +1,3 @@
+//! The default method, `auto`, against exact p-values and separate toys.
+
+mod generator;
