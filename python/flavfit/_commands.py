@@ -42,6 +42,7 @@ class Commands(ABC):
         """Fit, then run every scan, hypothesis, band and figure of the config.
 
         - `diagnose`: Add leave-one-out pulls, error budgets and indirect predictions.
+        - `method`: How Δχ² becomes a p-value; `auto` by default.
         - `toys`: The toys at each point.
         """
         return self._ask("run", {"diagnose": diagnose, **keys}, client, checkpoint)
@@ -58,12 +59,14 @@ class Commands(ABC):
         toys: int | None = None,
         client: Client | None = None,
         checkpoint: PathLike | None = None,
+        **keys: Unpack[_keys.FitKeys],
     ) -> Result:
         """Find every solution, with the goodness of fit and the pulls.
 
         - `toys`: Also give the goodness of fit by this many toys.
+        - `method`: How Δχ² becomes a p-value; `auto` by default.
         """
-        return self._ask("fit", {"toys": toys}, client, checkpoint)
+        return self._ask("fit", {"toys": toys, **keys}, client, checkpoint)
 
     def scan(
         self,
@@ -87,7 +90,7 @@ class Commands(ABC):
         - `drop`: Leave these measurements out; `*` matches any text.
         - `theory_errors`: How this scan treats theory errors, in place of the setting.
         - `label`: What legends call this scan.
-        - `method`: How Δχ² becomes a p-value; `wilks` by default.
+        - `method`: How Δχ² becomes a p-value; `auto` by default.
         - `dof`: Degrees of freedom of the asymptotic χ²; by default those that the fit shows.
         - `toys`: The toys at each point.
         - `toy_fits`: Whether a toy's fits search for their lowest minimum.
@@ -117,7 +120,7 @@ class Commands(ABC):
         - `drop`: Leave these measurements out; `*` matches any text.
         - `theory_errors`: How this scan treats theory errors, in place of the setting.
         - `label`: What legends call this scan.
-        - `method`: How Δχ² becomes a p-value; `wilks` by default.
+        - `method`: How Δχ² becomes a p-value; `auto` by default.
         - `dof`: Degrees of freedom of the asymptotic χ²; by default those that the fit shows.
         - `toys`: The toys at each point.
         - `toy_fits`: Whether a toy's fits search for their lowest minimum.
@@ -141,7 +144,7 @@ class Commands(ABC):
         - `fix`: Parameters or quantities, and the values to test.
         - `sides`: 1 for the one-sided significance of a discovery; 2 by default.
         - `precision`: The Monte Carlo error wanted on the significance, in σ.
-        - `method`: How Δχ² becomes a p-value; `wilks` by default.
+        - `method`: How Δχ² becomes a p-value; `auto` by default.
         - `dof`: Degrees of freedom of the asymptotic χ²; by default those that the fit shows.
         - `toys`: The toys at each point.
         - `toy_fits`: Whether a toy's fits search for their lowest minimum.
@@ -154,14 +157,17 @@ class Commands(ABC):
     def predict(
         self,
         *names: str,
+        client: Client | None = None,
+        checkpoint: PathLike | None = None,
         **keys: Unpack[_keys.PredictKeys],
     ) -> Result:
         """Give quantities with their profile intervals.
 
         - `names`: Names or formulas; by default every real quantity.
         - `levels`: Confidence levels; by default those of 1σ and 2σ.
+        - `method`: How Δχ² becomes a p-value; `auto` by default.
         """
-        return self._ask("predict", {"names": names, **keys})
+        return self._ask("predict", {"names": names, **keys}, client, checkpoint)
 
     def band(
         self,
@@ -264,7 +270,7 @@ class Commands(ABC):
         self,
         *names: str,
         at: Mapping[str, Value] | Sequence[Mapping[str, Value]],
-        method: Literal["wilks", "plugin", "berger_boos", "cls", "asymptotic_cls"] | Sequence[Literal["wilks", "plugin", "berger_boos", "cls", "asymptotic_cls"]] | None = None,
+        method: Literal["auto", "wilks", "plugin", "berger_boos", "cls", "asymptotic_cls"] | Sequence[Literal["auto", "wilks", "plugin", "berger_boos", "cls", "asymptotic_cls"]] | None = None,
         experiments: int | None = None,
         client: Client | None = None,
         checkpoint: PathLike | None = None,

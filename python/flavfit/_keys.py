@@ -88,8 +88,17 @@ class StyleKeys(TypedDict, total=False):
 class RunKeys(TypedDict, total=False):
     """The keys of a config that `run` takes."""
 
+    method: Literal["auto", "wilks", "plugin", "berger_boos", "cls", "asymptotic_cls"] | None
+    """How Δχ² becomes a p-value; `auto` by default."""
     toys: int | None
     """The toys at each point."""
+
+
+class FitKeys(TypedDict, total=False):
+    """The keys of a config that `fit` takes."""
+
+    method: Literal["auto", "wilks", "plugin", "berger_boos", "cls", "asymptotic_cls"] | None
+    """How Δχ² becomes a p-value; `auto` by default."""
 
 
 class ScanKeys(TypedDict, total=False):
@@ -119,8 +128,8 @@ class ScanKeys(TypedDict, total=False):
     """How this scan treats theory errors, in place of the setting."""
     label: str | None
     """What legends call this scan."""
-    method: Literal["wilks", "plugin", "berger_boos", "cls", "asymptotic_cls"] | None
-    """How Δχ² becomes a p-value; `wilks` by default."""
+    method: Literal["auto", "wilks", "plugin", "berger_boos", "cls", "asymptotic_cls"] | None
+    """How Δχ² becomes a p-value; `auto` by default."""
     dof: int | None
     """Degrees of freedom of the asymptotic χ²; by default those that the fit shows."""
     toys: int | None
@@ -162,8 +171,8 @@ class TheoryKeys(TypedDict, total=False):
     """How this scan treats theory errors, in place of the setting."""
     label: str | None
     """What legends call this scan."""
-    method: Literal["wilks", "plugin", "berger_boos", "cls", "asymptotic_cls"] | None
-    """How Δχ² becomes a p-value; `wilks` by default."""
+    method: Literal["auto", "wilks", "plugin", "berger_boos", "cls", "asymptotic_cls"] | None
+    """How Δχ² becomes a p-value; `auto` by default."""
     dof: int | None
     """Degrees of freedom of the asymptotic χ²; by default those that the fit shows."""
     toys: int | None
@@ -187,8 +196,8 @@ class TestKeys(TypedDict, total=False):
     """1 for the one-sided significance of a discovery; 2 by default."""
     precision: float | None
     """The Monte Carlo error wanted on the significance, in σ."""
-    method: Literal["wilks", "plugin", "berger_boos", "cls", "asymptotic_cls"] | None
-    """How Δχ² becomes a p-value; `wilks` by default."""
+    method: Literal["auto", "wilks", "plugin", "berger_boos", "cls", "asymptotic_cls"] | None
+    """How Δχ² becomes a p-value; `auto` by default."""
     dof: int | None
     """Degrees of freedom of the asymptotic χ²; by default those that the fit shows."""
     toys: int | None
@@ -208,6 +217,8 @@ class PredictKeys(TypedDict, total=False):
 
     levels: Value | Sequence[Value] | NDArray[Any] | None
     """Confidence levels; by default those of 1σ and 2σ."""
+    method: Literal["auto", "wilks", "plugin", "berger_boos", "cls", "asymptotic_cls"] | None
+    """How Δχ² becomes a p-value; `auto` by default."""
 
 
 class BandKeys(TypedDict, total=False):

@@ -33,4 +33,5 @@ pub use generate::{Tables, generate};
 pub use hypothesis::hypothesis;
 pub use needs::Demand;
 pub use profiles::{calibrate, prediction, scan_profile, whole_profile};
+pub use scan::apply_method;
 pub use theory::BiasedFit;

@@ -297,20 +297,36 @@ impl<'b, 'a> ToyBlock<'b, 'a> {
         self.cross_from(CONDITIONAL, &refuted);
     }
 
-    /// Goes on with fits that did not converge: first for longer, then by other means, and last by a full search.
+    /// Goes on with fits that did not converge: first for longer, and then by a full search and by other means. Those cost
+    /// far more than the search, so a global fit gets them only if that ends above where it was stuck. A local one gets the
+    /// search last, since that may leave its minimum.
     pub fn retry(&mut self) {
+        let is_global = self.job.toy_fits == ToyFits::Global;
         for side in [CONDITIONAL, FREE] {
-            let mut failed = self.select(|toy| self.chi2[side][toy].is_infinite());
+            let failed = self.select(|toy| self.chi2[side][toy].is_infinite());
             let fits = self.continued(side, side, &failed, FitOptions { steps: RETRY_STEPS, ..self.options });
-            for (&toy, end) in failed.iter().zip(fits.minima()) {
-                let cost = self.cost(side, toy);
-                let end = if !end.is_converged() && end.chi2.is_finite() { rescue(cost, &end) } else { end };
-                if end.is_converged() {
-                    self.keep(side, toy, end);
+            let mut stuck = Vec::new();
+            for (toy, end) in failed.into_iter().zip(fits.minima()) {
+                if end.is_converged() { self.keep(side, toy, end) } else { stuck.push((toy, end)) }
+            }
+            let search_failed = |block: &mut Self| {
+                let failed = block.select(|toy| block.chi2[side][toy].is_infinite());
+                block.search(side, &failed, search_options(block.options));
+            };
+            if is_global {
+                search_failed(self);
+            }
+            for (toy, end) in stuck {
+                if end.chi2 + TOY_MISS < self.chi2[side][toy] {
+                    let end = rescue(self.cost(side, toy), &end);
+                    if end.is_converged() && end.chi2 < self.chi2[side][toy] {
+                        self.keep(side, toy, end);
+                    }
                 }
             }
-            failed.retain(|&toy| self.chi2[side][toy].is_infinite());
-            self.search(side, &failed, search_options(self.options));
+            if !is_global {
+                search_failed(self);
+            }
         }
     }
 

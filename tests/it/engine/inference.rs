@@ -7,7 +7,7 @@ use flavfit_input::warning::Warnings;
 use super::fitted;
 use crate::common::assert_close;
 use flavfit_engine::inference::methods::{PValue, PValueMethod, TestPoint};
-use flavfit_engine::inference::{Calculator, calibrate, scan_profile};
+use flavfit_engine::inference::{Calculator, apply_method, scan_profile};
 use flavfit_engine::runner::{Context, Runner};
 use flavfit_engine::toys::ToyCounts;
 
@@ -38,7 +38,7 @@ fn scan(keys: &str, method: Option<Box<dyn PValueMethod>>) -> Scan {
         calculator.method = method;
     }
     let mut scan = profile.record(&fitted);
-    calibrate(calculator, &profile, spec, &mut scan, &mut Warnings::default()).unwrap();
+    apply_method(calculator, &profile, spec, &mut scan, &mut Warnings::default()).unwrap();
     scan
 }
 

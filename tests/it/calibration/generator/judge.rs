@@ -67,7 +67,7 @@ fn miss_of_edge(problem: &dyn Problem, edge: f64, level: f64) -> f64 {
             sides.into_iter().map(|t| if is_periodic { t } else { t.clamp(window[0], window[1]) });
         sides.any(|t| excess(t) * at_edge < 0.0)
     };
-    let distances = [0.003, 0.03, 0.06, 0.099, 0.17, 0.249].into_iter();
+    let distances = [0.003_f64, 0.03, 0.06, 0.099, 0.17, 0.249].into_iter();
     let mut worth_trying = distances.filter(|&distance| at_edge.abs() > distance.max(0.05));
     worth_trying.find(crosses_within).unwrap_or(at_edge.abs())
 }
