@@ -31,7 +31,7 @@ impl Study for TestStudy {
         let known = &compiled.config.hypotheses;
         let keys = arguments.entry_keys();
         let has_fix = keys.get("fix").is_some();
-        let blank = HypothesisSpec::blank(&compiled.config.settings);
+        let blank = HypothesisSpec::blank(compiled.config.settings.method);
         let mut plan = Plan { method: Some(default_method(&compiled.config, &keys)?), ..Plan::default() };
         match arguments.get::<Option<String>>("name")? {
             Some(name) if !has_fix && !known.contains_key(&name) => {

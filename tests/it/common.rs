@@ -28,6 +28,24 @@ pub fn run(yaml: &str) -> Record {
     analysis(yaml).run().unwrap_or_else(|error| panic!("{error}"))
 }
 
+/// The edits that put Wilks' theorem in the place of the default method. Tests of profiles need them, since their closed
+/// forms are levels of Δχ².
+pub fn by_wilks() -> Edits {
+    let mut edits = Edits::default();
+    edits.settings.insert("method".into(), "wilks".into());
+    edits
+}
+
+/// The analysis of a config that must load, with Wilks' theorem for every request that names no method.
+pub fn wilks_analysis(yaml: &str) -> Analysis {
+    Analysis::from_yaml(yaml, "test", &by_wilks()).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// The record of everything that such an analysis asks for.
+pub fn run_wilks(yaml: &str) -> Record {
+    wilks_analysis(yaml).run().unwrap_or_else(|error| panic!("{error}"))
+}
+
 /// The message with which loading or running this config is refused as bad input.
 #[track_caller]
 pub fn refusal(yaml: &str) -> String {

@@ -3,7 +3,7 @@
 use flavfit::record::{Diagnostics, LeaveOneOut};
 use flavfit::{Analysis, Edits, Keys, Record};
 
-use crate::common::{analysis, assert_close, assert_ranges, assert_warns, refusal, run};
+use crate::common::{analysis, assert_close, assert_ranges, assert_warns, by_wilks, refusal, run};
 
 /// Three values of x, as (value, stat, syst), and the config that averages them.
 const VALUES: [(f64, f64, f64); 3] = [(1.0, 0.3, 0.4), (4.0, 1.2, 0.5), (0.5, 0.6, 0.8)];
@@ -286,9 +286,10 @@ fn a_projection_that_cannot_be_meant_is_refused_or_warned_of() {
 fn projecting_d_to_pipi_gives_the_future_config() {
     let factors = [("pipi_asymmetry_pm", "0.00007 / 0.00061"), ("pipi_asymmetry_00", "0.0009 / 0.0064")];
     let scale = factors.map(|(key, factor)| (key.into(), factor.into())).into();
-    let edits = Edits { scale, ..Edits::default() };
+    let edits = Edits { scale, ..by_wilks() };
     let both =
-        [Analysis::load_with("d_to_pipi", &edits), Analysis::load("d_to_pipi_future")].map(Result::unwrap);
+        [Analysis::load_with("d_to_pipi", &edits), Analysis::load_with("d_to_pipi_future", &by_wilks())]
+            .map(Result::unwrap);
     let [projected, future] = both
         .each_ref()
         .map(|analysis| analysis.predict(&["r_pm", "r_00", "delta_pm"], &Keys::new()).unwrap().predictions);

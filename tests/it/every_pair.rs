@@ -49,7 +49,7 @@ impl Case {
             }},
             "scans": {"mu": {"over": "mu", "range": [0.8, 1.3], "points": 11}},
             "hypotheses": {"low": {"fix": {"mu": 0.95}}},
-            "settings": {"theory_errors": "gaussian"},
+            "settings": {"theory_errors": "gaussian", "method": "wilks"},
         });
         for (name, value) in MEASURED {
             config["measurements"][name] = case.measurement(name, value);

@@ -3,7 +3,7 @@
 use flavfit::{Analysis, Record};
 use serde_json::{Value, json};
 
-use crate::common::{analysis, assert_close, assert_ranges, assert_warns, inverse, run, shared};
+use crate::common::{analysis, assert_close, assert_ranges, assert_warns, inverse, run, run_wilks, shared};
 
 const ANGLE: &str = "parameters: {d: {range: [0, 360], unit: deg, periodic: true}}\nscans: {d: {over: d}}\n";
 const PAIR: &str = "parameters: {x: {range: [-10, 10]}, y: {range: [-10, 10]}}\n";
@@ -59,11 +59,11 @@ fn angles_convert_and_wrap() {
         ("{values: {2*d: (-20 ± 10)°}}", vec![[165.0, 175.0], [345.0, 355.0]]),
         ("{values: {d/2: 1 ± 0.5}}", vec![[radian, 3.0 * radian]]),
     ] {
-        let record = run(&format!("{ANGLE}measurements: {{m: {values}}}"));
+        let record = run_wilks(&format!("{ANGLE}measurements: {{m: {values}}}"));
         assert_ranges(&record.scans["d"].intervals[0].ranges, &ranges, 1e-4);
     }
     // Formulas see 370° as 10°.
-    let record = run(&format!(
+    let record = run_wilks(&format!(
         "{ANGLE}measurements: {{m: {{values: {{d/2: 5 ± 1 deg}}}}}}\nhypotheses: {{h: {{fix: {{d: 370}}}}}}"
     ));
     assert_close(record.hypotheses["h"].delta_chi2.unwrap(), 0.0, 1e-9);

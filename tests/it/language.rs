@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use flavfit::Keys;
 
-use crate::common::{analysis, assert_close, assert_ranges, flavfit, refusal, run};
+use crate::common::{analysis, assert_close, assert_ranges, flavfit, refusal, run, run_wilks};
 
 /// The value of a formula of x = 2 ± 0.001, and the size of its derivative.
 fn at_two(formula: &str) -> (f64, f64) {
@@ -115,7 +115,7 @@ fn an_inactive_constraint_changes_nothing() {
 #[test]
 fn a_constraint_gives_the_errors_and_intervals_along_it() {
     for (relation, ndof, size) in [("==", 1, 1.0), ("<=", 0, 1.0), ("<=", 0, 1e-20), ("<=", 0, 1e15)] {
-        let record = run(&format!(
+        let record = run_wilks(&format!(
             "{SIMPLE}\nconstraints: {{c: '{size:e} * (a[0]^2 + a[1]^2) {relation} {size:e}'}}
 quantities: {{angle: 'atan2(a[1], a[0])', r2: 'a[0]^2 + a[1]^2'}}\nscans: {{angle: {{over: angle, range: [0, 2], points: 11}}}}"
         ));

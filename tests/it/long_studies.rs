@@ -57,7 +57,7 @@ fn a_resumed_study_adds_data_sets_and_gives_the_numbers_of_an_unbroken_one() {
 
 #[test]
 fn a_shard_of_work_without_toys_says_so() {
-    assert_says(&run_line(&folder_with(CONFIG), "fit my.yaml --shard 1/2"), 0, "nothing here uses toys");
+    assert_says(&run_line(&folder_with(CONFIG), "fit my.yaml --shard 1/2"), 0, "nothing here asks for toys");
 }
 
 #[test]

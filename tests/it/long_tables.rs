@@ -108,7 +108,9 @@ fn a_long_table_agrees_with_its_short_pieces() {
     ] {
         let scan = |piece_length| {
             let analysis = load(parameters, &format!("formula: {formula}"), heading, &rows, piece_length);
-            analysis.scan(&["tau"], &Keys::new().set("range", [2.0, 3.2]).set("points", 7)).unwrap()
+            analysis
+                .scan(&["tau"], &Keys::new().set("range", [2.0, 3.2]).set("points", 7).set("method", "wilks"))
+                .unwrap()
         };
         let numbers = |record: Record| {
             let fit = record.fit.unwrap();

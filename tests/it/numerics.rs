@@ -8,7 +8,7 @@ use flavfit::record::{Contour, PointStatus, Range, Solution};
 use flavfit::{Analysis, Edits, Keys, Record};
 use serde_json::json;
 
-use crate::common::{analysis, assert_close, assert_ranges, assert_warns, run};
+use crate::common::{assert_close, assert_ranges, assert_warns, by_wilks, run_wilks, wilks_analysis};
 
 fn case_with(name: &str, edits: &Edits) -> Analysis {
     Analysis::load_with(format!("{}/tests/cases/numerics/{name}.yaml", env!("CARGO_MANIFEST_DIR")), edits)
@@ -16,7 +16,7 @@ fn case_with(name: &str, edits: &Edits) -> Analysis {
 }
 
 fn case(name: &str) -> Analysis {
-    case_with(name, &Edits::default())
+    case_with(name, &by_wilks())
 }
 
 fn codes(record: &Record) -> Vec<&str> {
@@ -66,7 +66,7 @@ fn overflow_inside_a_finite_formula_excludes_nothing() {
         let config = format!(
             "parameters: {{x: {{}}, a: {{}}}}\nmeasurements: {{m: {{values: {{'a * ({formula})': 2 ± 1, a: 0 ± 1, x: 1990 ± 10}}}}}}"
         );
-        let analysis = analysis(&config);
+        let analysis = wilks_analysis(&config);
         assert_close(analysis.fit().unwrap().fit.unwrap().solutions[0].errors["a"], 0.5_f64.sqrt(), 1e-9);
         assert_close(delta_chi2(&analysis, "x", 2000.0), 1.0, 1e-8);
     }
@@ -75,7 +75,7 @@ fn overflow_inside_a_finite_formula_excludes_nothing() {
 #[test]
 fn a_formula_with_a_limit_has_that_limit() {
     let config = "parameters: {x: {range: [-1, 1]}}\nmeasurements: {m: {values: {sin(x)/x: 0.9 ± 0.1, x: 0.3 ± 0.5}}}\nscans: {x: {over: x, points: 21}}\nhypotheses: {zero: {fix: {x: 0}}}";
-    let record = run(config);
+    let record = run_wilks(config);
     let scan = &record.scans["x"];
     // At x = 0, where sin(x)/x is 1, the pulls are 1 and 0.6.
     let at_zero = 1.0 + 0.36;
@@ -86,7 +86,7 @@ fn a_formula_with_a_limit_has_that_limit() {
 
 #[test]
 fn a_point_with_no_value_is_not_excluded() {
-    let record = run(
+    let record = run_wilks(
         "parameters: {x: {}}\nmeasurements: {m: {values: {sqrt(x): 1 ± 1}}}\nscans: {x: {over: x, range: [-1, 10]}}\nhypotheses: {below: {fix: {x: -1}}}",
     );
     let test = &record.hypotheses["below"];
@@ -160,7 +160,7 @@ fn stalls_on_a_gentle_slope_are_no_solutions() {
 
 #[test]
 fn a_name_that_the_data_do_not_fix_is_no_degree_of_freedom() {
-    let edits = Edits { drop: vec!["b".into()], ..Edits::default() };
+    let edits = Edits { drop: vec!["b".into()], ..by_wilks() };
     let record = case_with("unused_dof", &edits).test(None, &Keys::new()).unwrap();
     assert_eq!(record.hypotheses["sm"].dof, 1);
     assert_close(record.hypotheses["sm"].sigma.unwrap(), 2.0, 1e-6);
@@ -227,7 +227,7 @@ fn small_and_thin_regions_have_their_area() {
 #[test]
 fn a_region_too_thin_for_any_grid_gets_a_warning() {
     let config = "parameters: {x: {}, y: {}}\nmeasurements: {m: {values: {x + y: 0 ± 1e-5, x - y: 0 ± 1}}}\nscans: {s: {over: [x, y], range: [[-2, 2], [-2.1, 2]]}}";
-    assert_eq!(codes(&run(config)), ["unresolved"]);
+    assert_eq!(codes(&run_wilks(config)), ["unresolved"]);
 }
 
 #[test]

@@ -4,11 +4,11 @@ use std::f64::consts::FRAC_PI_2;
 
 use flavfit::Record;
 
-use crate::common::{assert_close, assert_ranges, assert_warns, run};
+use crate::common::{assert_close, assert_ranges, assert_warns, run_wilks};
 
 /// Scans the quantity `q`, which has this formula, with these keys.
 fn scan_of(parameters: &str, values: &str, formula: &str, keys: &str) -> Record {
-    run(&format!(
+    run_wilks(&format!(
         "
 parameters: {{{parameters}}}
 quantities: {{q: '{formula}'}}
@@ -119,11 +119,13 @@ fn a_local_minimum_between_two_points_of_a_wide_window_is_found() {
 
 #[test]
 fn a_contour_follows_a_tail_that_is_thinner_than_the_grid() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {x: {}, y: {}}
 quantities: {q: 'atan((x - 0.66) * y)', p: y * x^2}
 measurements: {m: {values: {x: 1.49 ± 0.1, y: 0.87 ± 0.1}}}
-scans: {s: {over: [q, p], range: [[0.3, 1], [0.8, 3.6]], points: 31}}");
+scans: {s: {over: [q, p], range: [[0.3, 1], [0.8, 3.6]], points: 31}}",
+    );
     let outline = record.scans["s"].contours[1].polygons.iter().flatten();
     let radius = 0.1 * 6.180_f64.sqrt();
     let circle = (0..700).map(|k| (0.01 * f64::from(k)).sin_cos());
@@ -135,10 +137,12 @@ scans: {s: {over: [q, p], range: [[0.3, 1], [0.8, 3.6]], points: 31}}");
 
 #[test]
 fn an_open_window_grows_across_a_wide_plateau() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {x: {}}
 measurements: {m: {errors: [stat, theory], rfit: [theory], values: {x: 0 ± 0.001 ± 100}}}
-scans: {q: {over: x}}");
+scans: {q: {over: x}}",
+    );
     assert_one_sigma(&record, [-100.001, 100.001], 1e-6);
     // The gradient at the best fit is infinite here, and says nothing about the width.
     assert_one_sigma(&scan_of("x: {range: [0, .inf]}", "sqrt(x): 0 ± 1", "x", ""), [0.0, 1.0], 1e-5);
@@ -168,12 +172,14 @@ fn the_larger_of_two_values_is_followed_along_its_kink() {
 
 #[test]
 fn a_tiny_region_is_found_and_dependent_names_count_once() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {x: {range: [-1, 1]}, y: {range: [-1, 1]}}
 quantities: {twice: 2 * x}
 measurements: {m: {values: {x: 0.123 ± 0.0001, y: 0.456 ± 0.0001}}}
 scans: {dot: {over: [x, y], points: 11}}
-hypotheses: {same: {fix: {x: 0.1, twice: 0.2}}, apart: {fix: {y: 0.1, twice: 0.2}}}");
+hypotheses: {same: {fix: {x: 0.1, twice: 0.2}}, apart: {fix: {y: 0.1, twice: 0.2}}}",
+    );
 
     assert_eq!((record.hypotheses["same"].dof, record.hypotheses["apart"].dof), (1, 2));
     assert_eq!((record.warnings.len(), record.scans["dot"].contours[0].polygons.len()), (0, 1));

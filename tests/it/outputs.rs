@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use flavfit::{Keys, OutputOptions, Record};
 
-use crate::common::{analysis, assert_close, flavfit, refusal, run};
+use crate::common::{analysis, assert_close, flavfit, refusal, run, run_wilks};
 
 const PLANE: &str = r"
 title: Two values
@@ -157,7 +157,8 @@ fn the_report_puts_warnings_first_and_needs_no_other_file() {
 
 #[test]
 fn a_curve_states_its_result_as_a_value_a_range_or_a_limit() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters:
   mu: {range: [0, 9]}
 measurements:
@@ -166,7 +167,8 @@ scans:
   value: {over: mu, points: 11}
   range: {over: mu, points: 11, levels: [80%]}
   limit: {over: mu, points: 11, levels: [95%]}
-");
+",
+    );
     assert_shows(&record, "value", &["μ = 1.5 ± 1.0", "68.3%", "95.4%", "1 − CL"]);
     // 1.5 ± 1.2816, and 1.5 + 1.960.
     assert_shows(&record, "range", &["μ ∈ [0.22, 2.78] at 80% CL"]);
@@ -223,7 +225,7 @@ fn a_large_plane_is_exported_in_parts_that_hepdata_takes() {
 #[test]
 fn editors_and_shells_get_a_schema_and_completions() {
     let schema = flavfit(Path::new("."), &["schema"]).json();
-    assert_eq!(schema["definitions"]["scan"]["properties"]["method"]["enum"][1], "plugin");
+    assert_eq!(schema["definitions"]["scan"]["properties"]["method"]["enum"][2], "plugin");
     assert_eq!(schema["additionalProperties"], false);
     for shell in ["bash", "zsh", "fish"] {
         let script = flavfit(Path::new("."), &["completions", shell]).out;

@@ -75,7 +75,8 @@ pub struct Constraint {
 struct HeldQuantity {
     /// The index of its tested value.
     index: usize,
-    at_best_fit: f64,
+    /// The value at which its scale was found.
+    known_at: f64,
 }
 
 impl Constraint {
@@ -112,8 +113,19 @@ impl Constraint {
     /// The size of a residual that matters. Far from the best fit, the error there may be much too small for that.
     #[inline]
     pub fn scale(&self, tested: impl Fn(usize) -> f64) -> f64 {
-        let Some(HeldQuantity { index, at_best_fit }) = self.held else { return self.scale };
-        self.scale.max(LEAST_SHARE_OF_DISTANCE * (tested(index) - at_best_fit).abs())
+        let Some(HeldQuantity { index, known_at }) = self.held else { return self.scale };
+        self.scale.max(LEAST_SHARE_OF_DISTANCE * (tested(index) - known_at).abs())
+    }
+
+    /// The index of the tested value that it holds a quantity at, if it holds one.
+    pub fn held_index(&self) -> Option<usize> {
+        self.held.map(|held| held.index)
+    }
+
+    /// The same constraint for fits near a `tested` value of its quantity, where residuals of the size `scale` matter.
+    #[must_use]
+    pub fn near(self, tested: f64, scale: f64) -> Self {
+        Self { scale, held: self.held.map(|held| HeldQuantity { known_at: tested, ..held }), ..self }
     }
 
     /// The constraints that hold parameter of interest number `index` at `tested`: an equality, a barrier if it
@@ -135,7 +147,7 @@ impl Constraint {
         } else {
             ConstraintKind::Equality
         };
-        let held = Some(HeldQuantity { index, at_best_fit: scales.value });
+        let held = Some(HeldQuantity { index, known_at: scales.value });
         let mut constraints = vec![Self { held, kind, ..Self::exact(residual, scales.error) }];
         let phases = graph.phases_of(expr);
         let log_modulus = |[re, im]: [Expr; 2]| {

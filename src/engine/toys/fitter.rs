@@ -1,6 +1,6 @@
 //! The two fits of a toy, and the full search for their lowest minima.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::draw::DrawnToys;
 use super::job::Job;
@@ -28,6 +28,7 @@ pub const CONDITIONAL: usize = 0;
 pub const FREE: usize = 1;
 
 /// The model and the two objectives that the toys of a test are fitted with.
+#[derive(Clone)]
 pub struct ToyFitter<'a> {
     pub model: &'a Model,
     /// The objectives of the conditional fit and of the free one.
@@ -39,7 +40,7 @@ pub struct ToyFitter<'a> {
     /// The parameters that it depends on, and those that constraints tie to them.
     pub(super) estimator_parameters: Vec<usize>,
     /// The mean of each observation as a function of a point, compiled if a limit or a pilot needs it.
-    pub(super) means: OnceLock<Predictor>,
+    pub(super) means: Arc<OnceLock<Predictor>>,
     pub control: &'a Control,
 }
 
@@ -64,7 +65,7 @@ impl<'a> ToyFitter<'a> {
             whole,
             estimator: model.evaluator(&[first_of_interest]),
             estimator_parameters: model.parameters_tied_to(first_of_interest),
-            means: OnceLock::new(),
+            means: Arc::default(),
             control,
         }
     }

@@ -6,7 +6,9 @@ use flavfit_input::config::{Sampling, ToyFits};
 use serde::{Deserialize, Serialize};
 
 use super::depth::Depth;
-use super::preparation::Preparation;
+use super::moves::Learnt;
+use super::precision::Closeness;
+use super::sampling::Proposal;
 use super::task::Series;
 use crate::likelihood::DataSet;
 use crate::minimize::Point;
@@ -46,6 +48,27 @@ pub struct Job {
     pub keeps_histogram: bool,
     /// What its pilot has found, if that has been run already. Otherwise whoever runs the toys runs the pilot too.
     pub preparation: Option<Arc<Preparation>>,
+}
+
+/// All that is settled about a job before its first toy: how its toys are drawn, how closely they are fitted, and which
+/// moves they try.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Preparation {
+    pub(super) closeness: Closeness,
+    /// Whether every conditional fit needs a second opinion.
+    pub(super) are_derivatives_misleading: bool,
+    /// The distribution that weighted toys are drawn from. Plain toys have none.
+    pub(super) proposal: Option<Proposal>,
+    pub(super) learnt: Learnt,
+    /// Whether those moves were learnt together with other jobs.
+    pub has_shared_moves: bool,
+}
+
+impl Preparation {
+    /// The number of outcomes, if the toys are an exact sum over those.
+    pub fn outcomes(&self) -> Option<u64> {
+        if let Some(Proposal::Outcomes(outcomes)) = &self.proposal { Some(outcomes.count()) } else { None }
+    }
 }
 
 /// The hypothesis of no signal.

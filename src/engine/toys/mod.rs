@@ -13,6 +13,7 @@ mod experiments;
 mod fitter;
 mod job;
 mod learning;
+mod local_scale;
 mod moves;
 mod pilot;
 mod precision;

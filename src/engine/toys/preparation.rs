@@ -1,13 +1,11 @@
-//! All that is settled about a job before its first toy: how its toys are drawn, how closely they are fitted, and
-//! which moves they try.
+//! Prepares a job, from the data and from pilot toys.
 
 use flavfit_input::config::{Sampling, ToyFits};
 use flavfit_input::error::Result;
-use serde::{Deserialize, Serialize};
 
 use super::draw::ToySource;
 use super::fitter::{CONDITIONAL, FREE, ToyFitter, tested};
-use super::job::Job;
+use super::job::{Job, Preparation};
 use super::moves::Learnt;
 use super::pilot::{Pilot, PilotSize, ROUND};
 use super::precision::{CAREFUL, Closeness, ROUGH};
@@ -30,25 +28,6 @@ const MOST_SEARCHED_OUTCOMES: usize = 600;
 /// The end of the pilot of a job that learns its moves again.
 const LONG_PILOT: u64 = 4 * ROUND;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Preparation {
-    pub(super) closeness: Closeness,
-    /// Whether every conditional fit needs a second opinion.
-    pub(super) are_derivatives_misleading: bool,
-    /// The distribution that weighted toys are drawn from. Plain toys have none.
-    pub(super) proposal: Option<Proposal>,
-    pub(super) learnt: Learnt,
-    /// Whether those moves were learnt together with other jobs.
-    pub has_shared_moves: bool,
-}
-
-impl Preparation {
-    /// The number of outcomes, if the toys are an exact sum over those.
-    pub fn outcomes(&self) -> Option<u64> {
-        if let Some(Proposal::Outcomes(outcomes)) = &self.proposal { Some(outcomes.count()) } else { None }
-    }
-}
-
 impl ToyFitter<'_> {
     /// The preparation of an exact sum in place of a job's toys, if its data are few enough counts. Limits keep their
     /// toys, since their expected bands are quantiles of those.
@@ -66,7 +45,8 @@ impl ToyFitter<'_> {
             Outcomes::new(&generator.expected, &generator.noise_of(&self.data_of(job).values), most)?;
         Some(Preparation {
             closeness: Closeness::Careful,
-            are_derivatives_misleading: self.are_derivatives_misleading(job, &generator),
+            are_derivatives_misleading: self
+                .near(job, |near| near.are_derivatives_misleading(job, &generator)),
             proposal: Some(Proposal::Outcomes(outcomes)),
             learnt: Learnt::default(),
             has_shared_moves: false,
@@ -79,16 +59,18 @@ impl ToyFitter<'_> {
         for job in jobs.iter().filter(|job| job.toy_fits == ToyFits::Global) {
             let generator = &Generator::new(self.model, &job.truth);
             let options = if self.model.properties.is_discrete() { CAREFUL } else { FitOptions::TOY };
-            let mut pilot = Pilot { fitter: self, job, generator, options, learnt, size: PilotSize::Whole };
-            pilot.learn(None, 0..toys.div_ceil(jobs.len() as u64))?;
-            learnt = pilot.learnt;
+            learnt = self.near(job, |fitter| {
+                let mut pilot = Pilot { fitter, job, generator, options, learnt, size: PilotSize::Whole };
+                pilot.learn(None, 0..toys.div_ceil(jobs.len() as u64)).map(|()| pilot.learnt)
+            })?;
         }
         Ok(learnt)
     }
 
     /// The preparation of a job that starts with the moves which its neighbours have `learnt`.
     pub fn prepare(&self, job: &Job, learnt: &Learnt) -> Result<Preparation> {
-        self.prepare_with(job, &Generator::new(self.model, &job.truth), Some(learnt), PilotSize::BySize)
+        let generator = Generator::new(self.model, &job.truth);
+        self.near(job, |fitter| fitter.prepare_with(job, &generator, Some(learnt), PilotSize::BySize))
     }
 
     /// The preparation of a `job` whose shared moves have missed minima: as it `was`, but with moves from a long pilot of
@@ -96,16 +78,12 @@ impl ToyFitter<'_> {
     pub fn prepare_alone(&self, job: &Job, was: &Preparation) -> Result<Preparation> {
         let generator = &Generator::new(self.model, &job.truth);
         let options = was.closeness.options();
-        let mut pilot = Pilot {
-            fitter: self,
-            job,
-            generator,
-            options,
-            learnt: Learnt::default(),
-            size: PilotSize::BySize,
-        };
-        pilot.learn(was.proposal.as_ref(), ROUND..LONG_PILOT)?;
-        Ok(Preparation { learnt: pilot.learnt, has_shared_moves: false, ..was.clone() })
+        self.near(job, |fitter| {
+            let learnt = Learnt::default();
+            let mut pilot = Pilot { fitter, job, generator, options, learnt, size: PilotSize::BySize };
+            pilot.learn(was.proposal.as_ref(), ROUND..LONG_PILOT)?;
+            Ok(Preparation { learnt: pilot.learnt, has_shared_moves: false, ..was.clone() })
+        })
     }
 
     pub(super) fn prepare_with(

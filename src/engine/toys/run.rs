@@ -51,47 +51,51 @@ const MOST_BLOCK_TOYS: usize = 128 * LANES;
 impl ToyFitter<'_> {
     /// Runs the ranges of toys, and hands over the counts block by block.
     pub fn run(&self, jobs: &[Job], ranges: &[ToyRange], done: Done) -> Result<()> {
+        ranges.par_iter().try_for_each(|range| {
+            let job = &jobs[range.series];
+            self.near(job, |fitter| fitter.run_range(job, range, done))
+        })
+    }
+
+    fn run_range(&self, job: &Job, range: &ToyRange, done: Done) -> Result<()> {
         let fewest = if self.whole.is_costly() { LANES } else { FEWEST_BLOCK_TOYS };
         let block_size = (BLOCK_ENTRIES / self.whole.size()).clamp(fewest, MOST_BLOCK_TOYS) as u64;
-        ranges.par_iter().try_for_each(|ToyRange { series, toys: range }| {
-            let job = &jobs[*series];
-            let generator = Generator::new(self.model, &job.truth);
-            let preparation = match &job.preparation {
-                Some(given) => given.clone(),
-                None => Arc::new(self.prepare_with(job, &generator, None, PilotSize::Whole)?),
-            };
-            let options = preparation.closeness.options();
-            let learnt = preparation.learnt.clone();
-            let mut pilot =
-                Pilot { fitter: self, job, generator: &generator, options, learnt, size: PilotSize::Whole };
-            let source = ToySource { generator: &generator, proposal: preparation.proposal.as_ref() };
-            let range = job.skipped + range.start..job.skipped + range.end;
-            for stage in STAGES.iter().take_while(|stage| stage.toys.start < range.end) {
-                // The choice of the proposal has had the first stage's pilot, and a given preparation is final.
-                if stage.pilot.start > 0 && job.preparation.is_none() {
-                    pilot.learn(source.proposal, stage.pilot.clone())?;
-                }
-                let start = range.start.max(stage.toys.start);
-                let end = range.end.min(stage.toys.end);
-                let blocks = end.saturating_sub(start).div_ceil(block_size);
-                (0..blocks).into_par_iter().try_for_each_init(
-                    || FitMemory::new(self),
-                    |memory, block| {
-                        self.control.check()?;
-                        let numbers = start + block * block_size..end.min(start + (block + 1) * block_size);
-                        let toys = source.draw(job.noise, numbers.clone());
-                        let mut block = ToyBlock::new(self, memory, job, &toys, options);
-                        if preparation.are_derivatives_misleading {
-                            block.seek_second_opinions();
-                        }
-                        let counts = finish_block(block, &pilot.learnt, source, stage, numbers.clone())?;
-                        let toys = numbers.start - job.skipped..numbers.end - job.skipped;
-                        done(ToyRange { series: *series, toys }, Tally { counts, ..Tally::default() })
-                    },
-                )?;
+        let generator = Generator::new(self.model, &job.truth);
+        let preparation = match &job.preparation {
+            Some(given) => given.clone(),
+            None => Arc::new(self.prepare_with(job, &generator, None, PilotSize::Whole)?),
+        };
+        let options = preparation.closeness.options();
+        let learnt = preparation.learnt.clone();
+        let mut pilot =
+            Pilot { fitter: self, job, generator: &generator, options, learnt, size: PilotSize::Whole };
+        let source = ToySource { generator: &generator, proposal: preparation.proposal.as_ref() };
+        let wanted = job.skipped + range.toys.start..job.skipped + range.toys.end;
+        for stage in STAGES.iter().take_while(|stage| stage.toys.start < wanted.end) {
+            // The choice of the proposal has had the first stage's pilot, and a given preparation is final.
+            if stage.pilot.start > 0 && job.preparation.is_none() {
+                pilot.learn(source.proposal, stage.pilot.clone())?;
             }
-            Ok(())
-        })
+            let start = wanted.start.max(stage.toys.start);
+            let end = wanted.end.min(stage.toys.end);
+            let blocks = end.saturating_sub(start).div_ceil(block_size);
+            (0..blocks).into_par_iter().try_for_each_init(
+                || FitMemory::new(self),
+                |memory, block| {
+                    self.control.check()?;
+                    let numbers = start + block * block_size..end.min(start + (block + 1) * block_size);
+                    let toys = source.draw(job.noise, numbers.clone());
+                    let mut block = ToyBlock::new(self, memory, job, &toys, options);
+                    if preparation.are_derivatives_misleading {
+                        block.seek_second_opinions();
+                    }
+                    let counts = finish_block(block, &pilot.learnt, source, stage, numbers.clone())?;
+                    let toys = numbers.start - job.skipped..numbers.end - job.skipped;
+                    done(ToyRange { series: range.series, toys }, Tally { counts, ..Tally::default() })
+                },
+            )?;
+        }
+        Ok(())
     }
 }
 

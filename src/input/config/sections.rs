@@ -182,7 +182,7 @@ fn check_replaced_events(reader: &ConfigReader, merged: &MergedConfig, edits: &E
 /// Reads scans, hypotheses and bands. Any that has a problem is left out.
 fn read_requests(reader: &ConfigReader, merged: &MergedConfig, measurements: &[&str], config: &mut Config) {
     for entry in merged.section("scans") {
-        let base = ScanSpec { place: entry.pair.place.clone(), ..ScanSpec::blank(&config.settings) };
+        let base = ScanSpec { place: entry.pair.place.clone(), ..ScanSpec::blank(config.settings.method) };
         if let Some(mut scan) = reader.flawless(|| requests::scan(reader, filled(entry)?, base, measurements))
         {
             let is_in_use = |name: &String| config.measurements.contains_key(name);
@@ -194,8 +194,10 @@ fn read_requests(reader: &ConfigReader, merged: &MergedConfig, measurements: &[&
         }
     }
     for entry in merged.section("hypotheses") {
-        let base =
-            HypothesisSpec { place: entry.pair.place.clone(), ..HypothesisSpec::blank(&config.settings) };
+        let base = HypothesisSpec {
+            place: entry.pair.place.clone(),
+            ..HypothesisSpec::blank(config.settings.method)
+        };
         if let Some(hypothesis) = reader.flawless(|| requests::hypothesis(reader, filled(entry)?, base)) {
             config.hypotheses.insert(entry.name.clone(), hypothesis);
         }

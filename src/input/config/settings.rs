@@ -3,8 +3,8 @@
 use super::data::Settings;
 use super::keys::SCALE_FACTORS;
 use super::limits::{self, exceeded};
+use super::method::Method;
 use super::place::Place;
-use super::requests;
 use super::syntax::node::{ConfigNode, Read, quoted};
 use super::theory::{TheoryErrors, TheoryVolume};
 
@@ -12,7 +12,7 @@ use super::theory::{TheoryErrors, TheoryVolume};
 pub fn read(settings: &mut Settings, name: &str, node: &ConfigNode) -> Read<()> {
     match name {
         "seed" => settings.seed = node.whole(0)?,
-        "method" => settings.method = requests::method(node)?,
+        "method" => settings.method = method(node)?,
         "solution_window" => settings.solution_window = node.positive()?,
         "effort" => settings.effort = effort(node.whole(1)?, &node.place)?,
         "theory_errors" => {
@@ -27,6 +27,23 @@ pub fn read(settings: &mut Settings, name: &str, node: &ConfigNode) -> Read<()> 
         _ => return Err(node.problem(format!("unknown setting {}", quoted(name)))),
     }
     Ok(())
+}
+
+/// A method by its name. The name that another program gives it gets a pointer to ours.
+pub fn method(node: &ConfigNode) -> Read<Method> {
+    node.choice("method", &Method::choices()).map_err(|problem| {
+        let word = node.as_text().unwrap_or_default().to_lowercase();
+        let starts_with_any = |starts: &[&str]| starts.iter().any(|start| word.starts_with(start));
+        if starts_with_any(&["feldman", "fc", "neyman", "toy"]) {
+            problem.help(
+                "use `plugin`, which is the Feldman–Cousins construction with profiled nuisance parameters",
+            )
+        } else if starts_with_any(&["prob", "profile", "asymptotic", "minos"]) {
+            problem.help("use `wilks`, which is the profile likelihood with its asymptotic distribution")
+        } else {
+            problem
+        }
+    })
 }
 
 /// A treatment of theory errors, by its name.

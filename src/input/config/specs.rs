@@ -3,8 +3,7 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::data::Settings;
-use super::method::Calibration;
+use super::method::{Calibration, Method};
 use super::place::{Formula, Place};
 use super::style::Style;
 use super::theory::TheoryErrors;
@@ -41,9 +40,9 @@ pub struct ScanSpec {
 }
 
 impl ScanSpec {
-    /// A scan with no keys yet, under these `settings`.
-    pub fn blank(settings: &Settings) -> Self {
-        Self { calibration: Calibration::by_default(settings.method), ..Self::default() }
+    /// A scan with no keys yet, which has this `method` unless it names another.
+    pub fn blank(method: Method) -> Self {
+        Self { calibration: Calibration::by_default(method), ..Self::default() }
     }
 
     /// Whether `only` and `drop` leave it this measurement.
@@ -86,9 +85,9 @@ pub struct HypothesisSpec {
 }
 
 impl HypothesisSpec {
-    /// A hypothesis with no keys yet, under these `settings`.
-    pub fn blank(settings: &Settings) -> Self {
-        Self { calibration: Calibration::by_default(settings.method), ..Self::default() }
+    /// A hypothesis with no keys yet, which has this `method` unless it names another.
+    pub fn blank(method: Method) -> Self {
+        Self { calibration: Calibration::by_default(method), ..Self::default() }
     }
 }
 

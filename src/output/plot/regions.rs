@@ -76,16 +76,19 @@ pub fn overlay(layers: &[Layer], figure: &Figure, options: &OutputOptions) -> Ch
     let mut chart = empty_chart(layers, figure, options);
     // The note describes most of the layers, and the legend the others.
     let usual = usual_description(layers);
+    let mut tagged: Vec<&Scan> = Vec::new();
     let (constraints, combination) = match layers.split_last() {
         Some((last, others)) if layers.len() >= FEWEST_WITH_COMBINATION => (others, Some(last)),
         _ => (layers, None),
     };
     for (index, layer) in constraints.iter().enumerate() {
-        let name = legend_name(layer, layers, &usual);
-        if combination.is_some() && layers.len() <= MOST_TAGS && description(layer.scan) == usual {
-            draw_tagged_band(&mut chart, layer, series_colour(index), name);
+        let is_usual = |other: &Layer| description(other.scan) == usual && are_alike(layer.scan, other.scan);
+        if combination.is_some() && layers.len() <= MOST_TAGS && layers.iter().any(is_usual) {
+            draw_tagged_band(&mut chart, layer, series_colour(index), layer.label.clone());
+            tagged.push(layer.scan);
             continue;
         }
+        let name = legend_name(layer, layers, &usual);
         let pen = Pen::series(index, 0.8);
         chart.series(layer.key, pen.colour, |chart| {
             show_regions(chart, layer, translucent(pen), name);
@@ -115,7 +118,11 @@ pub fn overlay(layers: &[Layer], figure: &Figure, options: &OutputOptions) -> Ch
     }
     draw_reference_marks(&mut chart, layers, figure);
     let is_true_of_all = layers.iter().all(|layer| description(layer.scan) == usual);
-    chart.note = if is_true_of_all || chart.tags.is_empty() { usual } else { Text::from("bands: ") + usual };
+    chart.note = if is_true_of_all || chart.tags.is_empty() {
+        usual
+    } else {
+        Text::from("bands: ") + description_of_all(&tagged)
+    };
     chart
 }
 
@@ -127,17 +134,38 @@ fn empty_chart(layers: &[Layer], figure: &Figure, options: &OutputOptions) -> Ch
 
 /// How a scan's levels were turned into contours.
 fn calibration(scan: &Scan) -> Text {
-    let detail = match scan.requested_toys() {
+    scan.calibration() + detail_of_method(scan)
+}
+
+fn detail_of_method(scan: &Scan) -> String {
+    match scan.requested_toys() {
         Some(toys) if scan.method.uses_toys() => format!(", {}", effort_of(toys)),
         None if scan.method.uses_toys() => String::new(),
         _ => format!(", {} dof", dof(scan)),
-    };
-    scan.calibration() + detail
+    }
 }
 
 /// A scan's levels, and how they were turned into contours.
 pub fn description(scan: &Scan) -> Text {
-    Text::join(scan.levels().into_iter().map(number::level), ", ") + " CL; " + calibration(scan)
+    description_of_all(&[scan])
+}
+
+/// Whether two scans have the same description, but for what `auto` has found of each.
+fn are_alike(one: &Scan, other: &Scan) -> bool {
+    description(one) == description(other)
+        || (one.automatic && other.automatic && one.levels() == other.levels() && dof(one) == dof(other))
+}
+
+/// The description of some `scans` that are alike. It names each way in which any was calibrated.
+fn description_of_all(scans: &[&Scan]) -> Text {
+    let mut ways: Vec<Text> = Vec::new();
+    for way in scans.iter().map(|scan| scan.calibration()) {
+        if !ways.contains(&way) {
+            ways.push(way);
+        }
+    }
+    let levels = Text::join(scans[0].levels().into_iter().map(number::level), ", ");
+    levels + " CL; " + Text::join(ways, " or ") + detail_of_method(scans[0])
 }
 
 /// The description that most layers have; of equally common ones, the first.

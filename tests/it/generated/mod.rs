@@ -9,7 +9,7 @@ use flavfit::record::{PointStatus, Scan};
 use flavfit::{Analysis, Edits};
 use rayon::prelude::*;
 
-use crate::common::{assert_close, run};
+use crate::common::{assert_close, by_wilks, run_wilks};
 use model::Problem;
 
 /// What is wrong with the scan of this problem, and at how many points the other search reached the same χ².
@@ -45,7 +45,7 @@ fn no_point_of_a_profile_is_too_high_without_a_warning() {
         <[&str; 2]>::from(seeds.split_once("..").unwrap()).map(|seed| seed.parse::<u64>().unwrap());
     let check = |seed| {
         let problem = Problem::new(seed);
-        let record = run(&problem.config());
+        let record = run_wilks(&problem.config());
         let is_warned = record.warning_details.iter().any(|warning| warning.code == "fit_failed");
         let (faults, agreed) = compare(&problem, &record.scans["profile"], is_warned);
         if !faults.is_empty() {
@@ -73,7 +73,7 @@ const POINT_OF_479: &[f64] = &[1.741770539687365, 1.7417707133295341, -3.1415924
 /// The χ² at −120°, with each of twenty search seeds.
 fn profile_of_479() -> [f64; 20] {
     std::array::from_fn(|seed| {
-        let edits = Edits { seed: Some(seed as u64), ..Edits::default() };
+        let edits = Edits { seed: Some(seed as u64), ..by_wilks() };
         let record = Analysis::from_yaml(&Problem::new(479).config(), "test", &edits).unwrap().run().unwrap();
         let scan = &record.scans["profile"];
         assert_close(scan.axes[0][2].to_degrees(), -120.0, 1e-9);

@@ -5,7 +5,7 @@ use std::fs;
 use flavfit::Keys;
 
 use super::number;
-use crate::common::{analysis, assert_close, flavfit, folder_with, run, run_line};
+use crate::common::{assert_close, flavfit, folder_with, run_line, run_wilks, wilks_analysis};
 
 /// The sum is measured and `b` has a range, so `a` fits equally well from 2 to 4.
 const PLATEAU: &str = "
@@ -18,7 +18,7 @@ scans: {a: {over: a}, plane: {over: [a, b], points: 11}}
 #[test]
 fn a_plateau_is_given_by_its_ends_whatever_the_seed() {
     for seed in 1..4 {
-        let record = run(&format!("{PLATEAU}settings: {{seed: {seed}}}"));
+        let record = run_wilks(&format!("{PLATEAU}settings: {{seed: {seed}}}"));
         let scan = &record.scans["a"];
         let range = &scan.intervals[0].ranges[0];
         for (ours, expected) in range.plateaus.concat().into_iter().zip([2.0, 4.0]) {
@@ -33,7 +33,7 @@ fn a_plateau_is_given_by_its_ends_whatever_the_seed() {
 
 #[test]
 fn a_fit_gives_the_plateau_of_each_name_that_has_one() {
-    let best = analysis(PLATEAU).fit().unwrap().fit.unwrap().solutions.remove(0);
+    let best = wilks_analysis(PLATEAU).fit().unwrap().fit.unwrap().solutions.remove(0);
     assert_eq!(best.flat_quantities, ["twice", "square"]);
     for (name, expected) in [("a", [2.0, 4.0]), ("twice", [4.0, 8.0]), ("square", [0.0, 1.0])] {
         assert_close(best.intervals[name].plateaus[0][0], expected[0], 5e-3);
@@ -48,7 +48,7 @@ fn a_theory_range_is_a_plateau_and_a_fourth_power_is_none() {
 parameters: {x: {range: [-9, 9]}, y: {range: [-9, 9]}}
 measurements: {m: {errors: [stat, theory], rfit: [theory], values: {x: 5 ± 1 ± 2, y^2: 0 ± 1 ± 0}}}
 scans: {x: {over: x}, y: {over: y}}";
-    let record = run(config);
+    let record = run_wilks(config);
     let plateaus = |name: &str| record.scans[name].intervals[0].ranges[0].plateaus.concat();
     assert!(plateaus("y").is_empty());
     assert_close(plateaus("x")[0], 3.0, 2e-3);
@@ -58,10 +58,12 @@ scans: {x: {over: x}, y: {over: y}}";
 
 #[test]
 fn a_window_without_the_best_fit_has_none() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {x: {range: [-3, 3]}}
 measurements: {m: {values: {x^2: 1 ± 0.1, x: 1 ± 3}}}
-scans: {negative: {over: x, range: [-2, 0]}, whole: {over: x}}");
+scans: {negative: {over: x, range: [-2, 0]}, whole: {over: x}}",
+    );
     assert_eq!(record.scans["negative"].intervals[0].ranges[0].best, None);
     assert_close(record.scans["whole"].intervals[0].ranges[0].best.unwrap(), -1.0, 1e-3);
     assert_eq!(record.to_markdown().matches("local minimum at").count(), 1);
@@ -92,7 +94,7 @@ fn a_quantity_has_no_error_that_leaves_out_a_parameter_on_its_bound() {
 parameters: {s: {range: [0, 9]}, b: {}}
 quantities: {sum: s + b, twice: 2 * b}
 measurements: {m: {values: {s: -0.05 ± 0.3, b: 1 ± 0.02}}}";
-    let errors = analysis(config).fit().unwrap().fit.unwrap().solutions.remove(0).errors;
+    let errors = wilks_analysis(config).fit().unwrap().fit.unwrap().solutions.remove(0).errors;
     assert!(!errors.contains_key("sum"));
     assert_close(errors["twice"], 0.04, 1e-9);
 }
@@ -100,7 +102,7 @@ measurements: {m: {values: {s: -0.05 ± 0.3, b: 1 ± 0.02}}}";
 /// Only the sum is measured, and the fit stops where the product is at its greatest along that.
 #[test]
 fn a_quantity_that_is_stationary_at_the_fit_still_has_its_plateau() {
-    let analysis = analysis(
+    let analysis = wilks_analysis(
         "parameters: {a: {range: [-2, 2]}, b: {range: [-2, 2]}}
 quantities: {product: a * b}
 measurements: {m: {values: {a + b: 0.6 ± 0.05}}}",
@@ -114,10 +116,12 @@ measurements: {m: {values: {a + b: 0.6 ± 0.05}}}",
 
 #[test]
 fn the_scan_of_a_subset_does_not_replace_the_error_of_the_fit() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {x: {}}
 measurements: {precise: {values: {x: 1 ± 0.1}}, rough: {values: {x: 1 ± 0.4}}}
-scans: {rough: {over: x, only: [rough]}}");
+scans: {rough: {over: x, only: [rough]}}",
+    );
     assert!(record.to_markdown().contains("1.00 ± 0.10"), "{}", record.to_markdown());
 }
 
@@ -252,8 +256,10 @@ fn a_flat_prior_limit_names_the_bound_that_cuts_it_off() {
 /// The place of the step has no width, and is tiny beside its range.
 #[test]
 fn a_small_value_without_a_width_is_not_taken_for_zero() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {t: {range: [0, 1], start: 1.5e-12}, h: {}}
-measurements: {m: {values: {'if(1e-12 > t, h, 0)': 0 ± 0.05, 'if(2e-12 > t, h, 0)': 1 ± 0.05}}}");
+measurements: {m: {values: {'if(1e-12 > t, h, 0)': 0 ± 0.05, 'if(2e-12 > t, h, 0)': 1 ± 0.05}}}",
+    );
     assert_close(record.fit.unwrap().solutions[0].values["t"], 1.5e-12, 0.5e-12);
 }

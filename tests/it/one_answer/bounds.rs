@@ -2,7 +2,7 @@
 
 use super::{UPPER_EDGE, assert_gives, number, ran};
 use crate::common::{
-    assert_close, assert_ranges, assert_says, flavfit, folder_with, has_warning, run, run_line,
+    assert_close, assert_ranges, assert_says, flavfit, folder_with, has_warning, run_line, run_wilks,
 };
 
 /// CLs is Φ(x − μ)/Φ(x), with x = −1.5 and μ = c².
@@ -39,7 +39,7 @@ fn a_replaced_nuisance_parameter_keeps_its_auxiliary_value() {
 #[test]
 fn a_quantity_that_a_constraint_holds_has_the_results_that_a_range_gives() {
     let record = |a: &str, constraints: &str| {
-        run(&format!(
+        run_wilks(&format!(
             "parameters: {{a: {{range: {a}}}, b: {{}}}}\nquantities: {{q: a * b}}\nconstraints: {{{constraints}}}
 measurements: {{m: {{values: {{a + b: 2 ± 0.2, b: 2.3 ± 0.2}}}}}}\nscans: {{q: {{over: q}}}}"
         ))
@@ -75,12 +75,14 @@ fn a_limit_beyond_a_bound_names_that_bound() {
 
 #[test]
 fn a_square_is_tested_at_zero_beside_a_constraint() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {x: {range: [-2, 2]}, y: {range: [-2, 2]}}
 quantities: {square: x^2, least: 'min(x^2, y)', cosine: cos(3 * x)}
 constraints: {sum: x + y <= 1}
 measurements: {m: {values: {x: 0.44 ± 0.3, y: 1.02 ± 0.1}}}
-hypotheses: {square: {fix: {square: 0}}, least: {fix: {least: 0}}, cosine: {fix: {cosine: 1}}}");
+hypotheses: {square: {fix: {square: 0}}, least: {fix: {least: 0}}, cosine: {fix: {cosine: 1}}}",
+    );
     let expected = (0.44_f64 / 0.3).powi(2) + 0.2 * 0.2 - 0.46 * 0.46 / 0.1;
     for test in record.hypotheses.values() {
         assert_close(test.delta_chi2.unwrap(), expected, 2e-3);
@@ -89,23 +91,27 @@ hypotheses: {square: {fix: {square: 0}}, least: {fix: {least: 0}}, cosine: {fix:
 
 #[test]
 fn a_name_that_is_level_around_the_best_fit_still_has_its_degree_of_freedom() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {x: {}, y: {}}
 quantities: {raised: 'max(x, 0.6)'}
 measurements: {m: {values: {x: 0.5 ± 0.1, y: 0.2 ± 0.1}}}
-hypotheses: {point: {fix: {raised: 0.7, y: 0}}}");
+hypotheses: {point: {fix: {raised: 0.7, y: 0}}}",
+    );
     assert_eq!(record.hypotheses["point"].dof, 2);
 }
 
 /// Both ratios lie within ±1, however close to 0/0 a fit goes.
 #[test]
 fn a_ratio_takes_no_impossible_value_where_its_divisor_vanishes() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {s: {range: [0, 5]}, d: {}}
 quantities: {ratio: d / s, share: abs(d) / (abs(d) + abs(s - 0.1))}
 constraints: {physical: -s <= d <= s}
 measurements: {m: {values: {s: 0.15 ± 0.1, d: 0.05 ± 0.1}}}
-hypotheses: {beyond: {fix: {ratio: 1.5}}, negative: {fix: {share: -0.1}}, edge: {fix: {ratio: 1}}}");
+hypotheses: {beyond: {fix: {ratio: 1.5}}, negative: {fix: {share: -0.1}}, edge: {fix: {ratio: 1}}}",
+    );
     assert_eq!(record.hypotheses["beyond"].delta_chi2, None);
     assert_eq!(record.hypotheses["negative"].delta_chi2, None);
     assert_close(record.hypotheses["edge"].delta_chi2.unwrap(), 0.5, 1e-4);
@@ -113,12 +119,14 @@ hypotheses: {beyond: {fix: {ratio: 1.5}}, negative: {fix: {share: -0.1}}, edge: 
 
 #[test]
 fn a_vanishing_modulus_frees_no_ratio_and_no_phase_from_a_constraint() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {x: {range: [-1, 1]}, y: {range: [-1, 1]}}
 quantities: {ratio: y / x, phase: 'atan2(y, x)'}
 constraints: {smaller: y^2 <= x^2, right: x + y >= 0}
 measurements: {m: {values: {x: 0.15 ± 0.1, y: 0.05 ± 0.1}}}
-hypotheses: {ratio: {fix: {ratio: 2}}, phase: {fix: {phase: -2.4}}, edge: {fix: {ratio: -1}}}");
+hypotheses: {ratio: {fix: {ratio: 2}}, phase: {fix: {phase: -2.4}}, edge: {fix: {ratio: -1}}}",
+    );
     assert_eq!(record.hypotheses["ratio"].delta_chi2, None);
     assert_eq!(record.hypotheses["phase"].delta_chi2, None);
     assert_close(record.hypotheses["edge"].delta_chi2.unwrap(), 2.0, 1e-3);
@@ -126,10 +134,12 @@ hypotheses: {ratio: {fix: {ratio: 2}}, phase: {fix: {phase: -2.4}}, edge: {fix: 
 
 #[test]
 fn a_band_whose_width_is_the_range_of_a_nuisance_parameter_has_one_degree_of_freedom() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {a: {}, b: {}, h: {range: [-0.5, 0.5]}}
 measurements: {m: {values: {a - b + h: -1.5 ± 0.4}}}
-hypotheses: {origin: {fix: {a: 0, b: 0}}}");
+hypotheses: {origin: {fix: {a: 0, b: 0}}}",
+    );
     assert_close(record.hypotheses["origin"].sigma.unwrap(), 2.5, 1e-4);
 }
 
@@ -137,7 +147,7 @@ hypotheses: {origin: {fix: {a: 0, b: 0}}}");
 #[test]
 fn a_root_that_vanishes_on_a_constraint_is_zero() {
     for values in ["a: 0.9746 ± 0.0003, b: 0.2250 ± 0.0008", "a: -1.23 ± 0.41, b: -0.77 ± 0.27"] {
-        let record = run(&format!(
+        let record = run_wilks(&format!(
             "
 parameters: {{a: {{}}, b: {{}}}}
 quantities: {{rest: sqrt(1 - a^2 - b^2)}}
@@ -153,11 +163,13 @@ scans: {{rest: {{over: rest}}}}"
 
 #[test]
 fn a_square_and_a_modulus_at_zero_are_zero_but_a_jump_there_is_not() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {g: {range: [-5, 5]}, b: {range: [0, 100]}}
 quantities: {signal: 10 * g^2, size: abs(g), jump: 'if(g > 1e-10, 100, 1)'}
 measurements: {m: {values: {signal + b: {count: 20}, 4 * b: {count: 100}}}}
-scans: {size: {over: size}}");
+scans: {size: {over: size}}",
+    );
     let values = &record.fit.as_ref().unwrap().solutions[0].values;
     assert_eq!([values["signal"], values["size"], values["jump"]], [0.0, 0.0, 1.0]);
     assert_eq!(record.scans["size"].intervals[0].ranges[0].best, Some(0.0));
@@ -172,7 +184,7 @@ fn a_parameter_without_room_takes_no_degree_of_freedom() {
         ("{range: [0, 360], unit: deg, periodic: true}", "0.01 * cos(h)", "{}"),
         ("{}", "0.01 * tanh(h)", "{}"),
     ] {
-        let record = run(&format!(
+        let record = run_wilks(&format!(
             "
 parameters: {{x: {{}}, y: {{}}, h: {parameter}}}
 constraints: {constraints}
@@ -185,10 +197,12 @@ hypotheses: {{origin: {{fix: {{x: 0, y: 0}}}}}}"
 
 #[test]
 fn a_parameter_with_room_makes_a_band() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {x: {}, y: {}, h: {range: [-10, 10]}}
 measurements: {m: {values: {x: 1 ± 0.5, y + h: 1 ± 0.5}}}
-hypotheses: {origin: {fix: {x: 0, y: 0}}}");
+hypotheses: {origin: {fix: {x: 0, y: 0}}}",
+    );
     assert_close(record.hypotheses["origin"].sigma.unwrap(), 2.0, 1e-6);
 }
 
@@ -220,7 +234,8 @@ measurements: {m: {values: {a: 0.62 ± 0.05, b: 0.35 ± 0.05}}}",
 
 #[test]
 fn the_place_of_a_step_is_a_degree_of_freedom() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {height: {}, place: {range: [0, 4]}}
 measurements:
   m:
@@ -228,7 +243,8 @@ measurements:
       if(1 > place, height, 0): 0 ± 0.05
       if(2 > place, height, 0): 1 ± 0.05
       if(3 > place, height, 0): 1 ± 0.05
-hypotheses: {point: {fix: {height: 0.9, place: 1.5}}}");
+hypotheses: {point: {fix: {height: 0.9, place: 1.5}}}",
+    );
     assert_eq!(record.hypotheses["point"].dof, 2);
 }
 
@@ -241,7 +257,7 @@ parameters: {{x: {{}}, y: {{}}, k: {parameter}}}
 measurements: {{m: {{values: {{x: 1 ± 0.5, y + {term}: 2 ± 0.5}}}}}}"
         ));
         for (y, is_beyond) in [(3, true), (-3, false)] {
-            let record = run_line(&dir, &format!("test my.yaml --fix x=2 --fix y={y}")).json();
+            let record = run_line(&dir, &format!("test my.yaml --fix x=2 --fix y={y} --method wilks")).json();
             assert_eq!(has_warning(&record, "not_asymptotic"), is_beyond, "{term} at {y}");
         }
     }
@@ -256,7 +272,7 @@ quantities: {size: sqrt(x^2 + y^2), square: x^2 + y^2, sum: 2 * s}
 measurements: {m: {values: {x: 2 ± 1, y: 2 ± 1, s: 2 ± 1}}}",
     );
     for (name, is_vertex) in [("size", true), ("square", true), ("sum", false)] {
-        let record = run_line(&dir, &format!("test my.yaml --fix {name}=0 --sides 1")).json();
+        let record = run_line(&dir, &format!("test my.yaml --fix {name}=0 --sides 1 --method wilks")).json();
         assert_eq!(has_warning(&record, "not_asymptotic"), is_vertex, "{name}");
     }
 }
@@ -279,20 +295,24 @@ measurements:
 
 #[test]
 fn a_ring_that_has_shrunk_to_its_centre_has_one_degree_of_freedom() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {re: {}, im: {}}
 measurements: {m: {values: {re^2 + im^2: 0 ± 0.1}}}
-hypotheses: {point: {fix: {re: 0.5, im: 0.2}}}");
+hypotheses: {point: {fix: {re: 0.5, im: 0.2}}}",
+    );
     assert_close(record.hypotheses["point"].sigma.unwrap(), 2.9, 1e-6);
 }
 
 #[test]
 fn a_bound_that_two_constraints_imply_is_as_sharp_as_a_range() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {s: {}, b: {}, n: {}}
 constraints: {total: n == s + b, physical: n >= b}
 measurements: {m: {values: {n: 18 ± 4, b: 20 ± 3}}}
-scans: {s: {over: s}}");
+scans: {s: {over: s}}",
+    );
     let ranges = &record.scans["s"].intervals[0].ranges;
     assert_ranges(ranges, &[[0.0, 29_f64.sqrt() - 2.0]], 1e-3);
     assert_eq!((ranges[0].low, ranges[0].best), (0.0, Some(0.0)));
@@ -301,21 +321,25 @@ scans: {s: {over: s}}");
 /// The rest is the third fraction, whose Δχ² is ((r + 0.04)/0.05)² − 0.64.
 #[test]
 fn a_quantity_that_an_equality_ties_to_a_bound_has_its_interval() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {f1: {range: [0, 1]}, f2: {range: [0, 1]}, f3: {range: [0, 1]}}
 quantities: {rest: 1 - f1 - f2}
 constraints: {whole: f1 + f2 + f3 == 1}
 measurements: {m: {values: {f1: 0.62 ± 0.03, f2: 0.42 ± 0.04}}}
-scans: {rest: {over: rest}}");
+scans: {rest: {over: rest}}",
+    );
     assert_ranges(&record.scans["rest"].intervals[0].ranges, &[[0.0, 0.05 * 1.64_f64.sqrt() - 0.04]], 1e-5);
 }
 
 #[test]
 fn the_interval_of_an_angle_at_the_end_of_its_period_holds_its_value() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {phi: {range: [0, 360], unit: deg, periodic: true}}
 constraints: {upper: sin(phi) >= 0}
-measurements: {m: {values: {phi: -3 ± 4}}}");
+measurements: {m: {values: {phi: -3 ± 4}}}",
+    );
     let best = &record.fit.unwrap().solutions[0];
     assert_close(best.intervals["phi"].high - best.values["phi"], 2.0, 0.02);
 }

@@ -6,7 +6,7 @@ use std::fs;
 use flavfit::Keys;
 
 use super::{assert_gives, number};
-use crate::common::{analysis, assert_close, assert_ranges, folder_with, refusal, run, run_line};
+use crate::common::{assert_close, assert_ranges, folder_with, refusal, run_line, run_wilks, wilks_analysis};
 
 /// The data are the closed form for S = 1000.
 #[test]
@@ -51,7 +51,7 @@ fn peaks_tails_and_poles_are_integrated_in_any_unit() {
         ("integral(x * log(t), t, 0, 1)", -1.0),
         ("integral((1 - t)^(-0.5 * x) * t^(-0.75), t, 0, 1)", 5.244_115_108_584_24),
     ] {
-        let record = analysis(&config(integral)).predict(&["q"], &Keys::new()).unwrap();
+        let record = wilks_analysis(&config(integral)).predict(&["q"], &Keys::new()).unwrap();
         assert_close(record.predictions["q"].value.unwrap() / expected, 1.0, 1e-7);
     }
 }
@@ -65,7 +65,7 @@ fn a_pole_that_cannot_be_integrated_is_refused() {
 
 #[test]
 fn an_integrand_that_ends_by_having_no_value_has_no_integral() {
-    let record = analysis(&config("integral(sqrt(5 - t) * exp(-x * t), t, 0, inf)")).fit().unwrap();
+    let record = wilks_analysis(&config("integral(sqrt(5 - t) * exp(-x * t), t, 0, inf)")).fit().unwrap();
     assert!(!record.fit.unwrap().solutions[0].values.contains_key("q"));
 }
 
@@ -73,13 +73,13 @@ fn an_integrand_that_ends_by_having_no_value_has_no_integral() {
 fn a_hyperbolic_cosine_that_overflows_changes_no_error() {
     let config =
         "parameters: {a: {range: [0, 10]}}\nmeasurements: {m: {values: {a + 1 / cosh(1000 * a)^2: 5 ± 0.1}}}";
-    assert_close(analysis(config).fit().unwrap().fit.unwrap().solutions[0].errors["a"], 0.1, 1e-6);
+    assert_close(wilks_analysis(config).fit().unwrap().fit.unwrap().solutions[0].errors["a"], 0.1, 1e-6);
 }
 
 #[test]
 fn overflow_in_a_branch_that_is_not_taken_changes_no_error() {
     let config = config("integral(min(1, exp(2000 * x - t)), t, 0, inf)");
-    assert_close(analysis(&config).fit().unwrap().fit.unwrap().solutions[0].errors["q"], 20.0, 1e-4);
+    assert_close(wilks_analysis(&config).fit().unwrap().fit.unwrap().solutions[0].errors["q"], 20.0, 1e-4);
 }
 
 /// Each integral is 1/a, and its pole comes from a difference that cancels at an end.
@@ -90,7 +90,7 @@ fn a_pole_at_an_end_may_be_written_in_any_way() {
         "integral((sqrt(s) - 3)^(a - 1) / (2 * sqrt(s)), s, 9, 16)",
         "integral(-sin(x)^(a - 1) * cos(x), x, pi / 2, pi)",
     ] {
-        let record = run(&format!(
+        let record = run_wilks(&format!(
             "
 parameters: {{a: {{range: [0.05, 3]}}, m: {{range: [0.05, 1]}}}}
 measurements: {{m: {{values: {{m: 0.105 ± 0.002, '{formula}': 5 ± 0.1}}}}}}
@@ -125,7 +125,7 @@ measurements: {{m: {{events: x.csv, observables: {{x: [3, 4]}}, components: {{s:
 /// The peak is in the energy, and holds dp/dE = E/p of its area.
 #[test]
 fn a_narrow_peak_in_the_energy_is_found_above_a_background() {
-    let record = run("
+    let record = run_wilks("
 parameters: {n: {}}
 measurements: {m: {values: {'integral(1 + n * gaussian(sqrt(p^2 + 0.139^2), 2.64, 0.002), p, 0, 5)': 10 ± 1}}}");
     let expected = 5.0 * (1.0 - (0.139_f64 / 2.64).powi(2)).sqrt();
@@ -135,9 +135,11 @@ measurements: {m: {values: {'integral(1 + n * gaussian(sqrt(p^2 + 0.139^2), 2.64
 /// A maximum has a kink and no step, although the variable cannot be solved for.
 #[test]
 fn a_moving_kink_is_no_step() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {a: {range: [0, 1]}}
-measurements: {m: {values: {'integral(max(0, cos(x) - a), x, -pi, pi)': 0.6848532564 ± 0.01}}}");
+measurements: {m: {values: {'integral(max(0, cos(x) - a), x, -pi, pi)': 0.6848532564 ± 0.01}}}",
+    );
     assert_close(record.fit.unwrap().solutions[0].values["a"], 0.5, 1e-6);
 }
 
@@ -145,7 +147,7 @@ measurements: {m: {values: {'integral(max(0, cos(x) - a), x, -pi, pi)': 0.684853
 #[test]
 fn a_scan_point_is_right_or_failed_where_an_integral_oscillates() {
     let scan = |formula: &str| {
-        let record = run(&format!(
+        let record = run_wilks(&format!(
             "
 parameters: {{m: {{range: [0, 10]}}, G: {{range: [0.001, 2]}}}}
 quantities: {{T: '{formula}'}}
@@ -164,7 +166,7 @@ scans: {{T: {{over: T, range: [0.001, 0.401], points: 21}}}}"
 /// The mass is 2E sin(t/2), so the peak holds dt/dm = 1/√(E² − m²/4) of its area.
 #[test]
 fn a_narrow_peak_is_found_in_any_function_of_the_variable() {
-    let record = run("
+    let record = run_wilks("
 parameters: {n: {}}
 measurements:
   m: {values: {'integral(1 + n * gaussian(sqrt(2 * 5.29^2 * (1 - cos(t))), 3.686, 0.001), t, 0, pi)': 5 ± 0.1}}");
@@ -174,9 +176,11 @@ measurements:
 
 #[test]
 fn a_moving_window_may_be_written_with_a_modulus() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {m: {range: [1, 19]}}
-measurements: {m: {values: {'integral(if(abs(x - m) < 0.05, x, 0), x, 0, 20)': 0.5 ± 0.01}}}");
+measurements: {m: {values: {'integral(if(abs(x - m) < 0.05, x, 0), x, 0, 20)': 0.5 ± 0.01}}}",
+    );
     let best = &record.fit.unwrap().solutions[0];
     assert_close(best.values["m"], 5.0, 1e-7);
     assert_close(best.errors["m"], 0.1, 1e-7);
@@ -185,8 +189,10 @@ measurements: {m: {values: {'integral(if(abs(x - m) < 0.05, x, 0), x, 0, 20)': 0
 /// The integral is Γ(1.3) ζ(1.3) T^1.3.
 #[test]
 fn a_bose_integral_keeps_its_digits_at_zero() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {T: {range: [0.5, 5]}}
-measurements: {m: {values: {'integral(x^0.3 / (exp(x / T) - 1), x, 0, inf)': 3.528809 ± 0.1}}}");
+measurements: {m: {values: {'integral(x^0.3 / (exp(x / T) - 1), x, 0, inf)': 3.528809 ± 0.1}}}",
+    );
     assert_close(record.fit.unwrap().solutions[0].values["T"], 1.0, 1e-5);
 }

@@ -1,7 +1,7 @@
 //! Minima that derivatives, subsamples and few starts would miss.
 
 use super::{UPPER_EDGE, assert_gives, number, record};
-use crate::common::{assert_close, run};
+use crate::common::{assert_close, run_wilks};
 
 #[test]
 fn a_hypothesis_at_a_root_of_zero_is_its_scan_point() {
@@ -36,7 +36,12 @@ fn the_fits_of_a_closure_test_find_bumps_elsewhere() {
 #[test]
 fn the_smaller_of_two_values_has_the_interval_of_that_one() {
     assert_gives("scan panic.yaml q --method wilks", UPPER_EDGE, 1.05 + 0.1, 1e-3);
-    assert_gives("predict panic.yaml min(a,b)", "predictions/*/intervals/0/ranges/0/high", 1.05 + 0.1, 1e-3);
+    assert_gives(
+        "predict panic.yaml min(a,b) --method wilks",
+        "predictions/*/intervals/0/ranges/0/high",
+        1.05 + 0.1,
+        1e-3,
+    );
 }
 
 #[test]
@@ -55,12 +60,14 @@ fn both_sides_of_a_jump_are_in_the_interval() {
 /// The measured value jumps where the held one does, so the fit must not have one on each side.
 #[test]
 fn a_fit_on_a_jump_has_the_chi2_of_its_own_side() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {x: {range: [-5, 5]}, r: {range: [0, 5]}}
 quantities: {q: 'if(x < 0.75, r, -r)'}
 measurements: {m: {values: {x: 0 ± 1, q: 2 ± 0.2}}}
 hypotheses: {point: {fix: {q: -2}}}
-scans: {q: {over: q, range: [-4, 4]}}");
+scans: {q: {over: q, range: [-4, 4]}}",
+    );
     assert_close(record.hypotheses["point"].delta_chi2.unwrap(), 20.0 * 20.0 + 0.75 * 0.75, 1e-3);
     assert_eq!(record.scans["q"].intervals[0].ranges.len(), 1);
 }
@@ -68,11 +75,13 @@ scans: {q: {over: q, range: [-4, 4]}}");
 /// The lowest χ² is at m = 1, on the upper side: 0.5² + 4² + 1², against 0.75 at the best fit.
 #[test]
 fn a_held_quantity_finds_its_minimum_on_a_measured_jump() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {m: {range: [0, 2]}, g: {range: [0, 2]}}
 quantities: {rate: 'if(m < 1, g, 2 * g)', product: m * g}
 measurements: {m: {values: {m: 1.05 ± 0.1, g: 1 ± 0.1, rate: 1.1 ± 0.1}}}
-hypotheses: {point: {fix: {product: 0.6}}}");
+hypotheses: {point: {fix: {product: 0.6}}}",
+    );
     assert_close(record.hypotheses["point"].delta_chi2.unwrap(), 16.5, 2e-3);
 }
 
@@ -80,7 +89,7 @@ hypotheses: {point: {fix: {product: 0.6}}}");
 #[test]
 fn a_root_that_stays_zero_is_no_rounding() {
     for seed in 1..=3 {
-        let record = run(&format!(
+        let record = run_wilks(&format!(
             "
 parameters: {{x12: {{range: [0, 0.02]}}, y12: {{range: [0, 0.02]}}, phi: {{range: [-180, 180], unit: deg, periodic: true}}}}
 quantities:
@@ -98,7 +107,8 @@ settings: {{seed: {seed}}}"
 /// The maximum turns where the third value jumps. The lowest fit with a = 0.5 is linear, and gives 5.227.
 #[test]
 fn a_kink_of_the_held_quantity_may_be_a_jump_of_a_measured_one() {
-    let record = run("
+    let record = run_wilks(
+        "
 parameters: {a: {range: [-2, 2]}, b: {range: [-2, 2]}, c: {range: [-2, 2]}}
 quantities: {q: 'max(a, b)'}
 measurements:
@@ -108,7 +118,8 @@ measurements:
       min(a, c) - b: 0.1349 ± 0.15
       if(a > b, a + c, 0.5 * b - c): -0.05043 ± 0.1
       a + b: 0.01358 ± 0.3
-hypotheses: {point: {fix: {q: 0.5}}}");
+hypotheses: {point: {fix: {q: 0.5}}}",
+    );
     assert_close(record.hypotheses["point"].delta_chi2.unwrap(), 5.227, 2e-3);
 }
 
@@ -116,7 +127,7 @@ hypotheses: {point: {fix: {q: 0.5}}}");
 #[test]
 fn a_profile_leaves_a_root_of_zero() {
     let [by_square, by_root] = [["sqrt(p)", "p"], ["p", "p^2"]].map(|[root, square]| {
-        run(&format!(
+        run_wilks(&format!(
             "
 parameters: {{p: {{range: [0, 1]}}, b: {{range: [-1, 1]}}}}
 measurements: {{m: {{values: {{{root} * b: -0.089 ± 0.05, {square}: 0.014 ± 0.02, b: 0.38 ± 0.3}}}}}}

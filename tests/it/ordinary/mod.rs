@@ -17,9 +17,10 @@ use std::sync::atomic::Ordering;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
-use flavfit::{Analysis, Control, Edits, Error, Keys};
+use flavfit::{Analysis, Control, Error, Keys};
 use serde_json::Value;
 
+use crate::common::by_wilks;
 use crate::draw::Draw;
 use verdict::{Outcome, Verdict};
 
@@ -69,7 +70,7 @@ fn case(seed: u64) -> Case {
 
 /// The record as JSON, with any prediction and its warnings added to it.
 fn answer(config: &str, predicts: bool, control: Control) -> Result<Value, Error> {
-    let analysis = Analysis::from_yaml(config, "model", &Edits::default())?.with_control(control);
+    let analysis = Analysis::from_yaml(config, "model", &by_wilks())?.with_control(control);
     let mut record = analysis.run()?;
     if predicts {
         let predicted = analysis.predict(&["q"], &Keys::new())?;

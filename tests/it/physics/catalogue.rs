@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::expect::assert_goodness;
-use super::{ask, ask_with, fit, shipped};
+use super::{ask, ask_with, fit};
 use crate::common::{assert_close, flavfit};
 
 /// The entries of `configs` or `library`, as `list` gives them.
@@ -21,7 +21,6 @@ fn name(entry: &Value) -> &str {
 /// Words of each warning that a shipped config must give. Its comments explain them.
 fn expected_warnings(config: &str) -> &'static [&'static str] {
     match config {
-        "belle_glw" => &["no_interference"],
         "d_isospin_fit" => &["`delta_Krho`"],
         "d_to_eta" | "d_to_eta_sums" => &["`KSpipi_eta`", "`KSpi0pi0_eta`"],
         "d_to_eta_qc" => &["`M_plus_KSpi0pi0_eta`"],
@@ -38,11 +37,11 @@ fn every_shipped_config_runs_with_no_needless_warning() {
     assert!(configs.len() > 30);
     let mut faults = Vec::new();
     for config in configs.iter().map(name) {
-        let record = shipped(config);
+        let record = &ask(&format!("run {config}"));
         let expected = expected_warnings(config);
         let is_given = |words: &&str| record.warnings.iter().any(|warning| warning.contains(words));
         if record.warnings.len() != expected.len() || !expected.iter().all(is_given) {
-            faults.push((config, &record.warnings));
+            faults.push((config, record.warnings.clone()));
         }
         assert!(record.title.is_some() && fit(record).solutions.iter().all(|solution| solution.converged));
         assert!(record.measurements.values().all(|measurement| measurement.source.is_some()), "{config}");

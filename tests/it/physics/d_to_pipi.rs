@@ -110,7 +110,7 @@ fn the_phase_has_a_plateau_where_the_penguin_vanishes() {
 
 #[test]
 fn the_future_profile_stays_on_its_lower_branch() {
-    let record = ask("scan d_to_pipi_future r_pm --at 40.55,45");
+    let record = ask("scan d_to_pipi_future r_pm --at 40.55,45 --method wilks");
     assert_printed(record.scans["r_pm"].delta_chi2[0].unwrap(), "146.4");
     assert_printed(record.scans["r_pm"].delta_chi2[1].unwrap(), "167.2");
 }

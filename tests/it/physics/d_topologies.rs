@@ -51,7 +51,7 @@ fn every_seed_finds_the_three_minima_and_their_mirrors() {
 #[test]
 fn every_seed_finds_both_pieces_of_the_interval_of_t() {
     for seed in SEEDS {
-        let record = ask(&format!("scan d_topologies_2002 T --seed {seed}"));
+        let record = ask(&format!("scan d_topologies_2002 T --seed {seed} --method wilks"));
         assert_ranges(ranges(&record, "T", 1), &[[1.044, 1.232], [2.523, 2.827]], 0.001);
     }
 }
@@ -178,7 +178,7 @@ fn the_printed_pp_amplitudes_give_their_rates() {
 // In exact SU(3) the K K rate is the measured K π rate times a constant, and so has about its relative error.
 #[test]
 fn a_suppressed_rate_is_predicted_with_its_interval() {
-    let record = ask("predict d_topologies B_D0_K_K B_D0_K_pi");
+    let record = ask("predict d_topologies B_D0_K_K B_D0_K_pi --method wilks");
     let [suppressed, favoured] = ["B_D0_K_K", "B_D0_K_pi"].map(|name| {
         let value = record.predictions[name].value.unwrap();
         let piece = &record.predictions[name].intervals[0].ranges[0];

@@ -62,7 +62,7 @@ pub fn assert_profiles(config: &str, table: &str) -> Record {
 #[track_caller]
 pub fn assert_profiles_with(yaml: &str, config: &str, table: &str) -> Record {
     let names: Vec<_> = rows(table).map(|row| row[0]).collect();
-    let record = ask_with(yaml, &format!("predict {config} {}", names.join(" ")));
+    let record = ask_with(yaml, &format!("predict {config} {} --method wilks", names.join(" ")));
     for row in rows(table) {
         let prediction = &record.predictions[row[0]];
         let value = prediction.value.unwrap();

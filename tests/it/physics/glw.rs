@@ -41,7 +41,7 @@ fn the_shipped_config_gives_the_wilks_results() {
 fn shared_reference_config_runs_as_it_stands() {
     let shared = shared();
     let text = std::fs::read_to_string(shared.join("examples/glw.yaml")).unwrap();
-    assert_wilks_results(&ask_with(&text, "run own.yaml"));
+    assert_wilks_results(&ask_with(&text, "run own.yaml --method wilks"));
 }
 
 #[test]
@@ -129,7 +129,7 @@ fn p_values_agree_within_their_monte_carlo_errors() {
         ("phi3=84.5", "1.105", "0.2931", (0.291, 1e-3), (0.2150, 5e-4)),
         ("r_B=0.241", "3.308", "0.0690", (0.0446, 5e-4), (0.0441, 3e-4)),
     ] {
-        let record = ask(&format!("test belle_glw --fix {point}"));
+        let record = ask(&format!("test belle_glw --fix {point} --method wilks"));
         assert_printed(record.hypotheses[0].delta_chi2.unwrap(), delta_chi2);
         assert_printed(record.hypotheses[0].p_value.unwrap(), wilks);
         for (toy_fits, (expected, its_error)) in [("local", local), ("global", global)] {

@@ -40,11 +40,11 @@ fn ask_with(yaml: &str, command: &str) -> Record {
     serde_json::from_value(flavfit(dir.path(), &arguments).json()).unwrap()
 }
 
-/// The whole `run` of a shipped config, which is made once for all tests.
+/// The whole `run` of a shipped config by Wilks' theorem, as papers give it. It is made once for all tests.
 fn shipped(name: &str) -> &'static Record {
     static RUNS: Mutex<BTreeMap<String, &'static OnceLock<Record>>> = Mutex::new(BTreeMap::new());
     let run = *RUNS.lock().unwrap().entry(name.into()).or_insert_with(|| Box::leak(Box::default()));
-    run.get_or_init(|| ask(&format!("run {name}")))
+    run.get_or_init(|| ask(&format!("run {name} --method wilks")))
 }
 
 fn fit(record: &Record) -> &Fit {

@@ -19,7 +19,7 @@ fn bgl_with_unitarity() {
     assert_solution(record, "Vcb 0.041735");
     assert_ranges(ranges(record, "Vcb", 1), &[[0.039624, 0.043776]], 1e-6);
     assert_eq!(fit(record).correlation.as_ref().unwrap().names.len(), 9);
-    let predicted = ask("predict vcb_bgl h_A1(1.1) h_A1(1.3)").predictions;
+    let predicted = ask("predict vcb_bgl h_A1(1.1) h_A1(1.3) --method wilks").predictions;
     assert_ranges(&predicted[0].intervals[0].ranges, &[[0.7351, 0.8024]], 1e-4);
     assert_ranges(&predicted[1].intervals[0].ranges, &[[0.5249, 0.6115]], 1e-4);
 }

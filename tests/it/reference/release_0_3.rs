@@ -181,6 +181,10 @@ fn every_checkpoint_resumes_to_its_result_and_then_takes_more_toys() {
         // Toys whose audit had failed are run again, with a deeper search.
         if has_warning(&case.result(), "toys_missed_minimum") {
             assert!(!has_warning(&resumed, "toys_missed_minimum"), "{}", case.folder);
+        } else if case.folder == "run" {
+            // Its requests that name no method get toys of their own, unless they are told to rest on Wilks' theorem.
+            let stepped_back = format!("{} --resume --method wilks", case.line);
+            assert_no_toy_was_run(case, &case.workplace(&["checkpoint.json"]).run(&stepped_back).json());
         } else {
             assert_no_toy_was_run(case, &resumed);
         }

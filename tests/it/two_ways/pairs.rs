@@ -22,7 +22,7 @@ pub fn test_and_scan(draw: &mut Draw) -> [Way; 2] {
 pub fn scan_and_predict(draw: &mut Draw) -> [Way; 2] {
     let problem = Problem::new(draw);
     let scan = format!("{} --points {}", problem.scan(), draw.whole(11, 120));
-    let predict = format!("predict model.yaml {}", problem.name());
+    let predict = format!("predict model.yaml {} --method wilks", problem.name());
     [scan, predict].map(|command| Way::new(problem.config(), vec![command]))
 }
 

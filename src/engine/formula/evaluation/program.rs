@@ -97,6 +97,11 @@ impl Program {
         }
     }
 
+    /// The work of a run, in terms of a sum. An elementary function costs about ten of those.
+    pub fn work(&self) -> usize {
+        self.terms.len() + 10 * self.instructions.len()
+    }
+
     /// Fresh registers for [`Program::run`].
     pub fn registers(&self) -> Vec<Lanes> {
         let mut registers = vec![Lanes::ZERO; self.register_count];

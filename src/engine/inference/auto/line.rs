@@ -8,11 +8,11 @@ use flavfit_input::results::{Interval, Range, Scan};
 use flavfit_input::stats::{chi2_of_p, p_of_sigma, sigma, sigma_error};
 use flavfit_input::warning::{Code, Warnings};
 
+use super::check::{Check, check, listed_points};
 use super::line_places::{Course, Station, highest_level};
 use super::offsets::{KnownOffset, Location, OffsetMap};
 use super::probe::{DECISIVE, PRECISION, Probe};
 use super::prober::Prober;
-use super::{Check, check, listed_points};
 use crate::inference::methods::PValue;
 use crate::inference::scan::{Crossing, CurveSample, CurveShape, accepted_region, with_gaps};
 use crate::inference::verdict::Verdict;
@@ -139,7 +139,8 @@ impl ToyCurve<'_> {
                 return Ok(());
             }
             self.probe(&places, warnings)?;
-            self.prober.sharpen(|probe| (probe.wilks < highest).then_some(CURVE_PRECISION), warnings)?;
+            let is_inside = |probe: &Probe| probe.resolved().map_or(probe.wilks, |toys| toys.sigma) < highest;
+            self.prober.sharpen(|probe| is_inside(probe).then_some(CURVE_PRECISION), warnings)?;
 
             let is_accepted = |probe: &Probe| {
                 (self.ceiling..self.ceiling + 1.0).contains(&probe.wilks)

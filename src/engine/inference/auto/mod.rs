@@ -10,6 +10,7 @@
 //! The toys are those of the plugin method. Their number follows from the size of the problem and from earlier toys, and
 //! never from the clock.
 
+mod check;
 mod exact;
 mod line;
 mod line_places;
@@ -25,49 +26,12 @@ use flavfit_input::error::Result;
 use flavfit_input::results::Scan;
 use flavfit_input::warning::Warnings;
 
-use super::few_events::has_few_events;
-use super::methods::{PValue, TestPoint};
-use super::theory::BiasedFit;
 use super::verdict::Verdict;
-use crate::fit::{degrees_of_freedom, variables_of};
-use crate::likelihood::Need;
-use crate::minimize::Minimum;
 use crate::runner::Context;
-use crate::scan::{Profile, ScanPoint};
-use exact::{are_bounds_out_of_reach, is_linear};
-use line_places::highest_level;
+use crate::scan::Profile;
+pub use check::{ruled_out, ruled_out_by_model};
 pub use probe::AGREEMENT;
-use prober::{AT_BEST_FIT, BEYOND_REACH, Prober, too_costly};
 pub use test::{Tested, calibrate_goodness, test};
-
-/// The most listed points of a scan that each get toys of their own. More are treated as a grid.
-const MOST_LISTED: usize = 64;
-
-/// The verdict where the model or the request leaves nothing for toys to check.
-pub fn ruled_out_by_model(context: &Context, options: &Calibration) -> Option<Verdict> {
-    let fitted = context.fitted;
-    let found_dof = || degrees_of_freedom(fitted, &variables_of(fitted, context.interest));
-    let reason = if let Some(biased) = BiasedFit::replacing_wilks(fitted) {
-        format!("`theory_errors: {}` defines its own p-value", biased.kind().word())
-    } else if fitted.model().has_theory_ranges() {
-        "Rfit ranges define their own p-value".to_owned()
-    } else if let Some(refusal) = fitted.compiled.first_refusal(Need::Toys) {
-        refusal.reason
-    } else if let Some(dof) = options.dof.filter(|&dof| dof != found_dof()) {
-        format!("`dof: {dof}` asks for a χ² distribution that is not the fit's own")
-    } else {
-        return None;
-    };
-    Some(Verdict::Asymptotic(reason))
-}
-
-/// The verdict where no toys are to run. Each round of them depends on the last, so a shard leaves all to its merge.
-pub fn ruled_out(context: &Context, options: &Calibration) -> Option<Verdict> {
-    if context.runner.is_shard() {
-        return Some(Verdict::Asymptotic("the merge of the shards runs the toys".into()));
-    }
-    ruled_out_by_model(context, options)
-}
 
 /// Checks the asymptotic numbers in `scan`, and replaces them if toys differ.
 pub fn scan(
@@ -84,64 +48,4 @@ pub fn scan(
         Some(line) => line::calibrate(context, profile, line, options, scan, warnings),
         None => plane::calibrate(context, profile, options, scan, warnings),
     }
-}
-
-/// The outcome of the check of a scan.
-struct Check<'c> {
-    verdict: Verdict,
-    /// The toys, if any ran.
-    prober: Option<Prober<'c>>,
-}
-
-/// Checks Wilks' theorem at the `points` that decide a scan. It is known to fail if the scan `is_near_bound`.
-fn check<'c>(
-    context: Context<'c>,
-    profile: &Profile,
-    options: &Calibration,
-    points: &[&ScanPoint],
-    is_near_bound: bool,
-    warnings: &mut Warnings,
-) -> Result<Check<'c>> {
-    let Context { fitted, objective, .. } = context;
-    let without_toys = |verdict| Ok(Check { verdict, prober: None });
-    let fits = points.iter().filter_map(|point| point.best());
-    let mut telling = fits.filter(|fit| fit.chi2 - profile.chi2_min >= AT_BEST_FIT).peekable();
-    let is_unbounded = |fit: &Minimum| {
-        let ln_p = PValue::asymptotic(fit.chi2 - profile.chi2_min, profile.dof).ln;
-        are_bounds_out_of_reach(fitted, objective, &fit.point, ln_p)
-    };
-    if telling.peek().is_none() || (is_linear(fitted, objective) && telling.all(is_unbounded)) {
-        return without_toys(Verdict::Exact);
-    }
-
-    let mut prober = Prober::new(context, options, profile.dof);
-    let mut tests: Vec<TestPoint> =
-        points.iter().filter_map(|point| prober.calculator.observed_at(point)).collect();
-    tests.retain(|test| prober.wilks(test) <= prober.reach());
-    let toyed = tests.iter().filter(|test| test.statistic >= AT_BEST_FIT);
-    let count = toyed.clone().count();
-    if count == 0 {
-        return without_toys(Verdict::Asymptotic(BEYOND_REACH.into()));
-    }
-    let has_few = |test: &TestPoint| has_few_events(fitted, test.conditional_fit(), &fitted.best().point);
-    if prober.may_run_short(count) && (is_near_bound || toyed.clone().any(has_few)) {
-        prober.lift_budget();
-    }
-    if !prober.can_afford(count) {
-        return without_toys(too_costly(f64::INFINITY));
-    }
-    prober.add(tests, prober.first_toys(), warnings)?;
-    let mut verdict = prober.verdict(warnings)?;
-    if verdict == Verdict::Checked && highest_level(profile) > prober.reach() {
-        verdict =
-            Verdict::Asymptotic(format!("at its highest level {BEYOND_REACH}, which confirm the others"));
-    }
-    Ok(Check { verdict, prober: Some(prober) })
-}
-
-/// The points of a scan whose p-values are results themselves, since `at` lists them.
-fn listed_points(profile: &Profile) -> Vec<&ScanPoint> {
-    let is_listed = profile.axes.iter().all(|axis| !axis.is_even());
-    let count: usize = profile.grids.iter().map(Vec::len).product();
-    if is_listed && count <= MOST_LISTED { profile.grid_points() } else { Vec::new() }
 }

@@ -12,12 +12,12 @@ use flavfit_input::stats::{chi2_of_p, p_of_sigma};
 use flavfit_input::warning::{Code, Warnings};
 use rayon::prelude::*;
 
+use super::check::{Check, check, listed_points};
 use super::line_places::highest_level;
 use super::offsets::{KnownOffset, Location, NEAR_BEST_FIT, OffsetMap};
 use super::outlines::{Frame, well_spread};
 use super::probe::{PRECISION, Probe};
 use super::prober::Prober;
-use super::{Check, check, listed_points};
 use crate::fit::FittedModel;
 use crate::inference::methods::PValue;
 use crate::inference::verdict::Verdict;

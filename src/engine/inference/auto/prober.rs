@@ -10,7 +10,6 @@ use flavfit_input::warning::Warnings;
 use rayon::prelude::*;
 
 use super::probe::{Agreement, DECISIVE, Estimate, Probe, significance};
-use crate::fit::FittedModel;
 use crate::formula::LANES;
 use crate::inference::calculator::{Calculator, id_of_more};
 use crate::inference::methods::{Evaluated, PValue, PValueMethod, SignalSide, TestPoint, Wilks};
@@ -22,6 +21,9 @@ use crate::toys::{Depth, FURTHEST_SIGMAS, Job, ToyCounts};
 /// The toys of one check, times the size of the problem, unless Wilks' theorem is known to fail. A toy takes about 50 ns
 /// for each unit of that size.
 const BUDGET: u64 = 50_000_000;
+
+/// The work of a program that makes one unit of that size.
+const PROGRAM_WORK_PER_ENTRY: usize = 50;
 
 /// The toys of a point's first round, times the size of the problem. Beyond the fewest they serve to find rare failures.
 const FIRST_WORK: u64 = 120_000;
@@ -69,7 +71,7 @@ pub struct Prober<'c> {
 impl<'c> Prober<'c> {
     /// A prober for the request that has these `options`, and a Δχ² with so many degrees of freedom.
     pub fn new(context: Context<'c>, options: &Calibration, dof: u32) -> Self {
-        let size = toy_size(context.fitted);
+        let size = toy_size(&context);
         let first_toys = (FIRST_WORK / size).next_power_of_two().clamp(FEWEST_FIRST_TOYS, MOST_FIRST_TOYS);
         let plugin = Calibration {
             toys: Some(first_toys),
@@ -100,7 +102,7 @@ impl<'c> Prober<'c> {
 
     /// The toys of a whole check, if Wilks' theorem is not known to fail.
     pub fn budget(&self) -> u64 {
-        BUDGET / toy_size(self.calculator.context.fitted)
+        BUDGET / toy_size(&self.calculator.context)
     }
 
     /// Lets toys run whatever they cost.
@@ -349,14 +351,20 @@ pub fn too_costly(error: f64) -> Verdict {
 }
 
 /// The size of the problem as a toy feels it: the entries of the Jacobian and of the Cholesky factor that can be nonzero,
-/// and as many more as any other work amounts to.
-fn toy_size(fitted: &FittedModel) -> u64 {
+/// and as many more as any other work amounts to. Long formulas, such as integrals, count instead if they cost more.
+fn toy_size(context: &Context) -> u64 {
+    let fitted = context.fitted;
     let objective = &fitted.compiled.objective;
     let terms = fitted.model().terms.iter().zip(&objective.groups);
     let nonzero: usize =
         terms.map(|(term, parameters)| term.block().places().count() * parameters.len()).sum();
     let dense = objective.free.len() * objective.data_len;
-    (objective.size() - dense + nonzero + objective.sparsity.columns.len()).max(1) as u64
+    let entries = objective.size() - dense + nonzero + objective.sparsity.columns.len();
+    let formulas = objective.program.work().max(context.objective.program.work()) / PROGRAM_WORK_PER_ENTRY;
+    if std::env::var_os("DBG").is_some() {
+        eprintln!("DBG size {entries} {formulas}");
+    } // DBG
+    entries.max(formulas).max(1) as u64
 }
 
 fn cost_at(depth: Depth) -> u64 {

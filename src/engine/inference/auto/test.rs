@@ -6,10 +6,10 @@ use flavfit_input::results::Fit;
 use flavfit_input::stats::{chi2_of_p, p_of_sigma};
 use flavfit_input::warning::{Code, Warnings};
 
+use super::check::ruled_out;
 use super::exact::{are_bounds_out_of_reach, is_linear};
 use super::probe::{Agreement, PRECISION};
 use super::prober::{AT_BEST_FIT, BEYOND_REACH, Prober, too_costly};
-use super::ruled_out;
 use crate::fit::FittedModel;
 use crate::inference::calculator::{Calculator, KNOWN_MINIMA};
 use crate::inference::few_events::{bias_of_sparse_counts, has_few_events};

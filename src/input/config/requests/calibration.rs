@@ -4,7 +4,8 @@ use crate::config::keys;
 use crate::config::limits;
 use crate::config::method::{Calibration, Method, Sampling, owner_of_key};
 use crate::config::reader::Fields;
-use crate::config::syntax::node::{ConfigNode, Read};
+use crate::config::settings;
+use crate::config::syntax::node::ConfigNode;
 
 /// Lays the keys of a method and of its toys over `base`, and refuses those that the method would ignore.
 pub fn calibration(fields: &Fields<'_>, base: Calibration) -> Calibration {
@@ -12,7 +13,7 @@ pub fn calibration(fields: &Fields<'_>, base: Calibration) -> Calibration {
     let toy_fits = |node: &ConfigNode| node.choice("kind of toy fit", keys::TOY_FITS);
     let sampling = |node: &ConfigNode| node.choice("kind of sampling", keys::SAMPLINGS);
     let mut spec = Calibration {
-        named_method: fields.read("method", method).or(base.named_method),
+        named_method: fields.read("method", settings::method).or(base.named_method),
         default_method: base.default_method,
         dof: fields.read("dof", dof).or(base.dof),
         toys: fields.read("toys", |node| node.count("toys", 1, limits::TOYS)).or(base.toys),
@@ -52,21 +53,4 @@ pub fn admit_key(fields: &Fields<'_>, key: &str, method: Method) -> bool {
     let Some(owner) = owner_of_key(key, method.word()) else { return true };
     fields.refuse(&[key], &format!("belongs to the method `{owner}`"));
     false
-}
-
-/// A method by its name. The name that another program gives it gets a pointer to ours.
-pub fn method(node: &ConfigNode) -> Read<Method> {
-    node.choice("method", &Method::choices()).map_err(|problem| {
-        let word = node.as_text().unwrap_or_default().to_lowercase();
-        let starts_with_any = |starts: &[&str]| starts.iter().any(|start| word.starts_with(start));
-        if starts_with_any(&["feldman", "fc", "neyman", "toy"]) {
-            problem.help(
-                "use `plugin`, which is the Feldman–Cousins construction with profiled nuisance parameters",
-            )
-        } else if starts_with_any(&["prob", "profile", "asymptotic", "minos"]) {
-            problem.help("use `wilks`, which is the profile likelihood with its asymptotic distribution")
-        } else {
-            problem
-        }
-    })
 }

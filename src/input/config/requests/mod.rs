@@ -17,11 +17,11 @@ use super::data::Config;
 use super::method::Method;
 use super::place::Place;
 use super::reader::ConfigReader;
+use super::settings;
 use super::specs::{BandSpec, HypothesisSpec, ScanSpec};
 use super::syntax::node::{ConfigNode, Read};
 use crate::error::{Error, Result};
 pub(super) use bands::band;
-pub(super) use calibration::method;
 pub(super) use figures::figure;
 pub(super) use hypotheses::hypothesis;
 pub(super) use projections::projection;
@@ -31,7 +31,7 @@ pub(super) use scans::{check_grids, scan};
 pub fn scan_spec(config: &Config, base: Option<&ScanSpec>, keys: &Value) -> Result<ScanSpec> {
     let measurements: Vec<&str> = config.measurements.keys().map(String::as_str).collect();
     from_arguments(keys, |reader, node| {
-        let base = base.cloned().unwrap_or_else(|| ScanSpec::blank(&config.settings));
+        let base = base.cloned().unwrap_or_else(|| ScanSpec::blank(config.settings.method));
         let spec = scan(reader, node, base, &measurements)?;
         check_grids(config, [&spec])?;
         Ok(spec)
@@ -46,7 +46,7 @@ pub fn hypothesis_spec(base: &HypothesisSpec, keys: &Value) -> Result<Hypothesis
 /// The method that the key `method` of some arguments names, or else that of the settings.
 pub fn default_method(config: &Config, keys: &Value) -> Result<Method> {
     match keys.get("method") {
-        Some(word) => from_arguments(word, |_, node| method(node)),
+        Some(word) => from_arguments(word, |_, node| settings::method(node)),
         None => Ok(config.settings.method),
     }
 }

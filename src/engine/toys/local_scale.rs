@@ -1,0 +1,72 @@
+//! Holds a quantity as firmly in toys as its error at their truth demands.
+//!
+//! The penalty that holds a quantity is scaled by its error at the best fit. One that spans decades, such as 10^x, has a far
+//! smaller error elsewhere. A toy's loose fit would there take a value several such errors away for the tested one.
+
+use rand::Rng;
+use rand_distr::StandardNormal;
+
+use super::fitter::{CONDITIONAL, FREE, ToyFitter};
+use super::job::Job;
+use crate::formula::LANES;
+use crate::likelihood::Objective;
+use crate::minimize::{Cost, Point};
+
+/// A scale may be this many times the local error. The first penalty then still weighs about a tenth as much as the data,
+/// and the tolerance of a toy leaves its χ² right to about 0.002.
+const LOOSEST: f64 = 30.0;
+
+/// The size of a normal number that three in four exceed.
+const LOWER_QUARTILE: f64 = 0.32;
+
+impl ToyFitter<'_> {
+    /// Does some `work` with the fitter that suits the truth of `job`.
+    pub(super) fn near<T>(&self, job: &Job, work: impl FnOnce(&ToyFitter) -> T) -> T {
+        match self.rescaled_objective(job) {
+            Some(rescaled) => {
+                work(&ToyFitter { objectives: [&rescaled, self.objectives[FREE]], ..self.clone() })
+            }
+            None => work(self),
+        }
+    }
+
+    /// The conditional objective with the local errors of its quantities as their scales; none if it needs no change.
+    fn rescaled_objective(&self, job: &Job) -> Option<Objective> {
+        let objective = self.objectives[CONDITIONAL];
+        objective.constraints.iter().find_map(|constraint| constraint.held_index())?;
+        let residuals = objective.values(self.data_of(job), &job.tested).residuals_at(&self.scattered(job));
+        let mut rescaled = None;
+        for (index, constraint) in objective.constraints.iter().enumerate() {
+            let Some(held) = constraint.held_index() else { continue };
+            // The lower quartile is the error on the side where the quantity changes least.
+            let mut sizes: Vec<f64> = residuals.iter().map(|residuals| residuals[index].abs()).collect();
+            sizes.retain(|size| size.is_normal());
+            sizes.sort_by(f64::total_cmp);
+            if let Some(error) = sizes.get(sizes.len() / 4).map(|size| size / LOWER_QUARTILE)
+                && constraint.scale(|k| job.tested[k]) > LOOSEST * error
+            {
+                rescaled.get_or_insert_with(|| objective.clone()).constraints[index] =
+                    constraint.near(job.tested[held], error);
+            }
+        }
+        rescaled
+    }
+
+    /// Points around the truth of `job`, with each parameter moved by about its width and reflected at its bounds.
+    fn scattered(&self, job: &Job) -> Vec<Point> {
+        let objective = self.objectives[CONDITIONAL];
+        let widths = Cost { objective: self.whole, data: self.data_of(job), tested: &[] }.widths(&job.truth);
+        let mut rng = job.noise.with_text("scale").stream();
+        let mut points = vec![job.truth.clone(); LANES];
+        for &parameter in &objective.free {
+            let domain = objective.domains[parameter];
+            let width = widths[parameter].min(domain.width());
+            for point in points.iter_mut().filter(|_| width.is_finite()) {
+                let step = width * rng.sample::<f64, _>(StandardNormal);
+                let step = if domain.contains(point[parameter] + step) { step } else { -step };
+                point[parameter] = domain.fit(point[parameter] + step);
+            }
+        }
+        points
+    }
+}

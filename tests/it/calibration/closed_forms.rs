@@ -1,0 +1,83 @@
+//! Default results that are known exactly. The intervals are those of G. J. Feldman and R. D. Cousins, Phys. Rev. D 57
+//! (1998) 3873.
+
+use flavfit::record::CalibrationKind;
+use statrs::distribution::{Discrete, DiscreteCDF, Poisson};
+
+use super::ask;
+use crate::common::{assert_close, assert_ranges, run};
+
+#[test]
+fn a_bounded_gaussian_has_the_intervals_of_table_x() {
+    let below = ask("scan below_bound.yaml mu --levels 90%");
+    assert_ranges(&below.scans[0].intervals[0].ranges, &[[0.0, 0.81]], 0.03);
+    let above = run("parameters: {mu: {range: [0, 10]}}\nmeasurements: {m: {values: {mu: 1.5 ± 1}}}
+scans: {mu: {over: mu, levels: [90%]}}");
+    assert_ranges(&above.scans[0].intervals[0].ranges, &[[0.22, 3.14]], 0.03);
+}
+
+#[test]
+fn a_count_has_the_intervals_of_table_iv() {
+    for (count, background, interval) in
+        [(0, 0.0, [0.0, 2.44]), (10, 3.0, [2.63, 13.5]), (4, 1.0, [0.74, 7.6])]
+    {
+        let record = run(&format!(
+            "parameters: {{s: {{range: [0, 40]}}}}
+measurements: {{m: {{values: {{s + {background}: {{count: {count}}}}}}}}}
+scans: {{s: {{over: s, levels: [90%]}}}}"
+        ));
+        assert_ranges(&record.scans[0].intervals[0].ranges, &[interval], 0.015);
+    }
+}
+
+#[test]
+fn few_counts_are_summed() {
+    let test = &ask("test four_events.yaml").hypotheses[0];
+    assert_close(test.p_value.unwrap(), Poisson::new(0.5).unwrap().sf(3), 1e-8);
+}
+
+/// A rising function of one Gaussian value has the images of its edges, however its error changes along the way.
+#[test]
+fn a_quantity_that_spans_decades_has_the_images_of_its_edges() {
+    let inverses: [(&str, &str, fn(f64) -> f64); 3] = [
+        ("exp(x)", "0 ± 10", |q| q.ln() / 10.0),
+        ("10^x", "0 ± 1", f64::log10),
+        ("x^5", "1 ± 0.4", |q| (q.powf(0.2) - 1.0) / 0.4),
+    ];
+    for (formula, value, pull_at) in inverses {
+        let record = run(&format!(
+            "parameters: {{x: {{}}}}\nquantities: {{q: {formula}}}\nmeasurements: {{m: {{values: {{x: {value}}}}}}}
+scans: {{q: {{over: q}}}}"
+        ));
+        let scan = &record.scans[0];
+        assert_eq!(scan.calibration, Some(CalibrationKind::Checked), "{formula}");
+        for (interval, sigmas) in scan.intervals.iter().zip([1.0, 2.0]) {
+            assert_close(pull_at(interval.ranges[0].low), -sigmas, 1e-3);
+            assert_close(pull_at(interval.ranges[0].high), sigmas, 1e-3);
+        }
+    }
+}
+
+/// The distance of two Gaussian values from the origin has two degrees of freedom there.
+#[test]
+fn a_vanishing_modulus_takes_its_phase_along() {
+    let record = run("parameters: {r: {range: [0, 20]}, d: {range: [0, 360], unit: deg, periodic: true}}
+measurements: {m: {values: {r * cos(d): 3 ± 1, r * sin(d): 4 ± 1}}}\nhypotheses: {none: {fix: {r: 0}}}");
+    assert_close(record.hypotheses[0].p_value.unwrap().ln(), -12.5, 0.25);
+}
+
+/// One mean for two small counts: the exact p-value sums over all pairs that have at least their deviance.
+#[test]
+fn the_goodness_of_fit_of_few_counts_is_their_sum() {
+    let deviance = |counts: [u64; 2]| -> f64 {
+        let mean = 0.5 * (counts[0] + counts[1]) as f64;
+        counts.iter().filter(|&&count| count > 0).map(|&n| 2.0 * n as f64 * (n as f64 / mean).ln()).sum()
+    };
+    let poisson = Poisson::new(2.0).unwrap();
+    let pairs = (0..30).flat_map(|first| (0..30).map(move |second| [first, second]));
+    let extreme = pairs.filter(|&pair| deviance(pair) >= deviance([4, 0]) - 1e-9);
+    let exact: f64 = extreme.map(|pair| pair.map(|n| poisson.pmf(n)).iter().product::<f64>()).sum();
+    let record = run("parameters: {mean: {range: [0, 40]}}
+measurements: {a: {values: {mean: {count: 4}}}, b: {values: {mean: {count: 0}}}}");
+    assert_close(record.fit.unwrap().p_value.unwrap(), exact, 1e-5);
+}
