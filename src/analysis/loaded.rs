@@ -121,7 +121,9 @@ impl Analysis {
         let mut outcome =
             if is_automatic { run.execute_automatic(blank, work) } else { run.execute(blank, work) };
         if is_idle_shard && outcome.record.is_ok() {
-            outcome.warnings.push("nothing here asks for toys, so there is no work to share".into());
+            let message = "nothing here asks for toys, so there is no work to share; the merge runs any that \
+                           `auto` needs, and shards share those of `method: plugin`";
+            outcome.warnings.push(message.into());
         }
         outcome
     }

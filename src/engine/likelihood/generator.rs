@@ -72,8 +72,10 @@ impl<'m> Generator<'m> {
 
     /// Whether a data set is nothing but counts, which are then its noise.
     pub fn has_only_counts(&self) -> bool {
-        self.event_samplers.is_empty()
-            && self.value_samplers.iter().all(|placed| matches!(placed.sampler.noise(), Noise::Count))
+        // A measurement of counts alone has an empty group of Gaussian values.
+        let is_count =
+            |placed: &PlacedSampler| matches!(placed.sampler.noise(), Noise::Count | Noise::Normals(0));
+        self.event_samplers.is_empty() && self.value_samplers.iter().all(is_count)
     }
 
     /// One data set, whose Gaussian noise is `spread` times the true one.

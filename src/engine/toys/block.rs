@@ -267,19 +267,34 @@ impl<'b, 'a> ToyBlock<'b, 'a> {
         gained
     }
 
-    /// Gives both fits of the chosen toys a search of this `depth`. Gives the toys that gained.
-    pub fn search_at(&mut self, depth: Depth, chosen: &[usize]) -> Result<Vec<usize>> {
+    /// Gives the chosen toys a search of this `depth` on one side. Gives those that gained.
+    fn search_side_at(&mut self, depth: Depth, side: usize, chosen: &[usize]) -> Result<Vec<usize>> {
+        if depth == Depth::Shortcut {
+            return Ok(self.search(side, chosen, search_options(self.options)));
+        }
         let mut gained = Vec::new();
         for &toy in chosen {
-            for side in [CONDITIONAL, FREE] {
-                let starts = [side, other_side(side)].map(|from| Point::from(self.point(from, toy)));
-                let key = depth.id_of(self.toys.keys[toy]).with(side as u64);
-                let found = depth.search(self.cost(side, toy), &starts, key, self.fitter.control)?;
-                if let Some(lower) = found.filter(|found| found.chi2 < self.chi2[side][toy] - TOY_MISS) {
-                    self.keep(side, toy, lower);
-                    gained.push(toy);
-                }
+            let starts = [side, other_side(side)].map(|from| Point::from(self.point(from, toy)));
+            let key = depth.id_of(self.toys.keys[toy]).with(side as u64);
+            let found = depth.search(self.cost(side, toy), &starts, key, self.fitter.control)?;
+            if let Some(lower) = found.filter(|found| found.chi2 < self.chi2[side][toy] - TOY_MISS) {
+                self.keep(side, toy, lower);
+                gained.push(toy);
             }
+        }
+        Ok(gained)
+    }
+
+    /// Gives a search of this `depth` to each fit of the chosen toys that could change how they are counted. That of the
+    /// shortcut is the full search that its moves stand in for. Gives the toys that gained.
+    pub fn search_at(&mut self, depth: Depth, chosen: &[usize], learnt: &Learnt) -> Result<Vec<usize>> {
+        let mut unsearched = [chosen.to_vec(), chosen.to_vec()];
+        let mut gained = Vec::new();
+        // A toy that has crossed may cross back.
+        for side in [CONDITIONAL, FREE, CONDITIONAL] {
+            let is_due = |toy: &mut usize| self.could_matter(side, *toy, learnt);
+            let due: Vec<usize> = unsearched[side].extract_if(.., is_due).collect();
+            gained.extend(self.search_side_at(depth, side, &due)?);
         }
         Ok(gained)
     }
@@ -330,26 +345,12 @@ impl<'b, 'a> ToyBlock<'b, 'a> {
         }
     }
 
-    /// Checks the moves, by giving a full search to each fit of the chosen toys that has tried them. Gives the toys that
-    /// gained.
-    fn search_after_moves(&mut self, chosen: &[usize], learnt: &Learnt) -> Vec<usize> {
-        let mut unsearched = [chosen.to_vec(), chosen.to_vec()];
-        let mut gained = Vec::new();
-        // A toy that has crossed may cross back.
-        for side in [CONDITIONAL, FREE, CONDITIONAL] {
-            let is_due = |toy: &mut usize| self.could_matter(side, *toy, learnt);
-            let due: Vec<usize> = unsearched[side].extract_if(.., is_due).collect();
-            gained.extend(self.search(side, &due, search_options(self.options)));
-        }
-        gained
-    }
-
     /// Searches the chosen toys more deeply than their job does.
     pub fn audit(&mut self, chosen: &[usize], learnt: &Learnt) -> Result<AuditFindings> {
         let delta_chi2_before: Vec<f64> = chosen.iter().map(|&toy| self.delta_chi2(toy)).collect();
         let gained = match self.job.depth.deeper() {
-            _ if self.job.depth == Depth::Shortcut => self.search_after_moves(chosen, learnt),
-            Some(deeper) => self.search_at(deeper, chosen)?,
+            _ if self.job.depth == Depth::Shortcut => self.search_at(Depth::Shortcut, chosen, learnt)?,
+            Some(deeper) => self.search_at(deeper, chosen, learnt)?,
             None => Vec::new(),
         };
         let mut findings = AuditFindings { missed: 0, miscounted: 0 };

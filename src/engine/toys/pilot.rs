@@ -14,7 +14,7 @@ use super::draw::{DrawnToys, ToySource};
 use super::fitter::{CONDITIONAL, FREE, ToyFitter};
 use super::job::Job;
 use super::moves::Learnt;
-use super::sampling::{PilotToy, Proposal, Strata, Subspace, Widening};
+use super::sampling::{MEAN_EXCESS, PilotToy, Proposal, Strata, Subspace, Tilt, Widening};
 use crate::likelihood::{DataSet, Generator};
 use crate::minimize::{Cost, FitOptions, Point, TOY_MISS};
 
@@ -124,10 +124,13 @@ impl<'p> Pilot<'p, '_> {
             let subspace = if may_stratify { self.subspace(&plain) } else { None };
             subspace.and_then(|subspace| Strata::new(subspace, &plain, sigmas)).map(Proposal::Strata)
         } else if has_many_dimensions && is_gaussian {
-            self.subspace(&plain).map(|subspace| Proposal::Widening(Widening::new(subspace, job.observed)))
+            let subspace = self.subspace(&plain).map(|subspace| subspace.extended_by(&plain));
+            subspace.map(|subspace| Proposal::Widening(Widening::new(subspace, job.observed)))
         } else if has_many_dimensions && self.is_goodness_of_fit() {
             // Counts can misfit in more ways than any shifts cover.
-            None
+            let usual = plain.iter().map(|toy| toy.sigmas.powi(2)).sum::<f64>() / plain.len() as f64;
+            let parameters = self.fitter.whole.free.len();
+            Tilt::new(self.generator, usual, job.observed + MEAN_EXCESS, parameters).map(Proposal::Tilt)
         } else if let Some(shifts) = self.shifts(plain)? {
             // The shifted pilot toys have already taught the moves.
             return Ok(Some(Proposal::Shifts(shifts)));

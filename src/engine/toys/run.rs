@@ -122,7 +122,7 @@ fn finish_block(
     }
     block.retry();
     if job.depth > Depth::Shortcut {
-        block.search_at(job.depth, &block.select(|_| true))?;
+        block.search_at(job.depth, &block.select(|_| true), learnt)?;
     }
     let AuditFindings { missed, miscounted } = block.audit(&audited, learnt)?;
     let unsettled = block.refit_near_data();

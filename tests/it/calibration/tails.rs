@@ -1,9 +1,11 @@
 //! Tails with parts that no plain toy points to, and few events that many others hide.
 
-use super::{ask, sigma_of};
-use crate::common::{assert_close, assert_warns};
+use statrs::distribution::{Binomial, ChiSquared, ContinuousCDF, Discrete};
 
-/// Two counts in any of three bins are as extreme, so p is about 3 × 0.002² / 2.
+use super::{ask, sigma_of};
+use crate::common::{assert_close, assert_warns, run};
+
+/// Two counts in any of three bins are as extreme, so p is 3 × 0.002² / 2, to first order in that mean.
 #[test]
 fn every_part_of_a_tail_of_rare_counts_is_summed() {
     assert_close(ask("test tail_of_rare_counts.yaml none").hypotheses[0].p_value.unwrap(), 6e-6, 6e-8);
@@ -28,4 +30,34 @@ fn a_bump_is_looked_for_everywhere() {
 fn a_control_region_does_not_hide_few_events() {
     let record = ask("scan few_events_beside_control.json mu --method asymptotic_cls --levels 95%");
     assert_warns(&record, "few");
+}
+
+/// Each of three means lies at its bound, where it takes up the noise of half of the toys. So χ² is a binomial mixture.
+#[test]
+fn the_tail_of_a_goodness_of_fit_takes_in_what_bounds_leave() {
+    let row = |k: usize| format!("      - {{name: v{k}, formula: 'm[{}]', value: -2.8 ± 1}}\n", k / 3);
+    let rows: String = (0..9).map(row).collect();
+    let chi2 = 9.0 * 2.8 * 2.8;
+    let part = |at_bound: u64| {
+        Binomial::new(0.5, 3).unwrap().pmf(at_bound)
+            * ChiSquared::new(6.0 + at_bound as f64).unwrap().sf(chi2)
+    };
+    let exact: f64 = (0..=3).map(part).sum();
+    for seed in 1..=4 {
+        let record = run(&format!(
+            "parameters: {{m: {{size: 3, range: [0, 50]}}}}\nsettings: {{seed: {seed}}}\nmeasurements:\n  a:\n    values:\n{rows}"
+        ));
+        assert_close(record.fit.unwrap().p_value.unwrap() / exact, 1.0, 0.35);
+    }
+}
+
+/// The truth is from a sum over all outcomes. The χ² distribution gives 2.0e-7.
+#[test]
+fn the_goodness_of_fit_of_sparse_counts_has_its_tail() {
+    let row =
+        |k: usize| format!("      - {{name: n{k}, formula: mean, count: {}}}\n", if k == 1 { 11 } else { 0 });
+    let rows: String = (0..6).map(row).collect();
+    let record =
+        run(&format!("parameters: {{mean: {{range: [0, 60]}}}}\nmeasurements:\n  a:\n    values:\n{rows}"));
+    assert_close(record.fit.unwrap().p_value.unwrap(), 9.6e-9, 2.5e-9);
 }

@@ -182,9 +182,8 @@ fn every_checkpoint_resumes_to_its_result_and_then_takes_more_toys() {
         if has_warning(&case.result(), "toys_missed_minimum") {
             assert!(!has_warning(&resumed, "toys_missed_minimum"), "{}", case.folder);
         } else if case.folder == "run" {
-            // Its requests that name no method get toys of their own, unless they are told to rest on Wilks' theorem.
-            let stepped_back = format!("{} --resume --method wilks", case.line);
-            assert_no_toy_was_run(case, &case.workplace(&["checkpoint.json"]).run(&stepped_back).json());
+            // Its requests that name no method get new toys beside the stored ones.
+            assert!(has_warning(&resumed, MIXED) && !has_warning(&resumed, "stored_toys_unused"));
         } else {
             assert_no_toy_was_run(case, &resumed);
         }

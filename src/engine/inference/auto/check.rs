@@ -28,6 +28,8 @@ pub fn ruled_out_by_model(context: &Context, options: &Calibration) -> Option<Ve
         format!("`theory_errors: {}` defines its own p-value", biased.kind().word())
     } else if fitted.model().has_theory_ranges() {
         "Rfit ranges define their own p-value".to_owned()
+    } else if fitted.compiled.config.scale_factors().values().any(|&factor| factor > 1.0) {
+        "a scale factor has taken its errors from these very data".to_owned()
     } else if let Some(refusal) = fitted.compiled.first_refusal(Need::Toys) {
         refusal.reason
     } else if let Some(dof) = options.dof.filter(|&dof| dof != found_dof()) {

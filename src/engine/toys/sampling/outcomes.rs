@@ -81,7 +81,7 @@ impl Outcomes {
 }
 
 /// The logarithm of the Poisson probability of a `count`.
-fn ln_poisson(count: f64, mean: f64) -> f64 {
+pub fn ln_poisson(count: f64, mean: f64) -> f64 {
     if count == 0.0 { -mean } else { count * libm::log(mean) - mean - libm::lgamma(count + 1.0) }
 }
 

@@ -1,10 +1,8 @@
-//! What every way of drawing weighted toys can do, and what it is made from.
+//! What every way of drawing weighted toys is made from, and what it gives.
 
 use rand::Rng;
 use rand_distr::StandardNormal;
-use serde::{Deserialize, Serialize};
 
-use super::{Outcomes, ShiftMixture, Strata, Widening};
 use crate::minimize::Point;
 use crate::random::Stream;
 
@@ -14,32 +12,6 @@ pub const PLAIN_SHARE: f64 = 0.2;
 
 /// The fits of a pilot toy give a direction if they differ by over this many standard deviations.
 const LEAST_SIGMAS: f64 = 0.2;
-
-/// A distribution of a generator's noise that toys are drawn from in place of the true one.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub enum Proposal {
-    Strata(Strata),
-    Shifts(ShiftMixture),
-    Widening(Widening),
-    Outcomes(Outcomes),
-}
-
-impl Proposal {
-    /// The number of its strata, which toys take in turn.
-    pub fn strata(&self) -> usize {
-        if let Self::Strata(strata) = self { strata.count() } else { 1 }
-    }
-
-    /// Overwrites `noise` with that of the toy with this `number`, which falls to this `stratum`.
-    pub fn draw(&self, number: u64, stratum: usize, rng: &mut Stream, noise: &mut [f64]) -> Drawn<'_> {
-        match self {
-            Self::Strata(strata) => strata.draw(stratum, rng, noise),
-            Self::Shifts(shifts) => shifts.draw(rng, noise),
-            Self::Widening(widening) => widening.draw(rng, noise),
-            Self::Outcomes(outcomes) => outcomes.draw(number, noise),
-        }
-    }
-}
 
 /// What a proposal says of the noise that it has drawn.
 pub struct Drawn<'p> {

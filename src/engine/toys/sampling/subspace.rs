@@ -13,6 +13,10 @@ const SPANNED: f64 = 1e-4;
 /// A unit tangent depends on the earlier ones if they leave less than this of its squared length.
 const DEPENDENT: f64 = 1e-9;
 
+/// A direction has a part in Δχ² if the pilot's fits differ along it by this mean square. One that a bound closes to a fit
+/// half of the time has 0.5, and one with less than this holds a few percent of a tail.
+const LEAST_POWER: f64 = 0.1;
+
 /// Some directions in the space of the noise.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Subspace {
@@ -26,24 +30,48 @@ pub struct Subspace {
 impl Subspace {
     /// The span of most of the pilot's directions, with up to so many `dimensions`; none if it shows no direction.
     pub fn of_directions(pilot: &[PilotToy], dimensions: usize) -> Option<Self> {
-        let axes = principal_axes(pilot, dimensions);
+        let usable = pilot.iter().filter(|toy| toy.has_direction());
+        let directions = usable.filter_map(|toy| unit_vector(&toy.direction)).collect();
+        let axes: Vec<Vec<f64>> = principal_axes(directions).take(dimensions).collect();
         (!axes.is_empty()).then_some(Self { dimensions: axes.len(), axes, is_across: false })
     }
 
     /// All of a noise with this `length` that lies across the `tangents` of the model, and that no fit can therefore
-    /// take up; none if they span everything. The axes come from the modified Gram–Schmidt process.
+    /// take up; none if they span everything.
     pub fn across(tangents: &[Vec<f64>], length: usize) -> Option<Self> {
-        let mut axes: Vec<Vec<f64>> = Vec::new();
-        for mut tangent in tangents.iter().filter_map(|tangent| unit_vector(tangent)) {
-            for axis in &axes {
-                let along = dot(&tangent, axis);
-                add_multiple(&mut tangent, -along, axis);
-            }
-            if dot(&tangent, &tangent) > DEPENDENT {
-                axes.extend(unit_vector(&tangent));
-            }
-        }
+        let axes = orthonormal(tangents);
         (axes.len() < length).then(|| Self { dimensions: length - axes.len(), axes, is_across: true })
+    }
+
+    /// The subspace with the further directions along which the fits of the `pilot` differ. Bounds and constraints add
+    /// those, since they keep a fit from taking up noise.
+    #[must_use]
+    pub fn extended_by(mut self, pilot: &[PilotToy]) -> Self {
+        let outside = |toy: &PilotToy| {
+            let mut along_axes = vec![0.0; toy.direction.len()];
+            for axis in &self.axes {
+                add_multiple(&mut along_axes, dot(&toy.direction, axis), axis);
+            }
+            if !self.is_across {
+                add_multiple(&mut along_axes, -1.0, &toy.direction);
+            }
+            along_axes
+        };
+        let left: Vec<Vec<f64>> = pilot.iter().filter(|toy| toy.has_direction()).map(outside).collect();
+        let is_strong = |axis: &Vec<f64>| {
+            left.iter().map(|vector| dot(vector, axis).powi(2)).sum::<f64>()
+                > LEAST_POWER * pilot.len() as f64
+        };
+        let mut further: Vec<Vec<f64>> = principal_axes(left.clone()).take_while(is_strong).collect();
+        let added = further.len();
+        self.dimensions += added;
+        if self.is_across {
+            further.append(&mut self.axes);
+            self.axes = orthonormal(&further).split_off(added);
+        } else {
+            self.axes.append(&mut further);
+        }
+        self
     }
 
     /// The one axis of a subspace that is a line with a known direction.
@@ -73,21 +101,31 @@ impl Subspace {
     }
 }
 
-/// Up to `count` orthonormal vectors that span most of the pilot's directions, by power iteration with deflation.
-fn principal_axes(pilot: &[PilotToy], count: usize) -> Vec<Vec<f64>> {
-    let usable = pilot.iter().filter(|toy| toy.has_direction());
-    let mut directions: Vec<Vec<f64>> = usable.filter_map(|toy| unit_vector(&toy.direction)).collect();
-    let mut axes = Vec::new();
-    while axes.len() < count
-        && let Some(axis) = leading_axis(&directions)
-    {
+/// Orthonormal vectors with the span of these `vectors`, by the modified Gram–Schmidt process.
+fn orthonormal(vectors: &[Vec<f64>]) -> Vec<Vec<f64>> {
+    let mut axes: Vec<Vec<f64>> = Vec::new();
+    for mut vector in vectors.iter().filter_map(|vector| unit_vector(vector)) {
+        for axis in &axes {
+            let along = dot(&vector, axis);
+            add_multiple(&mut vector, -along, axis);
+        }
+        if dot(&vector, &vector) > DEPENDENT {
+            axes.extend(unit_vector(&vector));
+        }
+    }
+    axes
+}
+
+/// The orthonormal vectors that span the `directions`, the strongest first, by power iteration with deflation.
+fn principal_axes(mut directions: Vec<Vec<f64>>) -> impl Iterator<Item = Vec<f64>> {
+    std::iter::from_fn(move || {
+        let axis = leading_axis(&directions)?;
         for direction in &mut directions {
             let along = dot(direction, &axis);
             add_multiple(direction, -along, &axis);
         }
-        axes.push(axis);
-    }
-    axes
+        Some(axis)
+    })
 }
 
 /// The unit vector that the `directions` lie along most, unless next to nothing is left of them.

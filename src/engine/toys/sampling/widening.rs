@@ -10,7 +10,7 @@ use super::subspace::Subspace;
 use crate::random::Stream;
 
 /// Far out, the toys beyond a value of χ² exceed it by this much on average.
-const MEAN_EXCESS: f64 = 2.0;
+pub const MEAN_EXCESS: f64 = 2.0;
 
 /// A mixture of the true distribution and of one that is wider by `factor` in a `subspace`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
