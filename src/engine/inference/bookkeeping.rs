@@ -130,7 +130,7 @@ impl Bookkeeping {
         if (ToyCounts { audited, missed, ..ToyCounts::default() }).fails_audit() {
             let message = format!(
                 "the audit found a lower minimum in {missed} of {audited} toys, \
-                 so the p-values may be biased; more toys get better starts"
+                 so the p-values may be biased; more toys of `plugin` get better starts"
             );
             warnings.add(Code::ToysMissedMinimum, message);
         }

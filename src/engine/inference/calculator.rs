@@ -281,27 +281,6 @@ impl<'c> Calculator<'c> {
     pub(super) fn run(&mut self, jobs: &mut [Job], warnings: &mut Warnings) -> Result<Vec<ToyCounts>> {
         let mut counts = self.context.run(jobs, warnings)?;
         while !self.context.runner.is_shard() {
-            if std::env::var_os("DBG").is_some() {
-                for (j, c) in jobs.iter().zip(&counts) {
-                    eprintln!(
-                        "DBG {:?} obs {:.2} {:?} toys {} above {} failed {} aud {} missed {} misc {}",
-                        j.tested,
-                        j.observed,
-                        j.depth,
-                        c.toys,
-                        c.above,
-                        c.failed,
-                        c.audited,
-                        c.missed,
-                        c.miscounted
-                    );
-                }
-                eprintln!(
-                    "DBG -- {:?}",
-                    std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH).unwrap().as_secs_f64()
-                        % 1000.0
-                );
-            } // DBG
             let together = ToyCounts::audit_of(&counts);
             if together.fails_audit() {
                 self.depth = self.depth.deeper().unwrap_or(self.depth).min(self.deepest);

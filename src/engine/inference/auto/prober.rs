@@ -361,9 +361,6 @@ fn toy_size(context: &Context) -> u64 {
     let dense = objective.free.len() * objective.data_len;
     let entries = objective.size() - dense + nonzero + objective.sparsity.columns.len();
     let formulas = objective.program.work().max(context.objective.program.work()) / PROGRAM_WORK_PER_ENTRY;
-    if std::env::var_os("DBG").is_some() {
-        eprintln!("DBG size {entries} {formulas}");
-    } // DBG
     entries.max(formulas).max(1) as u64
 }
 
