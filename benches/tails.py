@@ -15,8 +15,9 @@ FIVE_SIGMA = 2 * stats.norm.sf(5)
 
 
 def study(title: str, config: object, fix: str, truth: float | None, seeds: int = 100) -> None:
-    test = ["test", config, "--fix", fix, "--method", "plugin", "--toys", 20_000, "--seed"]
-    runs = [run(*test, seed) for seed in range(seeds)]
+    test = ["test", config, "--fix", fix, "--method", "plugin", "--toys", 20_000]
+    # A count would otherwise be summed.
+    runs = [run(*test, "--sampling", "importance", "--seed", seed) for seed in range(seeds)]
     p, error = (np.array([done.test[key] for done in runs]) for key in ["p_value", "p_value_error"])
     text = f"  {title}: Δχ² = {runs[0].test['delta_chi2']:.2f}, p = {p.mean():.3g}, "
     text += f"error {np.mean(error / p):.1%}"

@@ -253,15 +253,16 @@ measurements: {m: {values: {d: 38.5 ± 20}}}",
 
 #[test]
 fn the_error_of_an_edge_covers_the_jumps_of_a_count() {
-    for points in [6, 21] {
+    for (points, sampling) in [(6, "plain"), (21, "importance"), (6, "auto"), (21, "auto")] {
         let record = run(&format!(
             "
-parameters: {{s: {{range: [0, 20]}}}}
+parameters: {{s: {{range: [0, 60]}}}}
 measurements: {{m: {{values: {{s + 3: {{count: 10}}}}}}}}
-scans: {{s: {{over: s, points: {points}, levels: [0.9], method: plugin, toys: 4000}}}}"
+scans: {{s: {{over: s, range: [0, 20], points: {points}, levels: [0.9], method: plugin, toys: 4000, sampling: {sampling}}}}}"
         ));
         let range = only_range(&record, "s", 0);
-        // The interval of Feldman and Cousins for 10 events over a background of 3.
+        // The interval of Feldman and Cousins for 10 events over a background of 3. A bound at 20 would stop the
+        // fits of large toys, and move the upper edge to 13.475.
         assert_edge(range.low, range.low_error, 2.63, 0.2);
         assert_edge(range.high, range.high_error, 13.50, 0.3);
     }

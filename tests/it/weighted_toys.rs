@@ -75,7 +75,10 @@ fn a_count_has_its_poisson_tail() {
     let keys =
         Keys::new().set("fix", serde_json::json!({"s": 0})).set("method", "plugin").set("toys", 20_000);
     // The Poisson probability of 10 or more events at a mean of 1.
-    assert_p_value(&only_hypothesis(analysis.test(None, &keys).unwrap()), 1.114_25e-7, 0.1);
+    let exact = 1.114_25e-7;
+    assert_close(only_hypothesis(analysis.test(None, &keys).unwrap()).p_value.unwrap(), exact, 1e-12);
+    let sampled = analysis.test(None, &keys.set("sampling", "importance")).unwrap();
+    assert_p_value(&only_hypothesis(sampled), exact, 0.1);
 }
 
 /// The reference is from an independent calculation with 600,000 toys, and agrees with 10⁸ plain ones.

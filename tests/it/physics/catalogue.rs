@@ -24,7 +24,7 @@ fn expected_warnings(config: &str) -> &'static [&'static str] {
         "d_isospin_fit" => &["`delta_Krho`"],
         "d_to_eta" | "d_to_eta_sums" => &["`KSpipi_eta`", "`KSpi0pi0_eta`"],
         "d_to_eta_qc" => &["`M_plus_KSpi0pi0_eta`"],
-        "d_to_pipi" | "d_to_pipi_future" => &["`no_penguin`", "`no_penguin_2_dof`"],
+        "d_to_pipi" | "d_to_pipi_future" => &["`no_penguin_2_dof`"],
         "lhcb_gamma_2021" => &["`Dsth_hh`", "`kappa_DKpipi`"],
         "vcb_bgl" => &["unitarity"],
         _ => &[],
