@@ -19,8 +19,10 @@ def released(*arguments: object) -> Run:
     return run(*arguments, binary=os.environ["FLAVFIT_RELEASE"])
 
 
-def compare(title: str, *arguments: object) -> None:
-    ours, theirs = run(*arguments), released(*arguments)
+def compare(title: str, command: str, config: object) -> None:
+    """The release checks no goodness of fit with toys, and so `fit` is told not to."""
+    flags = ["--method", "wilks"] if command == "fit" else []
+    ours, theirs = run(command, config, *flags), released(command, config)
     gap = ours.record["fit"]["chi2"] - theirs.record["fit"]["chi2"]
     print(f"  {title}: {ours.seconds:.2f} s, {ours.megabytes:.0f} MB; 0.1.0 {theirs.seconds:.1f} s,", end=" ")
     print(f"{theirs.megabytes:.0f} MB: {theirs.seconds / ours.seconds:.1f} times; χ² differs by {gap:.0e}")
@@ -89,7 +91,7 @@ def long() -> None:
         compare("20,000 rows", "fit", wave(folder, 20_000, correlated=False))
         for correlated in [False, True]:
             for rows in [10_000, 100_000, 1_000_000]:
-                done = run("fit", wave(folder, rows, correlated=correlated))
+                done = run("fit", wave(folder, rows, correlated=correlated), "--method", "wilks")
                 print(
                     f"  {rows} rows{', correlated' * correlated}: "
                     f"{done.seconds:.1f} s, {done.megabytes:.0f} MB"
@@ -101,7 +103,7 @@ def dense() -> None:
     with tempfile.TemporaryDirectory() as folder:
         compare("200 parameters", "fit", linear(folder, 200, 300))
         for size, rows in [(500, 500), (500, 1000), (1000, 2000)]:
-            done = run("fit", linear(folder, size, rows))
+            done = run("fit", linear(folder, size, rows), "--method", "wilks")
             print(f"  {size} parameters, {rows} rows: {done.seconds:.1f} s, {done.megabytes:.0f} MB")
 
 

@@ -31,10 +31,10 @@ UNITLESS_FIELDS = {"pull", "sigma", "matrix", "p_value", "level"}
 TOY_BOOKKEEPING = ("total", "failed", "audited", "missed", "miss_rate")
 
 
-def run(binary: Path, config: str, threads: int) -> Json:
+def run(binary: Path, config: str, threads: int, *flags: str) -> Json:
     """The record of one config, and the CPU seconds that it took."""
     with tempfile.TemporaryDirectory() as scratch:
-        command = [str(binary), "run", config, "--json", "--no-plots", "--threads", str(threads)]
+        command = [str(binary), "run", config, "--json", "--no-plots", "--threads", str(threads), *flags]
         before = os.times()
         ran = subprocess.run(command, cwd=scratch, capture_output=True, encoding="utf-8", check=False)
         after = os.times()
@@ -283,6 +283,7 @@ def main() -> int:
     parser.add_argument("--threads", type=int, default=1, help="for each run (default: %(default)s)")
     parser.add_argument("--most", type=int, default=10, help="lines for each config (default: %(default)s)")
     parser.add_argument("--remarks", action="store_true", help="also show what is free to differ")
+    parser.add_argument("--wilks", action="store_true", help="run NEW by Wilks' theorem, if OLD is before 0.4")
     flags = parser.parse_args()
     binaries = flags.old.resolve(), flags.new.resolve()
 
@@ -295,7 +296,7 @@ def main() -> int:
     for config in configs:
         try:
             old = cached_run(binaries[0], config, flags.threads, flags.cache)
-            new = run(binaries[1], config, flags.threads)
+            new = run(binaries[1], config, flags.threads, *(["--method", "wilks"] if flags.wilks else []))
             found = Comparison(old["record"], new["record"], flags.tolerance, flags.sigmas)
         except (RuntimeError, KeyError) as error:
             differing += 1

@@ -52,7 +52,7 @@ pub fn run() {
         let path = folder.path().join("growth.yaml");
         std::fs::write(&path, config(modes)).unwrap();
         let [fit, run] =
-            ["fit", "run"].map(|command| super::timed(&format!("{command} {} --no-plots", path.display())));
+            ["fit", "run"].map(|command| super::timed(&format!("{command} {} --method wilks --no-plots", path.display())));
         println!("  {} parameters, {} values: fit {fit}; with the scan {run}", 5 * modes + 3, 20 * modes + 2);
     }
 }

@@ -82,7 +82,7 @@ fn profile(config: &str, name: &str) {
     let (analysis, mut peer) = prepare(config);
     let task = |scan: &Scan| json!({"task": "scan", "over": scan.over, "axes": scan.axes});
     let ([one_thread, two_threads, theirs], scan, answer) =
-        race(|| scan(&analysis, name, &Keys::new()), &mut peer, task);
+        race(|| scan(&analysis, name, &Keys::new().set("method", "wilks")), &mut peer, task);
     let pairs = scan.delta_chi2.iter().zip(answer["chi2"].as_array().unwrap());
     let excess: Vec<f64> =
         pairs.map(|(ours, theirs)| ours.unwrap() + scan.chi2_min - theirs.as_f64().unwrap()).collect();

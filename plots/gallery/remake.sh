@@ -16,11 +16,11 @@ cd "$work"
 flavfit() { "${program[@]}" "$@" --quiet --formats png; }
 keep() { cp "plots/$1.png" "$gallery/$2.png"; }
 
-for config in belle_glw belle_glw_toys d_to_pipi d_to_pipi_future gamma_combination ckm \
+for config in belle_glw d_to_pipi d_to_pipi_future gamma_combination ckm \
     alpha_isospin ckm_new_physics vcb_bgl d_to_eta_events; do
     flavfit run "$config"
 done
-flavfit plot scans/belle_glw_toys --scan phi3 --log --name log
+flavfit plot scans/belle_glw --scan phi3 --log --name log
 flavfit plot scans/d_to_pipi scans/d_to_pipi_future --label 'Current data' --label 'Future data' --zoom
 cat >lifetime.yaml <<'CONFIG'
 # The values that the Particle Data Group averages (2026 database, S010T).
@@ -40,7 +40,7 @@ flavfit plot scans/belle_glw --scan phi3 --name journal --font serif --ordinate 
     --x-range 0:40 --y-range 0:10 --stamp false --text '0.35,0.9,Belle + Belle II'
 
 keep log/phi3 phi3_toys
-keep belle_glw_toys/r_B r_B
+keep belle_glw/r_B r_B
 keep comparison/r_pm_overlay r_f
 keep comparison/delta_pm_overlay delta_f
 keep belle_glw/phi3_r_B plane
