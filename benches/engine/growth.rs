@@ -51,8 +51,8 @@ pub fn run() {
     for modes in [10, 30, 100] {
         let path = folder.path().join("growth.yaml");
         std::fs::write(&path, config(modes)).unwrap();
-        let [fit, run] =
-            ["fit", "run"].map(|command| super::timed(&format!("{command} {} --method wilks --no-plots", path.display())));
+        let [fit, run] = ["fit", "run"]
+            .map(|command| super::timed(&format!("{command} {} --method wilks --no-plots", path.display())));
         println!("  {} parameters, {} values: fit {fit}; with the scan {run}", 5 * modes + 3, 20 * modes + 2);
     }
 }

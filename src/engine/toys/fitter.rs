@@ -35,9 +35,9 @@ pub struct ToyFitter<'a> {
     pub objectives: [&'a Objective; 2],
     /// The objective of the model with nothing held, which shows what a fit costs.
     pub whole: &'a Objective,
-    /// The first parameter of interest as a function of a point.
+    /// The parameters of interest as functions of a point.
     pub estimator: Program,
-    /// The parameters that it depends on, and those that constraints tie to them.
+    /// The parameters that the first depends on, and those that constraints tie to them.
     pub(super) estimator_parameters: Vec<usize>,
     /// The mean of each observation as a function of a point, compiled if a limit or a pilot needs it.
     pub(super) means: Arc<OnceLock<Predictor>>,
@@ -56,15 +56,15 @@ impl<'a> ToyFitter<'a> {
         control: &'a Control,
     ) -> Self {
         let model = &compiled.model;
-        let first_of_interest =
-            interest.first().map_or(Expr::ZERO, |first| model.variables()[&first.name].expr);
+        let mut exprs: Vec<Expr> = interest.iter().map(|held| model.variables()[&held.name].expr).collect();
+        exprs.resize(exprs.len().max(1), Expr::ZERO);
         let whole = &compiled.objective;
         Self {
             model,
             objectives: if interest.is_empty() { [whole, compared] } else { [compared, whole] },
             whole,
-            estimator: model.evaluator(&[first_of_interest]),
-            estimator_parameters: model.parameters_tied_to(first_of_interest),
+            estimator: model.evaluator(&exprs),
+            estimator_parameters: model.parameters_tied_to(exprs[0]),
             means: Arc::default(),
             control,
         }

@@ -88,7 +88,7 @@ impl SignalComparison {
 
 impl ToyFitter<'_> {
     /// The mean of each observation at each of `points`.
-    pub(super) fn means(&self, points: &[&[f64]]) -> Vec<Vec<f64>> {
+    pub fn means(&self, points: &[&[f64]]) -> Vec<Vec<f64>> {
         self.means.get_or_init(|| Predictor::of_means(self.model)).evaluate_all(points)
     }
 

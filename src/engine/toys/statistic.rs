@@ -123,12 +123,13 @@ impl ToyBlock<'_, '_> {
     /// Adds the weight of each toy that was fitted. `over` lists those that are known to lie over the tested value.
     fn add_weights(&self, weights: &mut Weights, statistics: &[f64], over: &[usize]) {
         for (toy, (weighted, &statistic)) in self.toys.weighted.iter().zip(statistics).enumerate() {
+            let stratum = &mut weights.strata[weighted.stratum];
+            // The other toys of a sample stand in for one that failed, but the other outcomes of a sum cannot.
+            stratum.valid += u64::from(weights.is_exact || !statistic.is_nan());
             if statistic.is_nan() {
                 continue;
             }
             let sums = WeightSums::of(weighted.weight);
-            let stratum = &mut weights.strata[weighted.stratum];
-            stratum.valid += 1;
             if statistic >= self.least_extreme {
                 stratum.above[usize::from(over.binary_search(&toy).is_ok())].add(&sums);
             }

@@ -42,7 +42,7 @@ impl WeightSums {
 /// The toys of one stratum. All strata get an equal share of the toys, and importance sampling has only one.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Stratum {
-    /// The toys that were fitted.
+    /// The toys that were fitted, or all outcomes of a sum.
     pub valid: u64,
     /// The weights of the toys that are at least as extreme as the data. The second entry has those whose free fit is
     /// known to lie over the tested value, and the first has the rest.

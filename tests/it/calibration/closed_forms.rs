@@ -81,3 +81,27 @@ fn the_goodness_of_fit_of_few_counts_is_their_sum() {
 measurements: {a: {values: {mean: {count: 4}}}, b: {values: {mean: {count: 0}}}}");
     assert_close(record.fit.unwrap().p_value.unwrap(), exact, 1e-5);
 }
+
+/// Each quantity is the signal of one count, and can come near zero but not pass it. The intervals are those of Table IV
+/// for 7 events over a background of 3, and p is the chance of so many events.
+#[test]
+fn a_quantity_at_the_end_of_its_range_has_the_results_of_a_parameter() {
+    for (range, formula) in [("[-12, 2]", "10^L"), ("[0.1, 1000]", "1 / L^4"), ("[-10, 10]", "abs(L)")] {
+        let record = run(&format!(
+            "parameters: {{L: {{range: {range}}}}}\nquantities: {{s: {formula}}}
+measurements: {{m: {{values: {{s + 3: {{count: 7}}}}}}}}
+scans: {{s: {{over: s, levels: [90%, 99%]}}}}\nhypotheses: {{none: {{fix: {{s: 0}}}}}}"
+        ));
+        assert_close(record.scans[0].intervals[0].ranges[0].low, 0.89, 0.015);
+        assert_close(record.hypotheses[0].p_value.unwrap(), Poisson::new(3.0).unwrap().sf(6), 1e-5);
+        assert!(record.warning_details.iter().all(|warning| warning.code != "toys_failed"), "{formula}");
+    }
+}
+
+/// Half of the toys at a bound have no Δχ², so p is that of one tail.
+#[test]
+fn a_quantity_that_only_approaches_zero_is_tested_there() {
+    let record = run("parameters: {l: {range: [-20, -5]}}\nquantities: {B: 10^l}
+measurements: {m: {values: {B: (1.8 ± 1)e-9}}}\nhypotheses: {none: {fix: {B: 0}}}");
+    assert_close(record.hypotheses[0].p_value.unwrap(), 0.0359, 0.005);
+}

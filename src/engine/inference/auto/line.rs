@@ -175,7 +175,7 @@ impl ToyCurve<'_> {
                 places
                     .extend(crossings.iter().filter_map(|crossing| self.next_place(crossing, &shape, round)));
                 if self.has_large_teeth() {
-                    places.extend(self.places_of_teeth(&samples, sigma(1.0 - level), &shape));
+                    places.extend(self.places_of_teeth(sigma(1.0 - level)));
                 }
             }
             let count = self.prober.probes.len();
@@ -216,17 +216,22 @@ impl ToyCurve<'_> {
     }
 
     /// The middles of the gaps just outside the interval of a `level` that could hide a tooth which rises back into it.
-    fn places_of_teeth(&self, samples: &[CurveSample], level: f64, shape: &CurveShape) -> Vec<f64> {
-        let is_just_outside = |sample: &CurveSample| {
-            sample.p_value.is_some_and(|p| (level..level + TOOTH_HEIGHT).contains(&p.sigma()))
+    /// Teeth come from a change of the counts' means, so a gap is as wide as that is.
+    fn places_of_teeth(&self, level: f64) -> Vec<f64> {
+        let mut probes: Vec<&Probe> = self.prober.probes.iter().collect();
+        probes.sort_by(|a, b| a.tested()[0].total_cmp(&b.tested()[0]));
+        let is_just_outside = |probe: &&Probe| {
+            probe.estimate.is_some_and(|estimate| (level..level + TOOTH_HEIGHT).contains(&estimate.sigma))
         };
-        let gaps = samples
-            .windows(2)
-            .filter(|pair| pair.iter().all(is_just_outside))
-            .map(|pair| [pair[0].at, pair[1].at]);
-        gaps.filter(|&gap| self.sigmas_between(gap, shape) > TOOTH_WIDTH)
-            .map(|[low, high]| 0.5 * (low + high))
-            .collect()
+        let is_wide = |gap: &&[&Probe]| {
+            let fits = [gap[0], gap[1]].map(|probe| &probe.evaluated.point.conditional_fit()[..]);
+            let means = self.prober.calculator.fitter.means(&fits);
+            // Twice the root of a count has about unit variance.
+            let steps = means[0].iter().zip(&means[1]).map(|(from, to)| 2.0 * (to.sqrt() - from.sqrt()));
+            steps.fold(0.0, f64::hypot) > TOOTH_WIDTH
+        };
+        let gaps = probes.windows(2).filter(|gap| gap.iter().all(is_just_outside)).filter(is_wide);
+        gaps.map(|gap| 0.5 * (gap[0].tested()[0] + gap[1].tested()[0])).collect()
     }
 
     fn shape(&self) -> CurveShape {

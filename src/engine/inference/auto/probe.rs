@@ -25,7 +25,7 @@ pub struct Probe {
     pub(super) job: Option<Job>,
     /// The significance by Wilks' theorem.
     pub wilks: f64,
-    /// The significance by the toys; none if no toy could be fitted.
+    /// The significance by the toys; none if too few could be fitted.
     pub estimate: Option<Estimate>,
 }
 

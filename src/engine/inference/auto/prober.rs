@@ -318,6 +318,9 @@ impl<'c> Prober<'c> {
         else {
             return Ok(Verdict::Checked);
         };
+        if unknown.clone().any(|probe| probe.estimate.is_none()) {
+            return Ok(Verdict::Asymptotic("most of its toys could not be fitted".into()));
+        }
         if unknown.clone().all(is_out_of_reach) {
             return Ok(Verdict::Asymptotic(BEYOND_REACH.into()));
         }

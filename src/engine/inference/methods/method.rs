@@ -177,8 +177,12 @@ impl PValue {
         Some(Self { error, effective_toys: toys, toys, ..Self::exact(share) })
     }
 
-    /// The chance of a toy that is at least as extreme as the data.
+    /// The chance of a toy that is at least as extreme as the data; none if most toys failed, since the rest are then no
+    /// fair sample.
     pub fn of_toys(counts: &ToyCounts) -> Option<Self> {
+        if counts.failed > counts.valid() {
+            return None;
+        }
         let weighted = counts.weights.as_ref().map(|weights| weights.above());
         Self::counted(counts.above, counts.valid(), weighted)
     }
