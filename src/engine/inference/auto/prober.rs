@@ -26,7 +26,7 @@ const BUDGET: u64 = 50_000_000;
 const PROGRAM_WORK_PER_ENTRY: usize = 50;
 
 /// The toys of a point's first round, times the size of the problem. Beyond the fewest they serve to find rare failures.
-const FIRST_WORK: u64 = 120_000;
+const FIRST_WORK: u64 = 80_000;
 const FEWEST_FIRST_TOYS: u64 = 256;
 const MOST_FIRST_TOYS: u64 = 2048;
 
