@@ -283,7 +283,9 @@ def main() -> int:
     parser.add_argument("--threads", type=int, default=1, help="for each run (default: %(default)s)")
     parser.add_argument("--most", type=int, default=10, help="lines for each config (default: %(default)s)")
     parser.add_argument("--remarks", action="store_true", help="also show what is free to differ")
-    parser.add_argument("--wilks", action="store_true", help="run NEW by Wilks' theorem, if OLD is before 0.4")
+    parser.add_argument(
+        "--wilks", action="store_true", help="run NEW by Wilks' theorem, if OLD is before 0.4"
+    )
     flags = parser.parse_args()
     binaries = flags.old.resolve(), flags.new.resolve()
 

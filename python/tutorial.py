@@ -29,8 +29,8 @@ for solution in result.fit.solutions:
 # The keys of a config's scan are keyword arguments here. The arrays of a result are numpy's.
 
 # %%
-wilks = glw.scan("phi3", range=(0, 90), points=181)
-scan = wilks.scans["phi3"]
+calibrated = glw.scan("phi3", range=(0, 90), points=181)
+scan = calibrated.scans["phi3"]
 print("The largest Δχ² lies at", scan.axes[0][np.argmax(scan.delta_chi2)])
 for piece in scan.intervals[0].ranges:
     print(f"68.3% CL: [{piece.low:.1f}°, {piece.high:.1f}°]")
@@ -38,10 +38,11 @@ for piece in scan.intervals[0].ranges:
 # %% [markdown]
 # ## Toys
 #
-# Wilks' theorem is only approximate here, so calibrate the scan with pseudo-experiments.
-# Then draw both scans, and a plane, on axes of your own.
+# Wilks' theorem is only approximate here, so toys have given those intervals. You can also ask for either method.
+# Draw both, and a plane, on axes of your own.
 
 # %%
+wilks = glw.scan("phi3", range=(0, 90), points=181, method="wilks")
 toys = glw.scan("phi3", range=(0, 90), points=46, method="plugin", toys=2000)
 plane = glw.scan("phi3", "r_B", range=[(0, 90), (0, 0.7)], points=41)
 

@@ -162,7 +162,7 @@ class Coverage(_Part):
     truth: dict[str, float]
     """The true values that were named."""
     method: str
-    """The method that made the intervals. The choices are `wilks`, `plugin`, `berger_boos`, `cls`,
+    """The method that made the intervals. The choices are `auto`, `wilks`, `plugin`, `berger_boos`, `cls`,
     `asymptotic_cls`.
     """
     experiments: int
@@ -184,6 +184,8 @@ class Curve(_Part):
     """Rising values of the scanned name."""
     delta_chi2: Floats
     """Δχ² at each of those values; none where it is unreachable or the fit failed."""
+    p_value: Floats
+    """1−CL at each of those values, if `auto` took the numbers from toys."""
 
 
 class Diagnostics(_Part):
@@ -261,8 +263,22 @@ class Fit(_Part):
     """The degrees of freedom: the number of measured values minus the rank of the Jacobian."""
     p_value: float | None
     """The goodness of fit; none without degrees of freedom."""
+    p_value_error: float | None
+    """The Monte Carlo error of `p_value`, if toys gave that."""
+    p_value_is_bound: bool
+    """Whether no toy fitted as badly as the data, so that `p_value` is an upper bound."""
+    wilks_p_value: float | None
+    """The tail of the χ² distribution, if toys gave `p_value`."""
+    calibration: str | None
+    """What vouches for `p_value`; none in results of earlier versions. The choices are `exact`, `checked`,
+    `toys`, `asymptotic`.
+    """
+    calibration_reason: str | None
+    """Why no toys vouch for an asymptotic result."""
+    automatic: bool
+    """Whether `auto` chose the method."""
     toys: ToyPValue | None
-    """The goodness of fit by toys, if that was asked for."""
+    """The goodness of fit by a given number of plain toys, if that was asked for."""
     unbinned: bool
     """Whether `chi2` holds the −2 ln L of unbinned events, and so is no goodness of fit."""
     approximate: bool
@@ -294,9 +310,17 @@ class Hypothesis(_Part):
     fix: dict[str, float]
     """The parameters of interest, and their tested values."""
     method: str
-    """How the p-value was obtained. The choices are `wilks`, `plugin`, `berger_boos`, `cls`,
+    """How the p-value was obtained. The choices are `auto`, `wilks`, `plugin`, `berger_boos`, `cls`,
     `asymptotic_cls`.
     """
+    calibration: str | None
+    """What vouches for the p-value; none in results of earlier versions. The choices are `exact`,
+    `checked`, `toys`, `asymptotic`.
+    """
+    calibration_reason: str | None
+    """Why no toys vouch for an asymptotic result."""
+    automatic: bool
+    """Whether `auto` chose the method."""
     theory_errors: str | None
     """How theory errors were treated, if there are any. The choices are `rfit`, `gaussian`, `nuisance`,
     `adaptive`, `external`.
@@ -502,7 +526,21 @@ class Prediction(_Part):
     value: float | None
     """The value at the best fit, or the middle of its plateau; none if the data leave it undetermined."""
     intervals: list[Interval]
-    """The asymptotic intervals; empty if the quantity depends on no free parameter."""
+    """The intervals; empty if the quantity depends on no free parameter."""
+    method: str
+    """How the intervals were obtained. The choices are `auto`, `wilks`, `plugin`, `berger_boos`, `cls`,
+    `asymptotic_cls`.
+    """
+    calibration: str | None
+    """What vouches for the intervals; none in results of earlier versions. The choices are `exact`,
+    `checked`, `toys`, `asymptotic`.
+    """
+    calibration_reason: str | None
+    """Why no toys vouch for an asymptotic result."""
+    automatic: bool
+    """Whether `auto` chose the method."""
+    wilks_intervals: list[Interval]
+    """The intervals that Wilks' theorem would give, if toys gave the others."""
     theory_errors: str | None
     """The treatment of theory errors that gave them, if that took the place of Wilks' theorem. The choices
     are `rfit`, `gaussian`, `nuisance`, `adaptive`, `external`.
@@ -601,9 +639,17 @@ class Scan(_Part):
     label: str | None
     """What legends call the scan."""
     method: str
-    """How `p_value`, `intervals` and `contours` were obtained. The choices are `wilks`, `plugin`,
+    """How `p_value`, `intervals` and `contours` were obtained. The choices are `auto`, `wilks`, `plugin`,
     `berger_boos`, `cls`, `asymptotic_cls`.
     """
+    calibration: str | None
+    """What vouches for the intervals or the contours; none in results of earlier versions. The choices are
+    `exact`, `checked`, `toys`, `asymptotic`.
+    """
+    calibration_reason: str | None
+    """Why no toys vouch for an asymptotic result."""
+    automatic: bool
+    """Whether `auto` chose the method."""
     theory_errors: str | None
     """How theory errors were treated, if there are any. The choices are `rfit`, `gaussian`, `nuisance`,
     `adaptive`, `external`.
@@ -652,6 +698,8 @@ class Scan(_Part):
     """A region for each level, if the scan has two dimensions."""
     wilks_intervals: list[Interval]
     """The intervals that Wilks' theorem would give, if the scan has one dimension and used toys."""
+    wilks_contours: list[Contour]
+    """The regions that Wilks' theorem would give, if the scan has two dimensions and used toys."""
     toys: ToySummary | None
     """How the toys went."""
     expected: list[Expected]
@@ -794,7 +842,9 @@ class ToySummary(_Part):
     """The bookkeeping of a toy calculation."""
 
     per_point: int
-    """The toys asked for at each point."""
+    """The toys asked for at each point. With `auto`, it is the number that each point began with."""
+    summed: bool
+    """Whether every p-value is an exact sum over the possible counts. Each of those counts as a toy."""
     total: int
     """All toys that were drawn."""
     failed: int

@@ -143,7 +143,7 @@ def test_bad_arguments_are_named(average, words, ask):
 
 def test_warnings_are_raised_at_the_callers_line():
     with pytest.warns(flavfit.FitWarning, match="does not hold") as caught:
-        result = flavfit.load("belle_glw").test("no_interference")
+        result = flavfit.load("belle_glw").test("no_interference", method="wilks")
     assert [str(warning.message) for warning in caught] == result.warnings
     assert caught[0].filename == __file__
 

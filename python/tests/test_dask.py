@@ -58,10 +58,16 @@ def test_every_kind_of_toy_gives_the_numbers_of_one_process(cluster):
         "hypotheses": {"none": {"fix": {"mu": 0}, "method": "berger_boos"}},
     }
     analysis = flavfit.load(config, luminosity=2)
+    counted = flavfit.load(
+        {"include": "model.yaml", "measurements": {"n": {"values": {"mu + 1": {"count": 3}}}}}
+    )
     Path("model.yaml").unlink()
     for ask in (
         lambda client: analysis.run(toys=500, client=client),
         lambda client: analysis.test("one", fix={"mu": 1}, method="plugin", toys=40_000, client=client),
+        lambda client: analysis.scan("total", client=client),
+        lambda client: analysis.test("tail", fix={"mu": 4}, client=client),
+        lambda client: counted.test("summed", fix={"mu": 0}, client=client),
         lambda client: analysis.coverage("mu", at={"mu": 1}, experiments=20, toys=100, client=client),
         lambda client: analysis.closure("mu", at={"mu": 2}, experiments=200, client=client),
         lambda client: analysis.compare("other", toys=200, client=client),

@@ -13,7 +13,7 @@ fn a_bounded_gaussian_has_the_intervals_of_table_x() {
     assert_ranges(&below.scans[0].intervals[0].ranges, &[[0.0, 0.81]], 0.03);
     let above = run("parameters: {mu: {range: [0, 10]}}\nmeasurements: {m: {values: {mu: 1.5 ± 1}}}
 scans: {mu: {over: mu, levels: [90%]}}");
-    assert_ranges(&above.scans[0].intervals[0].ranges, &[[0.22, 3.14]], 0.03);
+    assert_ranges(&above.scans[0].intervals[0].ranges, &[[0.218, 3.145]], 0.03);
 }
 
 #[test]
@@ -39,7 +39,8 @@ fn few_counts_are_summed() {
 /// A rising function of one Gaussian value has the images of its edges, however its error changes along the way.
 #[test]
 fn a_quantity_that_spans_decades_has_the_images_of_its_edges() {
-    let inverses: [(&str, &str, fn(f64) -> f64); 3] = [
+    type Pull = fn(f64) -> f64;
+    let inverses: [(&str, &str, Pull); 3] = [
         ("exp(x)", "0 ± 10", |q| q.ln() / 10.0),
         ("10^x", "0 ± 1", f64::log10),
         ("x^5", "1 ± 0.4", |q| (q.powf(0.2) - 1.0) / 0.4),
