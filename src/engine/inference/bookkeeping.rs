@@ -122,8 +122,8 @@ impl Bookkeeping {
         }
         if self.unsettled_matter {
             let message = format!(
-                "the Δχ² of {unsettled} toys near the observed one was still moving in their closest fit, \
-                 so they may be counted on the wrong side; give the parameters finite ranges"
+                "the Δχ² of {unsettled} of the toys near the observed one was still moving in their closest fit, so \
+                 they may be counted on the wrong side; give the parameters finite ranges that hold no pole"
             );
             warnings.add(Code::ToysUnsettled, message);
         }

@@ -338,7 +338,6 @@ impl<'c> Calculator<'c> {
             id = id_of_more(id, skipped, toys);
         }
         let sampling = self.sampling_at(point);
-        let attained = self.attained(point);
         let is_observed = Arc::ptr_eq(&point.data, &self.fitter.model.observed);
         let ensembles = self.method.ensembles(&self.fitter, point).into_iter().zip(0..);
         let jobs = ensembles.map(|(ensemble, number)| Job {
@@ -349,7 +348,7 @@ impl<'c> Calculator<'c> {
             toy_fits: self.options.toy_fits.unwrap_or_default(),
             depth: self.depth,
             sampling: if ensemble.takes_weights { sampling } else { Sampling::Plain },
-            tested: attained.clone(),
+            tested: point.tested.clone(),
             dof: self.dof,
             truth: ensemble.truth,
             known: point.known.clone(),
@@ -360,22 +359,7 @@ impl<'c> Calculator<'c> {
             keeps_histogram: self.keeps_histograms || point.background.is_some(),
             preparation: None,
         });
-        jobs.collect()
-    }
-
-    /// The values that the conditional fit of a point has given the tested names. At the end of its range a quantity may
-    /// miss the tested one by a tolerance, and the fits of toys could not reach that at all.
-    fn attained(&self, point: &TestPoint) -> Vec<f64> {
-        let fitted_values = self.fitter.estimator.evaluate(point.conditional_fit());
-        let mut values = point.tested.clone();
-        for (index, (value, name)) in values.iter_mut().zip(self.context.interest).enumerate() {
-            let domain = self.fitter.model.variables()[&name.name].domain;
-            let miss = domain.difference(*value, fitted_values[index]);
-            if self.context.objective.fixed[index].is_none() && miss.is_finite() {
-                *value = if domain.periodic { *value + miss } else { fitted_values[index] };
-            }
-        }
-        values
+        jobs.map(|job| self.fitter.within_reach(job)).collect()
     }
 
     /// How the ensembles of a point that take weights are drawn. Far beyond every level they are plain by default.

@@ -1,4 +1,4 @@
-//! Holds a quantity as firmly in toys as its error at their truth demands.
+//! Holds a quantity in toys as firmly as its error at the tested value demands, and at a value that they can reach.
 //!
 //! The penalty that holds a quantity is scaled by its error at the best fit. One that spans decades, such as 10^x, has a far
 //! smaller error elsewhere. A toy's loose fit would there take a value several such errors away for the tested one.
@@ -20,7 +20,25 @@ const LOOSEST: f64 = 30.0;
 const LOWER_QUARTILE: f64 = 0.32;
 
 impl ToyFitter<'_> {
-    /// Does some `work` with the fitter that suits the truth of `job`.
+    /// The `job` with tested values that its toys can reach. Just beyond the end of a quantity's range, the data's
+    /// conditional fit passes within its tolerance, but a firmer one fails. Toys then hold the value that it has attained.
+    pub fn within_reach(&self, mut job: Job) -> Job {
+        if self.holds_quantity() {
+            let attained = self.estimator.evaluate(&job.known[CONDITIONAL][0]);
+            for (index, misses) in self.misses_around(&job).into_iter().enumerate() {
+                if [-1.0, 1.0].into_iter().any(|side| misses.iter().all(|miss| side * miss > 0.0)) {
+                    job.tested[index] = attained[index];
+                }
+            }
+        }
+        job
+    }
+
+    fn holds_quantity(&self) -> bool {
+        self.objectives[CONDITIONAL].fixed.contains(&None)
+    }
+
+    /// Does some `work` with the fitter that suits the tested values of `job`.
     pub(super) fn near<T>(&self, job: &Job, work: impl FnOnce(&ToyFitter) -> T) -> T {
         match self.rescaled_objective(job) {
             Some(rescaled) => {
@@ -33,13 +51,15 @@ impl ToyFitter<'_> {
     /// The conditional objective with the local errors of its quantities as their scales; none if it needs no change.
     fn rescaled_objective(&self, job: &Job) -> Option<Objective> {
         let objective = self.objectives[CONDITIONAL];
-        objective.constraints.iter().find_map(|constraint| constraint.held_index())?;
-        let residuals = objective.values(self.data_of(job), &job.tested).residuals_at(&self.scattered(job));
+        if !self.holds_quantity() {
+            return None;
+        }
+        let misses = self.misses_around(job);
         let mut rescaled = None;
         for (index, constraint) in objective.constraints.iter().enumerate() {
             let Some(held) = constraint.held_index() else { continue };
             // The lower quartile is the error on the side where the quantity changes least.
-            let mut sizes: Vec<f64> = residuals.iter().map(|residuals| residuals[index].abs()).collect();
+            let mut sizes: Vec<f64> = misses[held].iter().map(|miss| miss.abs()).collect();
             sizes.retain(|size| size.is_normal());
             sizes.sort_by(f64::total_cmp);
             if let Some(error) = sizes.get(sizes.len() / 4).map(|size| size / LOWER_QUARTILE)
@@ -52,12 +72,22 @@ impl ToyFitter<'_> {
         rescaled
     }
 
-    /// Points around the truth of `job`, with each parameter moved by about its width and reflected at its bounds.
+    /// How far each name is from its tested value, at some points around the data's conditional fit where it is defined.
+    fn misses_around(&self, job: &Job) -> Vec<Vec<f64>> {
+        let values = self.estimator.evaluate_all(&self.scattered(job));
+        let misses = |(index, tested): (usize, &f64)| {
+            values.iter().map(|values| values[index] - tested).filter(|miss| !miss.is_nan()).collect()
+        };
+        job.tested.iter().enumerate().map(misses).collect()
+    }
+
+    /// Those points. Each parameter is moved by about its width, and reflected at its bounds.
     fn scattered(&self, job: &Job) -> Vec<Point> {
         let objective = self.objectives[CONDITIONAL];
-        let widths = Cost { objective: self.whole, data: self.data_of(job), tested: &[] }.widths(&job.truth);
+        let centre = &job.known[CONDITIONAL][0];
+        let widths = Cost { objective: self.whole, data: self.data_of(job), tested: &[] }.widths(centre);
         let mut rng = job.noise.with_text("scale").stream();
-        let mut points = vec![job.truth.clone(); LANES];
+        let mut points = vec![centre.clone(); LANES];
         for &parameter in &objective.free {
             let domain = objective.domains[parameter];
             let width = widths[parameter].min(domain.width());

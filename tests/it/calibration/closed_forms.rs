@@ -106,3 +106,29 @@ fn a_quantity_that_only_approaches_zero_is_tested_there() {
 measurements: {m: {values: {B: (1.8 ± 1)e-9}}}\nhypotheses: {none: {fix: {B: 0}}}");
     assert_close(record.hypotheses[0].p_value.unwrap(), 0.0359, 0.005);
 }
+
+/// The hypothesis holds for every negative x, so only toys above zero have a Δχ².
+#[test]
+fn a_clipped_quantity_at_its_floor_has_one_tail() {
+    for (seed, formula) in
+        [(1, "max(x, 0)"), (3, "max(x, 0)"), (1, "if(x > 0, x, 0)"), (1, "(x + abs(x)) / 2")]
+    {
+        let record = run(&format!(
+            "parameters: {{x: {{}}}}\nquantities: {{q: '{formula}'}}\nsettings: {{seed: {seed}}}
+measurements: {{m: {{values: {{x: 0.7 ± 0.5}}}}}}\nhypotheses: {{floor: {{fix: {{q: 0}}}}}}"
+        ));
+        assert_close(record.hypotheses[0].p_value.unwrap(), 0.0808, 0.005);
+    }
+}
+
+/// Each hypothesis leaves no mean for the one count that was seen.
+#[test]
+fn a_quantity_that_a_count_rules_out_has_no_p() {
+    let record = run("parameters: {plus: {range: [0, 50]}, minus: {range: [0, 50]}}
+quantities: {asymmetry: (plus - minus) / (plus + minus), ratio: minus / plus}
+measurements: {m: {values: {plus: {count: 9}, minus: {count: 1}}}}
+hypotheses: {whole: {fix: {asymmetry: 1}}, none: {fix: {ratio: 0}}}");
+    for (name, test) in &record.hypotheses {
+        assert_eq!((test.p_value, test.delta_chi2), (Some(0.0), None), "{name}");
+    }
+}
