@@ -244,6 +244,10 @@ fn edge_errors(range: &Range, rounding: Rounding) -> Text {
         return Text::default();
     }
     let write = |error: Option<f64>| match error {
+        // Under the power of ten of a far edge, a small error would be a long row of zeros.
+        Some(error) if rounding.exponent != 0 && error < 10_f64.powi(rounding.exponent - 4) => {
+            number::significant(error, 1)
+        }
         Some(error) => rounding.showing(error).number(error),
         None => NO_NUMBER.into(),
     };

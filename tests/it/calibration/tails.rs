@@ -1,9 +1,9 @@
 //! Tails with parts that no plain toy points to, and few events that many others hide.
 
-use statrs::distribution::{Binomial, ChiSquared, ContinuousCDF, Discrete};
+use statrs::distribution::{Binomial, ChiSquared, ContinuousCDF, Discrete, DiscreteCDF, Poisson};
 
 use super::{ask, sigma_of};
-use crate::common::{assert_close, assert_warns, run};
+use crate::common::{assert_close, assert_warns, folder_with, run, run_line};
 
 /// Two counts in any of three bins are as extreme, so p is 3 × 0.002² / 2, to first order in that mean.
 #[test]
@@ -60,4 +60,18 @@ fn the_goodness_of_fit_of_sparse_counts_has_its_tail() {
     let record =
         run(&format!("parameters: {{mean: {{range: [0, 60]}}}}\nmeasurements:\n  a:\n    values:\n{rows}"));
     assert_close(record.fit.unwrap().p_value.unwrap(), 9.6e-9, 2.5e-9);
+}
+
+/// Events have no weighted toys. With a known shape only their number matters, so p is a Poisson tail: 3.58σ for five
+/// events over 0.5, where Wilks' theorem gives 3.75σ.
+#[test]
+fn the_tail_of_few_events_is_that_of_plain_toys() {
+    let dir = folder_with(
+        "parameters: {s: {range: [0, 50]}}\nhypotheses: {none: {fix: {s: 0}, sides: 1}}
+measurements: {m: {events: x.csv, observables: {x: [0, 1]}, components: {all: {yield: s + 0.5, shape: 1}}}}",
+    );
+    std::fs::write(dir.path().join("x.csv"), "x\n0.1\n0.3\n0.5\n0.7\n0.9\n").unwrap();
+    let test = &run_line(&dir, "test my.yaml").json()["hypotheses"]["none"];
+    assert_eq!(test["calibration"], "toys");
+    assert_close(test["p_value"].as_f64().unwrap() / Poisson::new(0.5).unwrap().sf(4), 1.0, 0.25);
 }

@@ -85,6 +85,11 @@ impl Probe {
         self.estimate.is_some_and(|estimate| estimate.error == 0.0)
     }
 
+    /// Whether the toys' significance is likely to be the better one, although their error is too large to settle that.
+    pub fn is_nearer_than_wilks(&self) -> bool {
+        self.estimate.is_some_and(|toys| (toys.sigma - self.wilks).abs() > AGREEMENT.max(2.0 * toys.error))
+    }
+
     pub fn agreement(&self) -> Agreement {
         let Some(Estimate { sigma, error }) = self.estimate else { return Agreement::Unknown };
         let gap = (sigma - self.wilks).abs();

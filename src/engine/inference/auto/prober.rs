@@ -32,6 +32,9 @@ const MOST_FIRST_TOYS: u64 = 2048;
 
 /// The most toys at one point.
 const MOST_TOYS: u64 = 1 << 18;
+/// Toys without weights need more for a tail. They get up to these, as far as they cost no more than so many budgets.
+const MOST_PLAIN_TOYS: u64 = 1 << 20;
+const PLAIN_BUDGETS: u64 = 10;
 
 /// The significance by Wilks' theorem beyond which so many toys without weights cannot be expected to see anything.
 const PLAIN_REACH: f64 = 4.5;
@@ -112,7 +115,7 @@ impl<'c> Prober<'c> {
 
     /// Whether the budget may run out before so many `points` are settled.
     pub fn may_run_short(&self, points: usize) -> bool {
-        self.toys_left.is_some_and(|left| left < points as u64 * MOST_TOYS)
+        self.toys_left.is_some_and(|left| left < points as u64 * self.most_toys())
     }
 
     pub fn can_afford(&self, points: usize) -> bool {
@@ -121,10 +124,19 @@ impl<'c> Prober<'c> {
 
     /// The significance by Wilks' theorem up to which toys can find a p-value.
     pub fn reach(&self) -> f64 {
-        if self.calculator.context.fitted.compiled.offers(Need::WeightedToys) {
-            FURTHEST_SIGMAS
+        if self.has_weights() { FURTHEST_SIGMAS } else { PLAIN_REACH }
+    }
+
+    fn has_weights(&self) -> bool {
+        self.calculator.context.fitted.compiled.offers(Need::WeightedToys)
+    }
+
+    /// The most toys at one point.
+    fn most_toys(&self) -> u64 {
+        if self.has_weights() {
+            MOST_TOYS
         } else {
-            PLAIN_REACH
+            (PLAIN_BUDGETS * self.budget()).clamp(MOST_TOYS, MOST_PLAIN_TOYS)
         }
     }
 
@@ -287,14 +299,14 @@ impl<'c> Prober<'c> {
         let done = probe.toys();
         let is_hopeless = error.is_infinite() && probe.wilks > PLAIN_REACH && done > self.first_toys();
         if error <= wanted
-            || done >= MOST_TOYS
+            || done >= self.most_toys()
             || is_hopeless
             || job.preparation.as_ref()?.outcomes().is_some()
         {
             return None;
         }
         let gain = (TO_SPARE * (error / wanted).powi(2)).min(MOST_GAIN);
-        let toys = ((done as f64 * gain) as u64).min(MOST_TOYS).saturating_sub(done).max(1);
+        let toys = ((done as f64 * gain) as u64).min(self.most_toys()).saturating_sub(done).max(1);
         let toys = toys.next_multiple_of(LANES as u64);
         Some(Job { id: id_of_more(job.id, done, toys), skipped: done, toys, ..job.clone() })
     }
@@ -309,22 +321,24 @@ impl<'c> Prober<'c> {
         if any_differs(self) {
             return Ok(Verdict::Toys);
         }
-        let unknown = self.probes.iter().filter(|probe| probe.agreement() == Agreement::Unknown);
-        let is_out_of_reach = |probe: &Probe| self.further_job(probe, DECISIVE).is_none();
-        let Some(worst_error) = unknown
-            .clone()
-            .map(|probe| probe.resolved().map_or(f64::INFINITY, |estimate| estimate.error))
-            .reduce(f64::max)
-        else {
-            return Ok(Verdict::Checked);
-        };
-        if unknown.clone().any(|probe| probe.estimate.is_none()) {
-            return Ok(Verdict::Asymptotic("most of its toys could not be fitted".into()));
-        }
-        if unknown.clone().all(is_out_of_reach) {
-            return Ok(Verdict::Asymptotic(BEYOND_REACH.into()));
-        }
-        Ok(too_costly(worst_error))
+        let unknown: Vec<&Probe> =
+            self.probes.iter().filter(|probe| probe.agreement() == Agreement::Unknown).collect();
+        let has_no_more = |probe: &&Probe| self.further_job(probe, DECISIVE).is_none();
+        let errors = unknown.iter().map(|probe| probe.resolved().map_or(f64::INFINITY, |toys| toys.error));
+        let worst_error = errors.fold(0.0, f64::max);
+        Ok(if unknown.is_empty() {
+            Verdict::Checked
+        } else if unknown.iter().any(|probe| probe.estimate.is_none()) {
+            Verdict::Asymptotic("most of its toys could not be fitted".into())
+        } else if !unknown.iter().all(has_no_more) {
+            too_costly(worst_error)
+        } else if unknown.iter().any(|probe| probe.is_nearer_than_wilks()) {
+            Verdict::Toys
+        } else if worst_error.is_finite() {
+            Verdict::Asymptotic(format!("toys agree with it, but can tell only to ±{worst_error:.2}σ"))
+        } else {
+            Verdict::Asymptotic(BEYOND_REACH.into())
+        })
     }
 
     /// The summary of all toys, with any warnings about them; none if no toy ran.

@@ -8,7 +8,7 @@ use flavfit_input::warning::{Code, Warnings};
 
 use super::check::ruled_out;
 use super::exact::{are_bounds_out_of_reach, is_linear};
-use super::probe::{Agreement, PRECISION};
+use super::probe::{Agreement, Estimate, PRECISION};
 use super::prober::{AT_BEST_FIT, BEYOND_REACH, Prober, too_costly};
 use crate::fit::FittedModel;
 use crate::inference::calculator::{Calculator, KNOWN_MINIMA};
@@ -105,13 +105,18 @@ fn confirm_short_of(prober: &mut Prober, point: &TestPoint, warnings: &mut Warni
         prober.add(vec![nearer], prober.first_toys(), warnings)?;
         prober.verdict(warnings)?;
         let probe = &prober.probes[0];
-        let (Some(estimate), wilks) = (probe.resolved(), probe.wilks) else { continue };
-        let finding = match probe.agreement() {
-            Agreement::Agrees => format!("confirm Wilks' theorem at {wilks:.1}σ"),
-            _ => format!(
-                "give ({:.2} ± {:.2})σ where Wilks' theorem gives {wilks:.2}σ",
-                estimate.sigma, estimate.error
-            ),
+        let wilks = probe.wilks;
+        let finding = match (probe.agreement(), probe.estimate) {
+            (Agreement::Agrees, _) => format!("confirm Wilks' theorem at {wilks:.1}σ"),
+            (Agreement::Differs, Some(Estimate { sigma, error })) if error.is_infinite() => {
+                format!("give over {sigma:.2}σ where Wilks' theorem gives {wilks:.2}σ")
+            }
+            (agreement, Some(Estimate { sigma, error }))
+                if agreement == Agreement::Differs || probe.resolved().is_some() =>
+            {
+                format!("give ({sigma:.2} ± {error:.2})σ where Wilks' theorem gives {wilks:.2}σ")
+            }
+            _ => continue,
         };
         let reason = format!("{BEYOND_REACH}, which {finding}");
         if probe.agreement() == Agreement::Differs && prober.wilks(point) <= MISLEADING {
