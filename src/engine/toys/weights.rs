@@ -154,6 +154,14 @@ impl Weights {
 
     fn tail(&self, strata: &[StratumTail]) -> Tail {
         let tail = Tail::new(strata);
-        if self.is_exact { Tail { error: 0.0, ..tail } } else { tail }
+        if self.is_exact {
+            Tail { error: 0.0, ..tail }
+        } else if self.is_by_importance() && tail.effective > 0.0 {
+            // Skewed weights give their own spread only to about one part in the root of their effective number, and
+            // give it too low just where the estimate is low too. So the error is the top of its own 2σ range.
+            Tail { error: tail.error * (1.0 + 2.0 / tail.effective.sqrt()), ..tail }
+        } else {
+            tail
+        }
     }
 }

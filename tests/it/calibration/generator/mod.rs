@@ -1,7 +1,7 @@
 //! Seeded problems on which Wilks' theorem fails, each with true p-values from code that shares nothing with flavfit.
 //!
-//! `FLAVFIT_CALIBRATED=0..1000` chooses the seeds, and `FLAVFIT_REFERENCE_TOYS` the plain toys of a reference that has no
-//! exact form.
+//! `FLAVFIT_CALIBRATED=0..1000` chooses the seeds, `FLAVFIT_FAMILY` one family of them, and `FLAVFIT_REFERENCE_TOYS` the
+//! plain toys of a reference that has no exact form.
 
 mod bump;
 mod counts;
@@ -87,7 +87,10 @@ fn default_results_are_calibrated() {
     let (first, end) = seeds.split_once("..").expect("FLAVFIT_CALIBRATED must be like 0..100");
     let mut by_family: [Findings; FAMILIES.len()] = Default::default();
     let mut all = Findings::default();
-    for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
+    let only = env::var("FLAVFIT_FAMILY").ok();
+    let is_chosen =
+        |seed: &u64| only.as_ref().is_none_or(|only| only == FAMILIES[*seed as usize % FAMILIES.len()].0);
+    for seed in (first.parse::<u64>().unwrap()..end.parse().unwrap()).filter(is_chosen) {
         let (problem, config) = problem(seed);
         let start = Instant::now();
         let record = answer(&config);
