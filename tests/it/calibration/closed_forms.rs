@@ -132,3 +132,17 @@ hypotheses: {whole: {fix: {asymmetry: 1}}, none: {fix: {ratio: 0}}}");
         assert_eq!((test.p_value, test.delta_chi2), (Some(0.0), None), "{name}");
     }
 }
+
+/// The sums at Wilks' edges agree with the theorem, but cross the level only at the ends of their teeth. A separate sum
+/// gives those.
+#[test]
+fn an_edge_of_a_count_lies_at_the_end_of_its_tooth() {
+    for (count, background, level, limit) in [(2, 3.2, "90%", 2.88), (0, 2.4, "95%", 1.56)] {
+        let record = run(&format!(
+            "parameters: {{s: {{range: [0, 80]}}}}
+measurements: {{m: {{values: {{s + {background}: {{count: {count}}}}}}}}}
+scans: {{s: {{over: s, levels: [{level}]}}}}"
+        ));
+        assert_ranges(&record.scans[0].intervals[0].ranges, &[[0.0, limit]], 0.015);
+    }
+}

@@ -74,10 +74,14 @@ pub fn calibrate(
         .into_iter()
         .flatten()
         .any(|bound| course.nearest(bound).is_some_and(|end| end.wilks < course.ceiling));
-    let Check { verdict, prober } = check(context, profile, options, &points, is_near_bound, warnings)?;
+    let Check { mut verdict, prober } = check(context, profile, options, &points, is_near_bound, warnings)?;
     let Some(prober) = prober else { return Ok(verdict) };
     let mut curve =
         ToyCurve { prober, profile, line: line.clone(), ceiling: highest_level(profile) + FOLLOWED_BEYOND };
+    // Along a tooth p hardly changes, so sums that agree at Wilks' edge may yet cross the level far from it.
+    if verdict == Verdict::Checked && curve.has_large_teeth() {
+        verdict = Verdict::Toys;
+    }
     if verdict == Verdict::Toys {
         curve.follow(warnings)?;
         curve.locate_edges(warnings)?;
@@ -236,7 +240,9 @@ impl ToyCurve<'_> {
 
     fn shape(&self) -> CurveShape {
         let is_exact = self.prober.probes.iter().all(Probe::is_exact);
-        CurveShape { is_exact, ..CurveShape::beside_wilks(self.profile, &self.line) }
+        // Sums resolve the steps of the curve, which a line through them would miss by far more than its error.
+        let is_discrete = self.prober.probes.iter().any(|probe| probe.is_exact() && probe.toys() > 0);
+        CurveShape { is_exact, is_discrete, ..CurveShape::beside_wilks(self.profile, &self.line) }
     }
 
     /// The offsets that toys have found, by their place along the `course`.
