@@ -1,6 +1,6 @@
 //! Scans, bands, projections and the covariance as CSV files, with every digit.
 
-use flavfit_input::results::{Band, Correlations, Fit, PointStatus, Projection, Scan};
+use flavfit_input::results::{Band, CalibrationKind, Correlations, Fit, PointStatus, Projection, Scan};
 use indexmap::IndexMap;
 use serde_json::Value;
 
@@ -59,12 +59,9 @@ pub fn of_scan(scan: &Scan) -> Vec<u8> {
         headers.push("p_value_is_bound");
     }
     headers.push("status");
-    let mut row_end = "\n".to_owned();
-    if scan.automatic
-        && let Some(kind) = scan.calibration
-    {
+    let calibration = scan.calibration.filter(|_| scan.automatic);
+    if calibration.is_some() {
         headers.push("calibration");
-        row_end = format!(",{}\n", kind.word());
     }
 
     // The rows are written directly, since they need no quoting and a plane has many.
@@ -87,7 +84,15 @@ pub fn of_scan(scan: &Scan) -> Vec<u8> {
             PointStatus::Failed => b"failed",
             PointStatus::Undefined => b"undefined",
         });
-        bytes.extend_from_slice(row_end.as_bytes());
+        if let Some(kind) = calibration {
+            let is_extrapolated =
+                kind == CalibrationKind::Toys && entry(&scan.p_value_error, point).is_none();
+            bytes.push(b',');
+            bytes.extend_from_slice(
+                if is_extrapolated { CalibrationKind::Asymptotic } else { kind }.word().as_bytes(),
+            );
+        }
+        bytes.push(b'\n');
     }
     bytes
 }

@@ -146,3 +146,14 @@ scans: {{s: {{over: s, levels: [{level}]}}}}"
         assert_ranges(&record.scans[0].intervals[0].ranges, &[[0.0, limit]], 0.015);
     }
 }
+
+/// At zero the curve of a modulus has two degrees of freedom, far beyond its highest level.
+#[test]
+fn a_curve_has_toys_at_its_bound_and_no_error_where_it_is_extrapolated() {
+    let record = run("parameters: {r: {range: [0, 20]}, d: {range: [0, 360], unit: deg, periodic: true}}
+measurements: {m: {values: {r * cos(d): 4 ± 1, r * sin(d): 0 ± 1}}}
+scans: {r: {over: r, range: [0, 12], points: 25}}");
+    let scan = &record.scans[0];
+    assert_close(scan.p_value[0].unwrap().ln(), -8.0, 0.3);
+    assert!(scan.p_value_error[0].is_some() && scan.p_value_error[24].is_none());
+}

@@ -5,7 +5,7 @@ use std::mem;
 use flavfit_input::config::Calibration;
 use flavfit_input::error::Result;
 use flavfit_input::results::{Interval, Range, Scan};
-use flavfit_input::stats::{chi2_of_p, p_of_sigma, sigma, sigma_error};
+use flavfit_input::stats::{chi2_of_p, p_of_sigma, sigma};
 use flavfit_input::warning::{Code, Warnings};
 
 use super::check::{Check, check, listed_points};
@@ -23,6 +23,10 @@ use crate::scan::{Line, Profile, rising};
 const FOLLOWED_BEYOND: f64 = 1.4;
 /// Toys at the ceiling must be this far beyond the highest level.
 const CLEARLY_OUTSIDE: f64 = 0.3;
+
+/// A bound of the scanned name, or its zero, gets toys up to this significance, whatever the levels are. Readers take a
+/// discovery from there, and it is where Wilks' theorem fails most.
+const FURTHEST_BOUND: f64 = 8.0;
 
 /// The distance along the curve between points with toys, in standard deviations.
 const STEP: f64 = 0.7;
@@ -85,6 +89,7 @@ pub fn calibrate(
     if verdict == Verdict::Toys {
         curve.follow(warnings)?;
         curve.locate_edges(warnings)?;
+        curve.probe_bounds(warnings)?;
         curve.write(scan, warnings);
     }
     scan.toys = curve.prober.finish(warnings);
@@ -189,6 +194,20 @@ impl ToyCurve<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Runs toys at each bound and zero of the scanned name that lies beyond the ceiling, if they can be weighted.
+    fn probe_bounds(&mut self, warnings: &mut Warnings) -> Result<()> {
+        let course = self.course();
+        let bounds = self.profile.bounds(self.prober.calculator.context.fitted).into_iter().flatten();
+        let zero = course.stations().find(|station| station.at == 0.0);
+        let telling = bounds.filter_map(|bound| course.nearest(bound)).chain(zero);
+        let is_due = |station: &&Station| {
+            self.prober.has_weights() && (self.ceiling..FURTHEST_BOUND).contains(&station.wilks)
+        };
+        let places: Vec<f64> = telling.filter(is_due).map(|station| station.at).collect();
+        self.probe(&places, warnings)?;
+        self.prober.sharpen(|probe| places.contains(&probe.tested()[0]).then_some(CURVE_PRECISION), warnings)
     }
 
     /// The distance between two tested values, in standard deviations.
@@ -320,37 +339,37 @@ impl ToyCurve<'_> {
         }
     }
 
-    /// Writes the p-values of the grid and of the finer curve. They follow the `map`, but for listed and exact ones.
+    /// Writes the p-values of the grid and of the finer curve. They follow the `map`, but for listed and exact ones, and
+    /// for toys beyond the ceiling. The map is only extrapolated there, so its p-values get no error.
     fn write_p_values(&self, course: &Course, map: &OffsetMap, scan: &mut Scan) {
         let listed: Vec<f64> = listed_points(self.profile).iter().map(|point| point.tested[0]).collect();
         let stations: Vec<&Station> = course.stations().collect();
         let stands_alone = |probe: &&Probe| {
-            probe.resolved().is_some() && (probe.is_exact() || listed.contains(&probe.tested()[0]))
+            probe.resolved().is_some()
+                && (probe.is_exact() || listed.contains(&probe.tested()[0]) || probe.wilks > self.ceiling)
         };
         let alone: Vec<&Probe> = self.prober.probes.iter().filter(stands_alone).collect();
         let p_value_at = |at: f64| {
             if let Some(probe) = alone.iter().find(|probe| probe.tested()[0] == at) {
-                return probe.evaluated.p_value;
+                return probe.evaluated.p_value.map(|p| (p.value, Some(p.error)));
             }
             let station = stations[stations.binary_search_by(|station| station.at.total_cmp(&at)).ok()?];
-            let significance = map.significance(location(station), station.wilks);
-            let error = map.error(location(station), station.wilks) / sigma_error(significance, 1.0, 2.0);
-            Some(PValue { error, ..PValue::asymptotic(significance.powi(2), 1) })
+            let (p_value, error) = map.p_value(location(station), station.wilks);
+            Some((p_value, (station.wilks <= self.ceiling).then_some(error)))
         };
         scan.p_value_error = vec![None; scan.p_value.len()];
         for ((p_value, error), &at) in
             scan.p_value.iter_mut().zip(&mut scan.p_value_error).zip(&self.profile.grids[0])
         {
-            if let Some(p) = p_value_at(at) {
-                *p_value = Some(p.value);
-                *error = Some(p.error);
+            if let Some((p, p_error)) = p_value_at(at) {
+                (*p_value, *error) = (Some(p), p_error);
             }
         }
         if let Some(curve) = &mut scan.curve {
             let points = self.line.points.iter();
             (curve.at, curve.delta_chi2) =
                 points.map(|point| (point.tested[0], point.delta_chi2(self.profile.chi2_min))).unzip();
-            curve.p_value = curve.at.iter().map(|&at| Some(p_value_at(at)?.value)).collect();
+            curve.p_value = curve.at.iter().map(|&at| p_value_at(at).map(|(p, _)| p)).collect();
         }
     }
 }

@@ -4,6 +4,7 @@
 //! Learning, 2006, chapter 2). So it averages the noise of neighbouring points, and knows where it needs more of them. The
 //! kernel is Wendland's polynomial of compact support, with the range that makes the points likeliest.
 
+use flavfit_input::stats::{p_of_sigma, sigma_error};
 use ndarray::{Array1, Array2};
 
 use super::probe::Probe;
@@ -111,6 +112,12 @@ impl OffsetMap {
             self.locations.iter().map(|&known| self.variance * kernel(known, location, self.range)).collect();
         let explained = self.whitening.dot(&covariances);
         (self.variance - explained.dot(&explained)).max(0.0).sqrt() * self.share_of_offset(wilks)
+    }
+
+    /// The p-value of the significance at a place, and its error.
+    pub fn p_value(&self, location: Location, wilks: f64) -> (f64, f64) {
+        let significance = self.significance(location, wilks);
+        (p_of_sigma(significance), self.error(location, wilks) / sigma_error(significance, 1.0, 2.0))
     }
 
     fn share_of_offset(&self, wilks: f64) -> f64 {

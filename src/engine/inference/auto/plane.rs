@@ -190,11 +190,16 @@ impl Layout<'_> {
 
         let alone: Vec<&Probe> =
             prober.probes.iter().filter(|probe| probe.resolved().is_some() && is_listed(probe)).collect();
-        scan.p_value.par_iter_mut().zip(profile.grid_points()).for_each(|(p_value, point)| {
+        // Far outside the contours the map is only extrapolated, so its p-values get no error.
+        let mapped = highest_level(profile) + NEW_REGION;
+        scan.p_value_error = vec![None; scan.p_value.len()];
+        let rows = scan.p_value.par_iter_mut().zip(&mut scan.p_value_error).zip(profile.grid_points());
+        rows.for_each(|((p_value, error), point)| {
             if let Some(probe) = alone.iter().find(|probe| *probe.tested() == point.tested[..]) {
-                *p_value = probe.evaluated.p_value.map(|p| p.value);
-            } else if let Some(significance) = self.significance(&map, point) {
-                *p_value = Some(p_of_sigma(significance));
+                (*p_value, *error) = probe.evaluated.p_value.map(|p| (p.value, p.error)).unzip();
+            } else if let Some(wilks) = self.wilks(point) {
+                let (p, p_error) = map.p_value(self.location(&point.tested, wilks), wilks);
+                (*p_value, *error) = (Some(p), (wilks <= mapped).then_some(p_error));
             }
         });
         Ok(())

@@ -127,7 +127,8 @@ impl<'c> Prober<'c> {
         if self.has_weights() { FURTHEST_SIGMAS } else { PLAIN_REACH }
     }
 
-    fn has_weights(&self) -> bool {
+    /// Whether toys can be weighted, and so reach far into a tail.
+    pub fn has_weights(&self) -> bool {
         self.calculator.context.fitted.compiled.offers(Need::WeightedToys)
     }
 
