@@ -4,7 +4,7 @@ use std::fs;
 
 use flavfit::{Analysis, Keys, Record};
 
-use crate::common::{analysis, assert_close, assert_ranges, flavfit, refusal, run, shared};
+use crate::common::{analysis, assert_close, assert_ranges, flavfit, refusal, run, run_wilks, shared};
 
 const GAUSSIAN: &str = "
 parameters: {N: {range: [0, 100]}, mean: {range: [-5, 5]}, sigma: {range: [0.1, 3]}}
@@ -201,7 +201,7 @@ fn threads_change_no_number_and_generated_events_can_be_fitted() {
 #[test]
 #[ignore = "needs FLAVFIT_SHARED"]
 fn shared_psi_2s_has_the_reference_fit() {
-    let record = run(&format!(
+    let record = run_wilks(&format!(
         "
 parameters:
   N_sig: {{range: [0, 10000]}}
@@ -238,7 +238,7 @@ scans: {{N_sig: {{over: N_sig}}}}",
 #[test]
 #[ignore = "needs FLAVFIT_SHARED"]
 fn shared_double_tags_have_the_reference_fit() {
-    let record = run(&format!(
+    let record = run_wilks(&format!(
         "
 constants: {{E: 1.8865}}
 parameters:

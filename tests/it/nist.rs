@@ -5,7 +5,7 @@ use flavfit::{Analysis, Edits};
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use crate::common::shared;
+use crate::common::{by_wilks, shared};
 
 fn numbers(line: &str) -> Vec<f64> {
     line.split_whitespace().filter_map(|word| word.parse().ok()).collect()
@@ -49,7 +49,7 @@ fn names() -> Vec<String> {
 }
 
 fn best_fit(config: &str, asimov: bool) -> Solution {
-    let edits = Edits { asimov, ..Edits::default() };
+    let edits = Edits { asimov, ..by_wilks() };
     Analysis::from_yaml(config, "nist", &edits).unwrap().fit().unwrap().fit.unwrap().solutions.swap_remove(0)
 }
 

@@ -6,7 +6,7 @@ use flavfit::{Analysis, Keys, Record};
 use serde_json::{Value, json};
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use crate::common::{analysis, assert_close, assert_ranges, run, shared};
+use crate::common::{analysis, assert_close, assert_ranges, by_wilks, run, run_wilks, shared};
 
 /// One bin with 10 μ signal events, and a background of 50 that 100 auxiliary events measure.
 fn on_off() -> Value {
@@ -142,7 +142,8 @@ fn shared_workspaces_give_the_answers_of_pyhf() {
     for file in files {
         println!("{file:?}");
         let pyhf: Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
-        let analysis = Analysis::load(folder.join(pyhf["workspace"].as_str().unwrap())).unwrap();
+        let analysis =
+            Analysis::load_with(folder.join(pyhf["workspace"].as_str().unwrap()), &by_wilks()).unwrap();
         let poi = pyhf["poi"].as_str().unwrap();
         let profile = pyhf["profile"].as_array().unwrap();
         let at: Vec<_> = profile.iter().map(|point| number(&point["poi"])).collect();
@@ -185,7 +186,8 @@ fn shared_workspaces_give_the_answers_of_pyhf() {
 #[test]
 #[ignore = "needs FLAVFIT_SHARED"]
 fn shared_belle_ii_finds_its_evidence_for_b_to_k_nu_nu() {
-    let analysis = Analysis::load(shared().join("data/workspaces/belle2_knunu.json")).unwrap();
+    let analysis =
+        Analysis::load_with(shared().join("data/workspaces/belle2_knunu.json"), &by_wilks()).unwrap();
     let interval = analysis.predict(&["mu"], &Keys::new()).unwrap().predictions[0].intervals[0].clone();
     assert_ranges(&interval.ranges, &[[3.273, 5.948]], 2e-3);
     let test = analysis.test(None, &Keys::new().set("fix", json!({"mu": 0})).set("sides", 1)).unwrap();
@@ -199,7 +201,7 @@ fn shared_a_patch_gives_the_patched_workspace() {
     let [background, patch, whole] = ["bkgonly.json", "patch_1300_205_60.json", "json"].map(file);
     let [patched, whole] =
         [format!("{{file: {background:?}, patch: {patch:?}}}"), format!("{whole:?}")].map(|entry| {
-            run(&format!(
+            run_wilks(&format!(
                 "measurements: {{w: {{workspace: {entry}}}}}\nhypotheses: {{h: {{fix: {{mu_SIG: 1}}}}}}"
             ))
             .hypotheses[0]

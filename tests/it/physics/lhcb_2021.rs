@@ -11,10 +11,10 @@ use crate::common::{assert_close, assert_ranges, assert_warns, shared};
 
 const BEST: &str = "gamma 65.248; r_DK 0.09816; delta_DK 127.48; r_Kpi 0.05869; delta_Kpi 190.22";
 
-/// A command on the uncorrected config, with `more` added to it.
+/// A command on the uncorrected config by Wilks' theorem, with `more` added to the config.
 fn uncorrected(command: &str, more: &str) -> Record {
     let text = std::fs::read_to_string(shared().join("examples/lhcb_gamma_2021.yaml")).unwrap();
-    ask_with(&format!("{text}\n{more}"), &format!("{command} own.yaml"))
+    ask_with(&format!("{text}\n{more}"), &format!("{command} own.yaml --method wilks"))
 }
 
 /// The expected numbers come from flavfit itself, since no independent calculation has the four corrections.
