@@ -142,12 +142,11 @@ fn shared_workspaces_give_the_answers_of_pyhf() {
     for file in files {
         println!("{file:?}");
         let pyhf: Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
-        let analysis =
-            Analysis::load_with(folder.join(pyhf["workspace"].as_str().unwrap()), &by_wilks()).unwrap();
+        let analysis = Analysis::load(folder.join(pyhf["workspace"].as_str().unwrap())).unwrap();
         let poi = pyhf["poi"].as_str().unwrap();
         let profile = pyhf["profile"].as_array().unwrap();
         let at: Vec<_> = profile.iter().map(|point| number(&point["poi"])).collect();
-        let record = analysis.scan(&[poi], &Keys::new().set("at", at)).unwrap();
+        let record = analysis.scan(&[poi], &Keys::new().set("at", at).set("method", "wilks")).unwrap();
         // For one workspace pyhf's best fit is only the second minimum. Its own likelihood confirms our first, at
         // −2 ln L = 26.5638 against 28.0331. Its profile holds if counted from there, but its limits do not.
         let is_second = pyhf["workspace"] == "histfactory_histosys.json";
