@@ -38,8 +38,8 @@ for piece in scan.intervals[0].ranges:
 # %% [markdown]
 # ## Toys
 #
-# Wilks' theorem is only approximate here, so toys have given those intervals. You can also ask for either method.
-# Draw both, and a plane, on axes of your own.
+# Wilks' theorem is only approximate here, so toys have given those intervals. You can also ask for
+# either method. Draw both, and a plane, on axes of your own.
 
 # %%
 wilks = glw.scan("phi3", range=(0, 90), points=181, method="wilks")
