@@ -51,7 +51,8 @@ def test_a_plane_has_one_dimension_for_each_axis(ring):
     x, y = np.meshgrid(*plane.axes, indexing="ij")
     chi2 = ((np.hypot(x, y) - 1) / 0.1) ** 2 + ((x - 0.5) / 5) ** 2 + (y / 5) ** 2
     np.testing.assert_allclose(plane.delta_chi2, chi2 - ring.fit.chi2, atol=1e-6)
-    assert plane.p_value_error is None
+    assert plane.p_value_error.shape == chi2.shape
+    assert plane.p_value_is_bound is None
 
 
 def test_a_missing_number_is_nan(ring):
