@@ -1,5 +1,7 @@
 //! The typical sizes of a parameter or a quantity near the best fit, from finite steps of one standard deviation.
 
+use flavfit_input::roots::find_root;
+
 use super::best::FittedModel;
 use crate::formula::{Expr, Id, Variable};
 use crate::likelihood::{ParameterOfInterest, Scales};
@@ -16,6 +18,10 @@ const SHARE_OF_VALUE: f64 = 0.1;
 /// A change below this share of a value is rounding, and no scale.
 const ROUNDING: f64 = 1e-14;
 
+/// A step is shortened until it raises χ² by no more than this, which is about 30σ. A lower limit would also cut the
+/// straight steps along every narrow, curved valley.
+const HIGHEST_RISE: f64 = 1e3;
+
 /// About how far `variable` moves for a rise of 1 in χ². It is positive even where its gradient vanishes.
 pub fn scale(fitted: &FittedModel, variable: Variable) -> f64 {
     let curvature = &fitted.curvature;
@@ -28,14 +34,25 @@ pub fn scale(fitted: &FittedModel, variable: Variable) -> f64 {
 
     // Each independent step counts with its larger side, and the steps add in quadrature.
     let steps = curvature.steps.iter().chain(&curvature.inward).chain(&curvature.flat);
-    let both_sides: Vec<Vec<f64>> =
-        steps.flat_map(|step| [SIGMA, -SIGMA].map(|size| beside_best(fitted, step, size))).collect();
-    let values = program.evaluate_all(&both_sides);
-    let variance: f64 = values.chunks(2).map(|pair| change(&pair[0]).max(change(&pair[1])).powi(2)).sum();
-
+    let diagonals = [1.0, -1.0].map(|sign| diagonal_step(fitted, sign));
+    let both_sides = steps.flat_map(|step| [(step, SIGMA), (step, -SIGMA)]);
     // A product of two values near zero moves only along a diagonal.
-    let diagonals = [1.0, -1.0].map(|sign| beside_best(fitted, &diagonal_step(fitted, sign), SIGMA));
-    let spread = program.evaluate_all(&diagonals).iter().map(change).fold(variance.sqrt(), f64::max);
+    let moves: Vec<_> = diagonals.iter().map(|step| (step, SIGMA)).chain(both_sides).collect();
+    let points: Vec<_> = moves.iter().map(|&(step, size)| beside_best(fitted, step, size)).collect();
+    let mut changes: Vec<f64> = program.evaluate_all(&points).iter().map(change).collect();
+
+    // The curvature misses a wall beyond a level stretch, as 10^x has. Only the largest changes need to be checked for one.
+    let mut by_change: Vec<usize> = (0..moves.len()).collect();
+    by_change.sort_by(|&a, &b| changes[b].total_cmp(&changes[a]));
+    for index in by_change {
+        let (step, size) = moves[index];
+        let Some(nearer) = short_of_wall(fitted, step, size) else { break };
+        changes[index] = change(&program.evaluate(&nearer));
+    }
+
+    let (along_diagonals, along_steps) = changes.split_at(diagonals.len());
+    let variance: f64 = along_steps.chunks(2).map(|pair| pair[0].max(pair[1]).powi(2)).sum();
+    let spread = along_diagonals.iter().copied().fold(variance.sqrt(), f64::max);
 
     let widest = SHARE_OF_RANGE * variable.domain.width();
     let candidates = [spread.min(widest), widest, SHARE_OF_VALUE * centre.abs()];
@@ -47,6 +64,19 @@ pub fn scale(fitted: &FittedModel, variable: Variable) -> f64 {
 fn beside_best(fitted: &FittedModel, step: &[f64], size: f64) -> Vec<f64> {
     let moves = fitted.best().point.iter().zip(step).zip(&fitted.model().parameters);
     moves.map(|((value, shift), parameter)| parameter.domain.fit(value + size * shift)).collect()
+}
+
+/// The point on the way to `size` times `step` at which χ² has risen as high as it may; none if it stays lower to the end.
+fn short_of_wall(fitted: &FittedModel, step: &[f64], size: f64) -> Option<Vec<f64>> {
+    let mut values = fitted.compiled.objective.values(fitted.data(), &[]);
+    let mut excess =
+        |size: f64| values.chi2_at(&[beside_best(fitted, step, size)])[0] - fitted.chi2() - HIGHEST_RISE;
+    // A count makes χ² infinite where its mean vanishes, however near that is.
+    if !(0.0..f64::INFINITY).contains(&excess(size)) {
+        return None;
+    }
+    let wall = find_root([0.0, size], 0.0, excess)?;
+    Some(beside_best(fitted, step, wall.negative.at))
 }
 
 /// A step of one standard deviation with equal parts of all the independent steps. Every other part has this `sign`.

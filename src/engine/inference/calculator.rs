@@ -349,6 +349,7 @@ impl<'c> Calculator<'c> {
             depth: self.depth,
             sampling: if ensemble.takes_weights { sampling } else { Sampling::Plain },
             tested: point.tested.clone(),
+            local_errors: Vec::new(),
             dof: self.dof,
             truth: ensemble.truth,
             known: point.known.clone(),
@@ -359,7 +360,7 @@ impl<'c> Calculator<'c> {
             keeps_histogram: self.keeps_histograms || point.background.is_some(),
             preparation: None,
         });
-        jobs.map(|job| self.fitter.within_reach(job)).collect()
+        jobs.map(|job| self.fitter.localised(job)).collect()
     }
 
     /// How the ensembles of a point that take weights are drawn. Far beyond every level they are plain by default.

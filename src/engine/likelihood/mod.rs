@@ -43,7 +43,7 @@ pub use measured::Measured;
 pub use model::Model;
 pub use need::{Need, Refusal};
 pub use notes::approximations;
-pub use objective::{Conditioning, Objective, Outputs, ValueEvaluator};
+pub use objective::{Conditioning, Objective, Outputs, RESOLUTION, ValueEvaluator};
 pub use parameter::{Parameter, ParameterRole};
 pub use predictor::Predictor;
 pub use prepare::{prepare, set_simulated_truth};

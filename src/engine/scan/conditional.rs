@@ -16,9 +16,6 @@ use crate::minimize::{FitOptions, Minimum};
 /// A step past a tested value, in its errors: small, but far more than the tolerance of a constraint.
 const JUST_BEYOND: f64 = 0.01;
 
-/// A parameter is just short of a bound if it has come all but this share of the way from the best fit.
-const JUST_SHORT: f64 = 1e-6;
-
 /// The fit of one hypothesis. Its lowest χ², less that of the best fit, is the profile likelihood ratio −2 ln λ.
 pub struct ConditionalFit {
     pub interest: Vec<ParameterOfInterest>,
@@ -114,25 +111,5 @@ fn minima_at(
         &[0],
     )?;
     let [point] = points;
-    let minima = point.branches.into_iter().map(|branch| branch.minimum);
-    Ok(minima.filter(|minimum| !is_ruled_out_at_bound(fitted, objective, tested, minimum)).collect())
-}
-
-/// Whether a fit owes its finite χ² to the tolerance of its equalities, as it does for an asymmetry of 1 with a count on
-/// each side. It then ends just short of a bound at which they are better met, and at which the data are impossible.
-fn is_ruled_out_at_bound(fitted: &FittedModel, objective: &Objective, tested: &[f64], fit: &Minimum) -> bool {
-    let mut at_bound = fit.point.clone();
-    for &parameter in &objective.free {
-        let domain = objective.domains[parameter];
-        let [value, best] = [fit.point[parameter], fitted.best().point[parameter]];
-        let is_near = |bound: &f64| (value - bound).abs() < JUST_SHORT * (best - bound).abs();
-        at_bound[parameter] = [domain.low, domain.high].into_iter().find(is_near).unwrap_or(value);
-    }
-    let mut values = objective.values(&fitted.model().observed, tested);
-    let miss = |residuals: &Vec<f64>| -> f64 {
-        let of_equalities = objective.constraints.iter().zip(residuals).filter(|(of, _)| of.is_equality());
-        of_equalities.map(|(equality, residual)| (residual / equality.first_scale()).abs()).sum()
-    };
-    let misses: Vec<f64> = values.residuals_at(&[&fit.point, &at_bound]).iter().map(miss).collect();
-    misses[1] < misses[0] && values.chi2_at(&[&at_bound])[0] == f64::INFINITY
+    Ok(point.branches.into_iter().map(|branch| branch.minimum).collect())
 }

@@ -53,7 +53,9 @@ impl ListedPoints<'_> {
             let by_other_means = self.by_other_means(&points[index])?;
             self.offer(points, layout, index, by_other_means)?;
         }
-        profiler.settle(points, layout)
+        profiler.settle(points, layout)?;
+        profiler.drop_impossible(points);
+        Ok(())
     }
 
     /// Gives the point with this `index` those `minima` that are new to it, and passes them on.

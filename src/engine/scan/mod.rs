@@ -7,11 +7,13 @@
 //! - A line gets more points by `refinement`, is checked by `verify`, and gives the ranges of an `interval`. `path`
 //!   follows the other parameters along it.
 //! - A `listed` point gets a search of its own. The `conditional` fit of a hypothesis is one such point.
+//! - A value that a fit reaches only within its tolerance may be `impossible`.
 //! - A plane is refined into a field, whose outlines `contour` traces by marching squares and `zoom` checks.
 
 mod axis;
 mod conditional;
 mod contour;
+mod impossible;
 mod integrals;
 mod interval;
 mod layout;

@@ -162,6 +162,7 @@ impl Profile {
             line.take_limits(&profiler, errors[0]);
             let verifier = Verifier { fitted, profiler: profiler.clone(), variable, roots: &roots, known };
             unverified = verifier.refine(&mut line)?;
+            profiler.drop_impossible(&mut line.points);
             let may_be_flat = !fitted.curvature.flat.is_empty() || fitted.model().has_theory_ranges();
             if may_be_flat || !objective.is_costly() {
                 plateau_ends = plateaus(&line, &profiler, variable.domain)?;

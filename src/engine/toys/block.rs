@@ -77,7 +77,7 @@ impl<'b, 'a> ToyBlock<'b, 'a> {
     ) -> Self {
         let chi2 = Default::default();
         let moved = Default::default();
-        let least_extreme = job.observed - tie_margin(fitter.objectives, job.observed);
+        let least_extreme = job.observed - tie_margin(fitter.objectives[CONDITIONAL], job.observed);
         let mut block = Self { fitter, memory, job, toys, options, chi2, moved, least_extreme };
         block.fit(CONDITIONAL);
         block.fit(FREE);

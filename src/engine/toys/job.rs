@@ -29,6 +29,8 @@ pub struct Job {
     pub sampling: Sampling,
     /// The value of each parameter of interest in the conditional fits. A goodness of fit has none.
     pub tested: Vec<f64>,
+    /// About one standard deviation of each of those at its tested value, if it is a quantity and has one there.
+    pub local_errors: Vec<Option<f64>>,
     /// The degrees of freedom of the asymptotic distribution, which guide the choice of weights.
     pub dof: u32,
     /// The point that the toys are drawn at.

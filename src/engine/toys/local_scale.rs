@@ -20,22 +20,25 @@ const LOOSEST: f64 = 30.0;
 const LOWER_QUARTILE: f64 = 0.32;
 
 impl ToyFitter<'_> {
-    /// The `job` with tested values that its toys can reach. Just beyond the end of a quantity's range, the data's
-    /// conditional fit passes within its tolerance, but a firmer one fails. Toys then hold the value that it has attained.
-    pub fn within_reach(&self, mut job: Job) -> Job {
-        if self.holds_quantity() {
-            let attained = self.estimator.evaluate(&job.known[CONDITIONAL][0]);
-            for (index, misses) in self.misses_around(&job).into_iter().enumerate() {
-                if [-1.0, 1.0].into_iter().any(|side| misses.iter().all(|miss| side * miss > 0.0)) {
-                    job.tested[index] = attained[index];
-                }
+    /// The `job` with tested values that its toys can reach, and with the errors of its quantities there.
+    ///
+    /// Just beyond the end of a quantity's range, the data's conditional fit passes within its tolerance, but a firmer one
+    /// fails. Toys then hold the value that it has attained.
+    pub fn localised(&self, mut job: Job) -> Job {
+        let holds_quantity = self.objectives[CONDITIONAL].fixed.contains(&None);
+        if !holds_quantity {
+            return job;
+        }
+        let attained = self.estimator.evaluate(&job.known[CONDITIONAL][0]);
+        let around = self.estimator.evaluate_all(&self.scattered(&job));
+        for (index, tested) in job.tested.iter_mut().enumerate() {
+            let values = around.iter().map(|values| values[index]).filter(|value| !value.is_nan());
+            if values.clone().all(|value| value < *tested) || values.clone().all(|value| value > *tested) {
+                *tested = attained[index];
             }
+            job.local_errors.push(error_on_flatter_side(values.map(|value| value - *tested)));
         }
         job
-    }
-
-    fn holds_quantity(&self) -> bool {
-        self.objectives[CONDITIONAL].fixed.contains(&None)
     }
 
     /// Does some `work` with the fitter that suits the tested values of `job`.
@@ -51,18 +54,10 @@ impl ToyFitter<'_> {
     /// The conditional objective with the local errors of its quantities as their scales; none if it needs no change.
     fn rescaled_objective(&self, job: &Job) -> Option<Objective> {
         let objective = self.objectives[CONDITIONAL];
-        if !self.holds_quantity() {
-            return None;
-        }
-        let misses = self.misses_around(job);
         let mut rescaled = None;
         for (index, constraint) in objective.constraints.iter().enumerate() {
             let Some(held) = constraint.held_index() else { continue };
-            // The lower quartile is the error on the side where the quantity changes least.
-            let mut sizes: Vec<f64> = misses[held].iter().map(|miss| miss.abs()).collect();
-            sizes.retain(|size| size.is_normal());
-            sizes.sort_by(f64::total_cmp);
-            if let Some(error) = sizes.get(sizes.len() / 4).map(|size| size / LOWER_QUARTILE)
+            if let Some(&Some(error)) = job.local_errors.get(held)
                 && constraint.scale(|k| job.tested[k]) > LOOSEST * error
             {
                 rescaled.get_or_insert_with(|| objective.clone()).constraints[index] =
@@ -72,16 +67,7 @@ impl ToyFitter<'_> {
         rescaled
     }
 
-    /// How far each name is from its tested value, at some points around the data's conditional fit where it is defined.
-    fn misses_around(&self, job: &Job) -> Vec<Vec<f64>> {
-        let values = self.estimator.evaluate_all(&self.scattered(job));
-        let misses = |(index, tested): (usize, &f64)| {
-            values.iter().map(|values| values[index] - tested).filter(|miss| !miss.is_nan()).collect()
-        };
-        job.tested.iter().enumerate().map(misses).collect()
-    }
-
-    /// Those points. Each parameter is moved by about its width, and reflected at its bounds.
+    /// Some points around the data's conditional fit. Each parameter is moved by about its width, and reflected at its bounds.
     fn scattered(&self, job: &Job) -> Vec<Point> {
         let objective = self.objectives[CONDITIONAL];
         let centre = &job.known[CONDITIONAL][0];
@@ -99,4 +85,12 @@ impl ToyFitter<'_> {
         }
         points
     }
+}
+
+/// The error of a quantity on the side where it changes least, from its `changes` at scattered points. Their lower quartile
+/// gives that.
+fn error_on_flatter_side(changes: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut sizes: Vec<f64> = changes.map(f64::abs).filter(|size| size.is_normal()).collect();
+    sizes.sort_by(f64::total_cmp);
+    sizes.get(sizes.len() / 4).map(|size| size / LOWER_QUARTILE)
 }

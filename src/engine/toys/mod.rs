@@ -36,6 +36,7 @@ pub use experiments::{Experiment, ExperimentSearch, Experiments, Searched, check
 pub use fitter::{CONDITIONAL, FREE, ToyFitter};
 pub use job::{Background, Job};
 pub use pilot::FURTHEST_SIGMAS;
+pub use precision::least_delta_chi2;
 pub use sampling::PLAIN_SHARE;
 pub use signal::{FittedSignal, SignalFits};
 pub use task::{Series, Tally, ToyRange, ToyRows, ToyTask};

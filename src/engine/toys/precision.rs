@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::likelihood::Objective;
+use crate::likelihood::{Constraint, Objective, RESOLUTION};
 use crate::minimize::FitOptions;
 
 /// The options of a toy that is fitted as closely as the data are.
@@ -40,17 +40,27 @@ pub const REFITS: [f64; 2] = [CAREFUL.tolerance, 1e-3 * CAREFUL.tolerance];
 /// The widest margin of a tie. Fits with a barrier or on a kink find χ² only to about a third of this.
 pub const WIDEST_TIE: f64 = 3e-4;
 
-/// The narrowest margin of a tie: a thousand times the tolerance of a careful fit.
-const NARROWEST_TIE: f64 = 1e3 * CAREFUL.tolerance;
-
-/// The margin of a tie as a share of the observed Δχ², between those limits. It moves √Δχ² by 0.05% of itself.
+/// The margin of a tie as a share of the observed Δχ², where nothing calls for a wider one. It moves √Δχ² by 0.05% of itself.
 const TIE_SHARE: f64 = 1e-3;
 
-/// The margin by which a toy's Δχ² may lie below the observed one, and still tie with the data.
-pub fn tie_margin(objectives: [&Objective; 2], observed: f64) -> f64 {
-    if objectives.iter().any(|objective| !objective.constraints.is_empty()) {
+/// The largest share of the observed Δχ² that a margin may be. Beside a bound or with a weak signal, many toys have as small
+/// a Δχ² as the data, and a fixed margin would make them all tie.
+const LARGEST_TIE_SHARE: f64 = 0.01;
+
+/// The smallest Δχ² that fits with a `conditional` objective can tell from zero. Data with less are at their best fit, so
+/// every toy is as extreme as they are.
+pub fn least_delta_chi2(conditional: &Objective) -> f64 {
+    if conditional.constraints.iter().any(Constraint::is_aid) { WIDEST_TIE / 3.0 } else { RESOLUTION }
+}
+
+/// The margin by which a toy's Δχ² may lie below the observed one, and still tie with the data. The `conditional`
+/// objective has every constraint of the free one.
+pub fn tie_margin(conditional: &Objective, observed: f64) -> f64 {
+    if observed < least_delta_chi2(conditional) {
         return WIDEST_TIE;
     }
-    // A weak signal makes every Δχ² small, and a fixed margin would then make all toys tie.
-    (TIE_SHARE * observed).clamp(NARROWEST_TIE, WIDEST_TIE)
+    let has_constraints = !conditional.constraints.is_empty();
+    let margin =
+        if has_constraints { WIDEST_TIE } else { (TIE_SHARE * observed).clamp(RESOLUTION, WIDEST_TIE) };
+    margin.min(LARGEST_TIE_SHARE * observed)
 }

@@ -78,15 +78,17 @@ pub fn of_scan(scan: &Scan) -> Vec<u8> {
             let is_bound = scan.is_bound_at(point);
             bytes.extend_from_slice(if is_bound { b"true," } else { b"false," });
         }
-        bytes.extend_from_slice(match scan.status.get(point).copied().unwrap_or_default() {
+        let status = scan.status.get(point).copied().unwrap_or_default();
+        bytes.extend_from_slice(match status {
             PointStatus::Ok => b"ok",
             PointStatus::Unreachable => b"unreachable",
             PointStatus::Failed => b"failed",
             PointStatus::Undefined => b"undefined",
         });
         if let Some(kind) = calibration {
-            let is_extrapolated =
-                kind == CalibrationKind::Toys && entry(&scan.p_value_error, point).is_none();
+            let is_extrapolated = kind == CalibrationKind::Toys
+                && status == PointStatus::Ok
+                && entry(&scan.p_value_error, point).is_none();
             bytes.push(b',');
             bytes.extend_from_slice(
                 if is_extrapolated { CalibrationKind::Asymptotic } else { kind }.word().as_bytes(),

@@ -107,6 +107,45 @@ measurements: {m: {values: {B: (1.8 ± 1)e-9}}}\nhypotheses: {none: {fix: {B: 0}
     assert_close(record.hypotheses[0].p_value.unwrap(), 0.0359, 0.005);
 }
 
+/// The best fit lies where 10^l is level, so only the data far from it show the size of its error. The limit is that of
+/// Table X.
+#[test]
+fn a_quantity_on_a_level_stretch_is_held_within_its_error() {
+    for range in ["[-20, -5]", "[-20, 0]", "[-14, -3]", "[-12, -7]"] {
+        let record = run(&format!(
+            "parameters: {{l: {{range: {range}}}}}\nquantities: {{B: 10^l}}
+measurements: {{m: {{values: {{B: (-1.8 ± 1)e-9}}}}}}
+hypotheses: {{small: {{fix: {{B: 1e-10}}}}}}\nscans: {{B: {{over: B, levels: [90%]}}}}"
+        ));
+        assert_close(record.hypotheses[0].delta_chi2.unwrap(), 1.9 * 1.9 - 1.8 * 1.8, 0.004);
+        let ranges = &record.scans[0].intervals[0].ranges;
+        assert_eq!(ranges.len(), 1, "{range}");
+        assert_close(1e9 * ranges[0].high, 0.45, 0.02);
+    }
+}
+
+/// Beside a bound, half of the toys have a tiny Δχ², and of those only the ones below the data are as extreme. So p is
+/// 1/2 + Φ(y), for data at y. With one count over a background of 3, it is the chance of any count but 2 and 3.
+#[test]
+fn a_tiny_delta_chi2_beside_a_bound_has_its_p_value() {
+    let poisson = Poisson::new(3.0).unwrap();
+    let of_count = 1.0 - poisson.pmf(2) - poisson.pmf(3);
+    for (value, fix, exact) in [
+        ("x: -4 ± 1", "x: 1e-5", 0.4965),
+        ("x: -1 ± 1", "x: 2e-6", 0.6579),
+        ("x^2: -1 ± 1", "x: 0.003", 0.657),
+        ("x: -1 ± 1", "scale: 100", 0.653),
+        ("x + 3: {count: 1}", "root: 0.014142", of_count),
+        ("x + 3: {count: 1}", "scale: 100", of_count),
+    ] {
+        let record = run(&format!(
+            "parameters: {{x: {{range: [0, 30]}}}}\nquantities: {{root: sqrt(x), scale: 1 / sqrt(x)}}
+measurements: {{m: {{values: {{{value}}}}}}}\nhypotheses: {{near: {{fix: {{{fix}}}}}}}"
+        ));
+        assert_close(record.hypotheses[0].p_value.unwrap(), exact, 0.03);
+    }
+}
+
 /// The hypothesis holds for every negative x, so only toys above zero have a Δχ².
 #[test]
 fn a_clipped_quantity_at_its_floor_has_one_tail() {
@@ -127,7 +166,11 @@ fn a_quantity_that_a_count_rules_out_has_no_p() {
     let record = run("parameters: {plus: {range: [0, 50]}, minus: {range: [0, 50]}}
 quantities: {asymmetry: (plus - minus) / (plus + minus), ratio: minus / plus}
 measurements: {m: {values: {plus: {count: 9}, minus: {count: 1}}}}
-hypotheses: {whole: {fix: {asymmetry: 1}}, none: {fix: {ratio: 0}}}");
+hypotheses: {whole: {fix: {asymmetry: 1}}, none: {fix: {ratio: 0}}}
+scans: {listed: {over: asymmetry, at: [0.5, 1]}, even: {over: asymmetry, range: [0, 1]}}");
+    for (name, scan) in &record.scans {
+        assert_eq!(scan.p_value.last(), Some(&Some(0.0)), "{name}");
+    }
     for (name, test) in &record.hypotheses {
         assert_eq!((test.p_value, test.delta_chi2), (Some(0.0), None), "{name}");
     }
@@ -156,4 +199,31 @@ scans: {r: {over: r, range: [0, 12], points: 25}}");
     let scan = &record.scans[0];
     assert_close(scan.p_value[0].unwrap().ln(), -8.0, 0.3);
     assert!(scan.p_value_error[0].is_some() && scan.p_value_error[24].is_none());
+}
+
+/// At r = 0 the phase `d` loses its effect, and Δχ² is half the squared sum of two Rayleigh variables. Quadrature gives the
+/// data 1.92σ there, where Wilks' theorem gives 2.43σ.
+#[test]
+fn a_region_reaches_the_bound_at_which_a_phase_drops_out() {
+    for seed in 1..=3 {
+        let record = run(&format!(
+            "parameters:
+  g: {{range: [0, 180], unit: deg, periodic: true}}
+  d: {{range: [0, 360], unit: deg, periodic: true}}
+  r: {{range: [0, 1]}}
+measurements:
+  m:
+    values:
+      r * cos(d + g): -0.11 ± 0.05
+      r * sin(d + g): -0.01 ± 0.05
+      r * cos(d - g): 0.05 ± 0.05
+      r * sin(d - g): 0.08 ± 0.05
+scans: {{plane: {{over: [r, g], points: 21}}}}\nsettings: {{seed: {seed}}}"
+        ));
+        let plane = &record.scans[0];
+        for p in &plane.p_value[..21] {
+            assert_close(p.unwrap(), 0.0548, 0.011);
+        }
+        assert!(plane.contours[1].polygons.iter().flatten().any(|at| at[0] == 0.0));
+    }
 }

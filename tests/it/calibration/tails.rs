@@ -1,5 +1,6 @@
 //! Tails with parts that no plain toy points to, and few events that many others hide.
 
+use flavfit::Record;
 use statrs::distribution::{Binomial, ChiSquared, ContinuousCDF, Discrete, DiscreteCDF, Poisson};
 
 use super::{ask, sigma_of};
@@ -74,4 +75,19 @@ measurements: {m: {events: x.csv, observables: {x: [0, 1]}, components: {all: {y
     let test = &run_line(&dir, "test my.yaml").json()["hypotheses"]["none"];
     assert_eq!(test["calibration"], "toys");
     assert_close(test["p_value"].as_f64().unwrap() / Poisson::new(0.5).unwrap().sf(4), 1.0, 0.25);
+}
+
+/// With a known shape, the p-values are sums over the number of events. For seven, they jump from 0.017 to 0.09 at 2.58.
+#[test]
+fn the_curve_of_few_events_keeps_the_step_at_its_edge() {
+    let dir = folder_with(
+        "parameters: {s: {range: [0, 50]}}\nscans: {s: {over: s, levels: [90%, 2 sigma]}}
+measurements: {m: {events: x.csv, observables: {x: [0, 1]}, components: {all: {yield: s, shape: 1}}}}",
+    );
+    std::fs::write(dir.path().join("x.csv"), "x\n0.1\n0.2\n0.3\n0.4\n0.5\n0.7\n0.9\n").unwrap();
+    let record: Record = serde_json::from_value(run_line(&dir, "run my.yaml").json()).unwrap();
+    let scan = &record.scans[0];
+    assert_close(scan.intervals[1].ranges[0].low, 2.58, 0.03);
+    assert_close(scan.p_value[10].unwrap(), Poisson::new(2.5).unwrap().sf(6), 0.004);
+    assert!(record.warnings.is_empty(), "{:?}", record.warnings);
 }

@@ -6,8 +6,8 @@ use flavfit_input::warning::Warnings;
 
 use super::exact::{are_bounds_out_of_reach, is_linear};
 use super::line_places::highest_level;
-use super::prober::{AT_BEST_FIT, BEYOND_REACH, Prober, too_costly};
-use crate::fit::{degrees_of_freedom, variables_of};
+use super::prober::{BEYOND_REACH, Prober, too_costly};
+use crate::fit::{FittedModel, degrees_of_freedom, variables_of};
 use crate::inference::few_events::has_few_events;
 use crate::inference::methods::{PValue, TestPoint};
 use crate::inference::theory::BiasedFit;
@@ -16,6 +16,7 @@ use crate::likelihood::Need;
 use crate::minimize::Minimum;
 use crate::runner::Context;
 use crate::scan::{Profile, ScanPoint};
+use crate::toys::least_delta_chi2;
 
 /// The most listed points of a scan that each get toys of their own. More are treated as a grid.
 const MOST_LISTED: usize = 64;
@@ -66,8 +67,9 @@ pub fn check<'c>(
 ) -> Result<Check<'c>> {
     let Context { fitted, objective, .. } = context;
     let without_toys = |verdict| Ok(Check { verdict, prober: None });
+    let least = least_delta_chi2(objective);
     let fits = points.iter().filter_map(|point| point.best());
-    let mut telling = fits.filter(|fit| fit.chi2 - profile.chi2_min >= AT_BEST_FIT).peekable();
+    let mut telling = fits.filter(|fit| fit.chi2 - profile.chi2_min >= least).peekable();
     let is_unbounded = |fit: &Minimum| {
         let ln_p = PValue::asymptotic(fit.chi2 - profile.chi2_min, profile.dof).ln;
         are_bounds_out_of_reach(fitted, objective, &fit.point, ln_p)
@@ -80,13 +82,12 @@ pub fn check<'c>(
     let mut tests: Vec<TestPoint> =
         points.iter().filter_map(|point| prober.calculator.observed_at(point)).collect();
     tests.retain(|test| prober.wilks(test) <= prober.reach());
-    let toyed = tests.iter().filter(|test| test.statistic >= AT_BEST_FIT);
+    let toyed = tests.iter().filter(|test| test.statistic >= least);
     let count = toyed.clone().count();
     if count == 0 {
         return without_toys(Verdict::Asymptotic(BEYOND_REACH.into()));
     }
-    let has_few = |test: &TestPoint| has_few_events(fitted, test.conditional_fit(), &fitted.best().point);
-    if prober.may_run_short(count) && (is_near_bound || toyed.clone().any(has_few)) {
+    if prober.may_run_short(count) && (is_near_bound || toyed.clone().any(|test| has_few_at(fitted, test))) {
         prober.lift_budget();
     }
     if !prober.can_afford(count) {
@@ -99,6 +100,11 @@ pub fn check<'c>(
             Verdict::Asymptotic(format!("at its highest level {BEYOND_REACH}, which confirm the others"));
     }
     Ok(Check { verdict, prober: Some(prober) })
+}
+
+/// Whether few events tell a tested `point` from the best fit.
+pub fn has_few_at(fitted: &FittedModel, point: &TestPoint) -> bool {
+    has_few_events(fitted, point.conditional_fit(), &fitted.best().point)
 }
 
 /// The points of a scan whose p-values are results themselves, since `at` lists them.

@@ -8,7 +8,7 @@ use flavfit_input::results::{Interval, Range, Scan};
 use flavfit_input::stats::{chi2_of_p, p_of_sigma, sigma};
 use flavfit_input::warning::{Code, Warnings};
 
-use super::check::{Check, check, listed_points};
+use super::check::{Check, check, has_few_at, listed_points};
 use super::line_places::{Course, Station, highest_level};
 use super::offsets::{KnownOffset, Location, OffsetMap};
 use super::probe::{DECISIVE, PRECISION, Probe};
@@ -35,6 +35,9 @@ const RUNG: f64 = 0.2;
 
 /// The Monte Carlo error of a point of the curve that is near no edge.
 const CURVE_PRECISION: f64 = 0.03;
+
+/// The Monte Carlo error that shows on which side of a level a point lies, unless it is near.
+const ROUGH_PRECISION: f64 = 0.1;
 
 /// A point places an edge if its significance is within this of the level.
 const NEAR_LEVEL: f64 = 0.08;
@@ -73,20 +76,22 @@ pub fn calibrate(
     let mut places = course.decisive(profile, line);
     places.extend(listed_points(profile).iter().map(|point| point.tested[0]));
     let points: Vec<_> = rising(&places).into_iter().map(|at| line.point(at)).collect();
-    let bounds = profile.bounds(context.fitted);
+    let fitted = context.fitted;
+    let bounds = profile.bounds(fitted);
     let is_near_bound = bounds
         .into_iter()
         .flatten()
         .any(|bound| course.nearest(bound).is_some_and(|end| end.wilks < course.ceiling));
     let Check { mut verdict, prober } = check(context, profile, options, &points, is_near_bound, warnings)?;
     let Some(prober) = prober else { return Ok(verdict) };
-    let mut curve =
-        ToyCurve { prober, profile, line: line.clone(), ceiling: highest_level(profile) + FOLLOWED_BEYOND };
+    let ceiling = highest_level(profile) + FOLLOWED_BEYOND;
+    let mut curve = ToyCurve { prober, profile, line: line.clone(), ceiling, has_steps: false };
     // Along a tooth p hardly changes, so sums that agree at Wilks' edge may yet cross the level far from it.
     if verdict == Verdict::Checked && curve.has_large_teeth() {
         verdict = Verdict::Toys;
     }
     if verdict == Verdict::Toys {
+        curve.has_steps = curve.prober.probes.iter().any(|probe| has_few_at(fitted, &probe.evaluated.point));
         curve.follow(warnings)?;
         curve.locate_edges(warnings)?;
         curve.probe_bounds(warnings)?;
@@ -103,6 +108,8 @@ struct ToyCurve<'c> {
     line: Line,
     /// The significance by Wilks' theorem up to which toys follow the curve.
     ceiling: f64,
+    /// Whether few events give the curve steps between its points.
+    has_steps: bool,
 }
 
 impl ToyCurve<'_> {
@@ -176,6 +183,7 @@ impl ToyCurve<'_> {
         };
         for round in 0..MOST_ROUNDS {
             self.prober.sharpen(wanted_error, warnings)?;
+            self.resolve_brackets(warnings)?;
             let samples = self.samples();
             let shape = self.shape();
             let mut places = Vec::new();
@@ -194,6 +202,28 @@ impl ToyCurve<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Adds toys at each point beside an edge that has too few to say anything, since the map would stand in for them.
+    fn resolve_brackets(&mut self, warnings: &mut Warnings) -> Result<()> {
+        let mut tried: Vec<f64> = Vec::new();
+        loop {
+            let (samples, shape) = (self.samples(), self.shape());
+            let crossings = |level: &f64| accepted_region(&samples, 1.0 - level, &shape).crossings;
+            let ends: Vec<f64> =
+                self.profile.levels.iter().flat_map(crossings).flat_map(|edge| edge.bracket).collect();
+            let unresolved = self.prober.probes.iter().filter(|probe| probe.resolved().is_none());
+            let due: Vec<f64> = unresolved
+                .map(|probe| probe.tested()[0])
+                .filter(|at| ends.contains(at) && !tried.contains(at))
+                .collect();
+            if due.is_empty() {
+                return Ok(());
+            }
+            self.prober
+                .sharpen(|probe| due.contains(&probe.tested()[0]).then_some(ROUGH_PRECISION), warnings)?;
+            tried.extend(due);
+        }
     }
 
     /// Runs toys at each bound and zero of the scanned name that lies beyond the ceiling, if they can be weighted.
@@ -284,7 +314,7 @@ impl ToyCurve<'_> {
             .collect();
         let mut guessed: Vec<f64> = unresolved.iter().map(|probe| probe.tested()[0]).collect();
         guessed.extend(course.spread(&self.probed(), f64::INFINITY));
-        let map = OffsetMap::new(&self.known_offsets(&course));
+        let map = OffsetMap::new(&self.known_offsets(&course), self.has_steps);
         for station in guessed.into_iter().filter_map(|at| course.nearest(at)) {
             let significance = map.significance(location(station), station.wilks);
             samples.push(CurveSample {
@@ -300,11 +330,18 @@ impl ToyCurve<'_> {
         let fitted = self.prober.calculator.context.fitted;
         let samples = self.samples();
         let shape = self.shape();
-        let course = self.course();
+        let levels = &self.profile.levels;
+        let regions: Vec<_> =
+            levels.iter().map(|level| accepted_region(&samples, 1.0 - level, &shape)).collect();
+        let mut course = self.course();
+        for crossing in regions.iter().flat_map(|region| &region.crossings) {
+            if crossing.nearest_miss >= NEAR_LEVEL && self.sigmas_between(crossing.bracket, &shape) < NARROW {
+                course.cut_at(0.5 * (crossing.bracket[0] + crossing.bracket[1]));
+            }
+        }
         let mut known = self.known_offsets(&course);
         let mut intervals: Vec<Interval> = Vec::new();
-        for &level in &self.profile.levels {
-            let mut region = accepted_region(&samples, 1.0 - level, &shape);
+        for (&level, mut region) in levels.iter().zip(regions) {
             if fitted.model().properties.is_discrete() {
                 join_teeth(&mut region.ranges, &course);
             }
@@ -323,7 +360,7 @@ impl ToyCurve<'_> {
             intervals.push(self.profile.interval(fitted, &self.line, level, region.ranges));
         }
         scan.wilks_intervals = mem::replace(&mut scan.intervals, intervals);
-        self.write_p_values(&course, &OffsetMap::new(&known), scan);
+        self.write_p_values(&course, &OffsetMap::new(&known, self.has_steps), scan);
     }
 
     /// Warns if the toys nearest to an edge `at` a `level` could not find their p-value.

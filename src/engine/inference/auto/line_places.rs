@@ -2,12 +2,12 @@
 
 use flavfit_input::stats::{chi2_threshold, sigma};
 
-use super::offsets::NEAR_BEST_FIT;
+use super::offsets::{LONGEST_RANGE, NEAR_BEST_FIT};
 use crate::inference::methods::PValue;
 use crate::scan::{Line, Profile, rising};
 
 /// The check takes in the turns and the ends of the profile up to this many standard deviations beyond the highest level.
-const CHECKED_BEYOND: f64 = 1.0;
+pub const CHECKED_BEYOND: f64 = 1.0;
 
 /// A turn of the profile counts if the significance goes back by this much.
 const TURN: f64 = 0.05;
@@ -66,6 +66,13 @@ impl Course {
 
     pub fn stations(&self) -> impl Iterator<Item = &Station> + Clone {
         self.runs.iter().flatten()
+    }
+
+    /// Lengthens the course at a tested value where p jumps, so much that no map of the offsets joins its two sides.
+    pub fn cut_at(&mut self, jump: f64) {
+        for station in self.runs.iter_mut().flatten().filter(|station| station.at > jump) {
+            station.length += LONGEST_RANGE;
+        }
     }
 
     /// The station that lies nearest to a tested value.

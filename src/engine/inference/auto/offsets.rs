@@ -2,7 +2,7 @@
 //!
 //! It is the posterior of a Gaussian process, also called kriging (Rasmussen and Williams, Gaussian Processes for Machine
 //! Learning, 2006, chapter 2). So it averages the noise of neighbouring points, and knows where it needs more of them. The
-//! kernel is Wendland's polynomial of compact support, with the range that makes the points likeliest.
+//! kernel is the one among a few that makes the points likeliest.
 
 use flavfit_input::stats::{p_of_sigma, sigma_error};
 use ndarray::{Array1, Array2};
@@ -11,7 +11,11 @@ use super::probe::Probe;
 use crate::linalg::{cholesky, inverse_of_lower};
 
 /// The ranges of the kernel that are tried, in standard deviations.
-const RANGES: [f64; 3] = [2.5, 5.0, 10.0];
+const RANGES: [f64; 3] = [2.5, 5.0, LONGEST_RANGE];
+pub const LONGEST_RANGE: f64 = 10.0;
+
+/// A rough kernel must lower −2 ln L by this much, so that noise alone does not put kinks into a curve.
+const ROUGH_PENALTY: f64 = 10.0;
 
 /// The least spread of the offsets that is assumed, however alike those that are known may be.
 const LEAST_SPREAD: f64 = 0.05;
@@ -48,6 +52,23 @@ impl KnownOffset {
     }
 }
 
+/// The correlation of the offsets at two locations, which ends at the distance `range`.
+#[derive(Default, Clone, Copy)]
+pub struct Kernel {
+    pub range: f64,
+    /// Whether the offset may have kinks and steps, as it has with few events.
+    is_rough: bool,
+}
+
+impl Kernel {
+    /// Wendland's function of smoothness 0 or 2. Both are positive definite in up to three dimensions.
+    fn between(self, from: Location, to: Location) -> f64 {
+        let share = distance(from, to) / self.range;
+        let rest = (1.0 - share).max(0.0);
+        if self.is_rough { rest.powi(2) } else { rest.powi(4) * (4.0 * share + 1.0) }
+    }
+}
+
 #[derive(Default)]
 pub struct OffsetMap {
     locations: Vec<Location>,
@@ -55,25 +76,29 @@ pub struct OffsetMap {
     mean: f64,
     /// The variance of the offset far from all points.
     variance: f64,
-    pub range: f64,
+    pub kernel: Kernel,
     /// The inverse of the Cholesky factor of the points' covariance.
     whitening: Array2<f64>,
     /// The factor on the kernel of each point.
     weights: Array1<f64>,
     /// The significance by Wilks' theorem below which the offset fades.
     fades_below: f64,
-    /// −2 ln of the likelihood of the known offsets, up to a constant.
+    /// −2 ln of the likelihood of the known offsets, up to a constant, and with any penalty.
     misfit: f64,
 }
 
 impl OffsetMap {
-    /// The map through some `known` offsets. With none it is zero everywhere.
-    pub fn new(known: &[KnownOffset]) -> Self {
-        let maps = RANGES.into_iter().filter_map(|range| Self::with_range(known, range));
+    /// The map through some `known` offsets. With none it is zero everywhere. It is rough if they show that, or if it
+    /// `has_steps` that they may be too few to show.
+    pub fn new(known: &[KnownOffset], has_steps: bool) -> Self {
+        let kernels =
+            RANGES.into_iter().flat_map(|range| [false, true].map(|is_rough| Kernel { range, is_rough }));
+        let allowed = kernels.filter(|kernel| kernel.is_rough || !has_steps);
+        let maps = allowed.filter_map(|kernel| Self::with_kernel(known, kernel));
         maps.min_by(|a, b| a.misfit.total_cmp(&b.misfit)).unwrap_or_default()
     }
 
-    fn with_range(known: &[KnownOffset], range: f64) -> Option<Self> {
+    fn with_kernel(known: &[KnownOffset], kernel: Kernel) -> Option<Self> {
         let count = known.len();
         let fades_below = known.iter().map(|point| point.wilks.min(NEAR_BEST_FIT)).reduce(f64::min)?;
         let mean = known.iter().map(|point| point.offset).sum::<f64>() / count as f64;
@@ -81,7 +106,7 @@ impl OffsetMap {
         let variance = (residuals.dot(&residuals) / count as f64).max(LEAST_SPREAD.powi(2));
         let covariance = Array2::from_shape_fn((count, count), |(row, column)| {
             let noise = if row == column { known[row].error.max(LEAST_ERROR).powi(2) } else { 0.0 };
-            variance * kernel(known[row].location, known[column].location, range) + noise
+            variance * kernel.between(known[row].location, known[column].location) + noise
         });
         let whitening = inverse_of_lower(&cholesky(&covariance)?)?;
         let whitened = whitening.dot(&residuals);
@@ -89,10 +114,10 @@ impl OffsetMap {
             locations: known.iter().map(|point| point.location).collect(),
             mean,
             variance,
-            range,
+            kernel,
             weights: variance * whitening.t().dot(&whitened),
             fades_below,
-            misfit: whitened.dot(&whitened)
+            misfit: whitened.dot(&whitened) + if kernel.is_rough { ROUGH_PENALTY } else { 0.0 }
                 - 2.0 * whitening.diag().iter().map(|entry| entry.ln()).sum::<f64>(),
             whitening,
         })
@@ -102,14 +127,17 @@ impl OffsetMap {
     pub fn significance(&self, location: Location, wilks: f64) -> f64 {
         let pulls = self.locations.iter().zip(&self.weights);
         let offset = self.mean
-            + pulls.map(|(&known, weight)| weight * kernel(known, location, self.range)).sum::<f64>();
+            + pulls.map(|(&known, weight)| weight * self.kernel.between(known, location)).sum::<f64>();
         (wilks + offset * self.share_of_offset(wilks)).max(0.0)
     }
 
     /// The standard error of [`Self::significance`].
     pub fn error(&self, location: Location, wilks: f64) -> f64 {
-        let covariances: Array1<f64> =
-            self.locations.iter().map(|&known| self.variance * kernel(known, location, self.range)).collect();
+        let covariances: Array1<f64> = self
+            .locations
+            .iter()
+            .map(|&known| self.variance * self.kernel.between(known, location))
+            .collect();
         let explained = self.whitening.dot(&covariances);
         (self.variance - explained.dot(&explained)).max(0.0).sqrt() * self.share_of_offset(wilks)
     }
@@ -129,12 +157,6 @@ pub fn distance(from: Location, to: Location) -> f64 {
     from.iter().zip(to).map(|(from, to)| (to - from).powi(2)).sum::<f64>().sqrt()
 }
 
-/// Wendland's function of smoothness 2, which is positive definite in up to three dimensions.
-fn kernel(from: Location, to: Location, range: f64) -> f64 {
-    let share = distance(from, to) / range;
-    (1.0 - share).max(0.0).powi(4) * (4.0 * share + 1.0)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -147,7 +169,7 @@ mod tests {
             let noise = if index.is_multiple_of(2) { 0.02 } else { -0.02 };
             KnownOffset { location: [at, 0.0, 0.0], wilks: 2.0, offset: truth(at) + noise, error: 0.02 }
         };
-        let map = OffsetMap::new(&(0..21).map(point).collect::<Vec<_>>());
+        let map = OffsetMap::new(&(0..21).map(point).collect::<Vec<_>>(), false);
         for at in [1.0, 2.8, 3.2, 6.1] {
             assert!((map.significance([at, 0.0, 0.0], 2.0) - 2.0 - truth(at)).abs() < 0.012);
             assert!(map.error([at, 0.0, 0.0], 2.0) < 0.02);

@@ -7,13 +7,13 @@ use std::mem;
 
 use flavfit_input::config::Calibration;
 use flavfit_input::error::Result;
-use flavfit_input::results::{Contour, Scan};
+use flavfit_input::results::Scan;
 use flavfit_input::stats::{chi2_of_p, p_of_sigma};
 use flavfit_input::warning::{Code, Warnings};
 use rayon::prelude::*;
 
 use super::check::{Check, check, listed_points};
-use super::line_places::highest_level;
+use super::line_places::{CHECKED_BEYOND, highest_level};
 use super::offsets::{KnownOffset, Location, NEAR_BEST_FIT, OffsetMap};
 use super::outlines::{Frame, well_spread};
 use super::probe::{PRECISION, Probe};
@@ -57,7 +57,7 @@ pub fn calibrate(
     scan: &mut Scan,
     warnings: &mut Warnings,
 ) -> Result<Verdict> {
-    let plane = Layout { fitted: context.fitted, profile, frame: Frame::new(profile) };
+    let plane = Layout::new(context.fitted, profile);
     let decisive = plane.decisive_points();
     let mut points: Vec<&ScanPoint> = decisive.iter().collect();
     points.extend(listed_points(profile));
@@ -79,9 +79,17 @@ struct Layout<'p> {
     fitted: &'p FittedModel,
     profile: &'p Profile,
     frame: Frame,
+    /// The candidates for toys on its seams.
+    seams: Vec<(ScanPoint, f64)>,
 }
 
-impl Layout<'_> {
+impl<'p> Layout<'p> {
+    fn new(fitted: &'p FittedModel, profile: &'p Profile) -> Self {
+        let mut layout = Self { fitted, profile, frame: Frame::new(profile), seams: Vec::new() };
+        layout.seams = layout.candidates(&layout.frame.along_seams());
+        layout
+    }
+
     /// The significance of a point by Wilks' theorem; none without a fit.
     fn wilks(&self, point: &ScanPoint) -> Option<f64> {
         Some(PValue::asymptotic(point.delta_chi2(self.profile.chi2_min)?, self.profile.dof).sigma())
@@ -91,9 +99,9 @@ impl Layout<'_> {
         self.frame.location(at, wilks.min(highest_level(self.profile) + MAPPED_BEYOND))
     }
 
-    /// The fitted points all along some `contours`, each with its significance by Wilks' theorem.
-    fn candidates(&self, contours: &[Contour]) -> Vec<(ScanPoint, f64)> {
-        let points = self.profile.points_at(self.fitted, &self.frame.candidates(contours));
+    /// The fitted points at some `places`, each with its significance by Wilks' theorem.
+    fn candidates(&self, places: &[[f64; 2]]) -> Vec<(ScanPoint, f64)> {
+        let points = self.profile.points_at(self.fitted, places);
         let with_wilks = |point: ScanPoint| self.wilks(&point).map(|wilks| (point, wilks));
         points.into_iter().filter_map(with_wilks).filter(|&(_, wilks)| wilks > 0.1 * NEAR_BEST_FIT).collect()
     }
@@ -105,10 +113,11 @@ impl Layout<'_> {
         well_spread(&locations, spacing, most).into_iter().map(|index| candidates[index].0.clone()).collect()
     }
 
-    /// The points of the check: some on the contours, and each local minimum that toys could take in or leave out.
+    /// The points of the check: some on the contours and the seams, and each local minimum that toys could take in or leave
+    /// out.
     fn decisive_points(&self) -> Vec<ScanPoint> {
         let profile = self.profile;
-        let candidates = self.candidates(&profile.contours);
+        let candidates = self.candidates(&self.frame.along_contours(&profile.contours));
         let mut points = self.spread(&candidates.iter().collect::<Vec<_>>(), CHECK_SPACING, MOST_CHECKED);
         let within_grid = |at: &[f64; 2]| {
             (0..2).all(|axis| {
@@ -122,6 +131,9 @@ impl Layout<'_> {
         let mut minima = profile.points_at(self.fitted, &solutions);
         minima.retain(|point| self.wilks(point).is_some_and(|wilks| could_matter.contains(&wilks)));
         points.extend(minima.into_iter().take(MOST_CHECKED / 4));
+        let on_seams: Vec<_> =
+            self.seams.iter().filter(|(_, wilks)| *wilks < highest_level(profile) + CHECKED_BEYOND).collect();
+        points.extend(self.spread(&on_seams, CHECK_SPACING, MOST_CHECKED / 4));
         points
     }
 
@@ -136,7 +148,7 @@ impl Layout<'_> {
 
     fn map(&self, prober: &Prober) -> OffsetMap {
         let known = |probe: &Probe| KnownOffset::of(probe, self.location(probe.tested(), probe.wilks));
-        OffsetMap::new(&prober.probes.iter().filter_map(known).collect::<Vec<_>>())
+        OffsetMap::new(&prober.probes.iter().filter_map(known).collect::<Vec<_>>(), false)
     }
 
     /// The significance of a point by the `map`; none without a fit.
@@ -149,7 +161,7 @@ impl Layout<'_> {
     fn replace_by_toys(&self, prober: &mut Prober, scan: &mut Scan, warnings: &mut Warnings) -> Result<()> {
         let profile = self.profile;
         let most_points =
-            ((prober.budget() / prober.first_toys()) as usize).clamp(2 * MOST_CHECKED, MOST_POINTS);
+            ((prober.budget / prober.first_toys()) as usize).clamp(2 * MOST_CHECKED, MOST_POINTS);
         prober.lift_budget();
         let listed = listed_points(profile);
         let is_listed = |probe: &Probe| listed.iter().any(|point| point.tested[..] == *probe.tested());
@@ -160,14 +172,19 @@ impl Layout<'_> {
         let mut contours = profile.contours.clone();
         let mut is_unresolved = false;
         for tracing in 1..=TRACINGS {
-            let candidates = self.candidates(&contours);
+            let mut candidates = self.candidates(&self.frame.along_contours(&contours));
+            let could_matter = |(point, _): &&(ScanPoint, f64)| {
+                self.significance(&map, point)
+                    .is_some_and(|sigma| sigma < highest_level(profile) + CHECKED_BEYOND)
+            };
+            candidates.extend(self.seams.iter().filter(could_matter).cloned());
             for _ in 0..ROUNDS {
                 let is_uncertain = |(point, wilks): &&(ScanPoint, f64)| {
                     map.error(self.location(&point.tested, *wilks), *wilks) > MAP_PRECISION
                 };
                 let uncertain: Vec<_> = candidates.par_iter().filter(is_uncertain).collect();
                 let room = (most_points * tracing / TRACINGS).saturating_sub(prober.probes.len());
-                let points = self.spread(&uncertain, ROUND_SPACING * map.range, room);
+                let points = self.spread(&uncertain, ROUND_SPACING * map.kernel.range, room);
                 if points.is_empty() {
                     break;
                 }

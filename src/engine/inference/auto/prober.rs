@@ -16,7 +16,7 @@ use crate::inference::methods::{Evaluated, PValue, PValueMethod, SignalSide, Tes
 use crate::inference::verdict::Verdict;
 use crate::likelihood::Need;
 use crate::runner::Context;
-use crate::toys::{Depth, FURTHEST_SIGMAS, Job, ToyCounts};
+use crate::toys::{Depth, FURTHEST_SIGMAS, Job, ToyCounts, least_delta_chi2};
 
 /// The toys of one check, times the size of the problem, unless Wilks' theorem is known to fail. A toy takes about 50 ns
 /// for each unit of that size.
@@ -52,9 +52,6 @@ const NEAR: f64 = 2.5;
 const TOYS_PER_PILOT_TOY: u64 = 16;
 const FEWEST_PILOT_TOYS: u64 = 32;
 
-/// Data with a smaller Δχ² than this are at the best fit, where p is 1.
-pub const AT_BEST_FIT: f64 = 1e-4;
-
 /// What a toy costs at each depth of its search, beside one with the shortcut. The deepest comes first.
 const DEPTH_COSTS: [(Depth, u64); 3] = [(Depth::Full, 3000), (Depth::Short, 400), (Depth::Swept, 50)];
 
@@ -63,6 +60,8 @@ pub struct Prober<'c> {
     pub calculator: Calculator<'c>,
     /// The points in the order in which they were added.
     pub probes: Vec<Probe>,
+    /// The toys of a whole check, if Wilks' theorem is not known to fail.
+    pub budget: u64,
     /// The toys that may still run; none if there is no limit.
     toys_left: Option<u64>,
     /// The side of a signal, if only that counts against the tested values.
@@ -87,7 +86,8 @@ impl<'c> Prober<'c> {
         calculator.key = calculator.key.with_text("auto");
         calculator.keeps_histograms = false;
         let tails = if options.is_one_sided() { 1.0 } else { 2.0 };
-        Self { calculator, probes: Vec::new(), toys_left: Some(BUDGET / size), only_side: None, tails }
+        let budget = BUDGET / size;
+        Self { calculator, probes: Vec::new(), budget, toys_left: Some(budget), only_side: None, tails }
     }
 
     /// Has toys counted by their side too, for data that show a signal on this `side`.
@@ -101,11 +101,6 @@ impl<'c> Prober<'c> {
     /// The toys that a point begins with.
     pub fn first_toys(&self) -> u64 {
         self.calculator.options.toys()
-    }
-
-    /// The toys of a whole check, if Wilks' theorem is not known to fail.
-    pub fn budget(&self) -> u64 {
-        BUDGET / toy_size(&self.calculator.context)
     }
 
     /// Lets toys run whatever they cost.
@@ -137,7 +132,7 @@ impl<'c> Prober<'c> {
         if self.has_weights() {
             MOST_TOYS
         } else {
-            (PLAIN_BUDGETS * self.budget()).clamp(MOST_TOYS, MOST_PLAIN_TOYS)
+            (PLAIN_BUDGETS * self.budget).clamp(MOST_TOYS, MOST_PLAIN_TOYS)
         }
     }
 
@@ -168,8 +163,9 @@ impl<'c> Prober<'c> {
         warnings: &mut Warnings,
     ) -> Result<Range<usize>> {
         let first = self.probes.len();
+        let least = least_delta_chi2(self.calculator.context.objective);
         let (at_best_fit, points): (Vec<_>, Vec<_>) =
-            points.into_iter().partition(|point| point.statistic < AT_BEST_FIT);
+            points.into_iter().partition(|point| point.statistic < least);
         let mut jobs = self.prepared_jobs(&points, toys)?;
         let counts = self.run(&mut jobs, warnings)?;
         for ((point, job), counts) in points.into_iter().zip(jobs).zip(counts) {

@@ -6,18 +6,19 @@ use flavfit_input::results::Fit;
 use flavfit_input::stats::{chi2_of_p, p_of_sigma};
 use flavfit_input::warning::{Code, Warnings};
 
-use super::check::ruled_out;
+use super::check::{has_few_at, ruled_out};
 use super::exact::{are_bounds_out_of_reach, is_linear};
 use super::probe::{Agreement, Estimate, PRECISION};
-use super::prober::{AT_BEST_FIT, BEYOND_REACH, Prober, too_costly};
+use super::prober::{BEYOND_REACH, Prober, too_costly};
 use crate::fit::FittedModel;
 use crate::inference::calculator::{Calculator, KNOWN_MINIMA};
-use crate::inference::few_events::{bias_of_sparse_counts, has_few_events};
+use crate::inference::few_events::bias_of_sparse_counts;
 use crate::inference::methods::{PValue, SignalSide, TestPoint};
 use crate::inference::verdict::Verdict;
 use crate::minimize::Point;
 use crate::random::Key;
 use crate::runner::{Context, Runner};
+use crate::toys::least_delta_chi2;
 
 /// The significances at which toys test Wilks' theorem for data beyond their reach. The first that they resolve counts.
 const LANDMARKS: [f64; 2] = [5.0, 2.5];
@@ -53,7 +54,7 @@ pub fn test<'c>(
         prober.count_side(side);
     }
     let point = TestPoint { key: prober.calculator.key.with_values(&point.tested), ..point.clone() };
-    let has_few = || has_few_events(fitted, point.conditional_fit(), &fitted.best().point);
+    let has_few = || has_few_at(fitted, &point);
     if prober.wilks(&point) <= prober.reach() && prober.may_run_short(1) && (is_irregular || has_few()) {
         prober.lift_budget();
     }
@@ -65,7 +66,7 @@ pub fn test<'c>(
 fn is_exact(context: &Context, point: &TestPoint, dof: u32) -> bool {
     let Context { fitted, objective, .. } = *context;
     let ln_p = PValue::asymptotic(point.statistic, dof).ln;
-    point.statistic < AT_BEST_FIT
+    point.statistic < least_delta_chi2(objective)
         || (is_linear(fitted, objective)
             && are_bounds_out_of_reach(fitted, objective, point.conditional_fit(), ln_p))
 }

@@ -7,4 +7,5 @@ mod summed;
 mod values;
 
 pub use function::{Conditioning, Objective, Outputs};
+pub use precision::RESOLUTION;
 pub use values::ValueEvaluator;

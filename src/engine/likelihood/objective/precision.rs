@@ -6,7 +6,7 @@
 use super::function::Objective;
 
 /// Fits that converge to one minimum agree to this in χ².
-const RESOLUTION: f64 = 1e-6;
+pub const RESOLUTION: f64 = 1e-6;
 
 /// Fits converge more slowly where the model describes the data badly, and may then differ by this share of the misfit.
 const MISFIT_RESOLUTION: f64 = 1e-8;

@@ -1,7 +1,7 @@
 //! What every way of drawing weighted toys is made from, and what it gives.
 
 use rand::Rng;
-use rand_distr::StandardNormal;
+use rand_distr::{Distribution, Poisson, StandardNormal};
 
 use crate::minimize::Point;
 use crate::random::Stream;
@@ -61,4 +61,9 @@ pub fn add_multiple(to: &mut [f64], factor: f64, vector: &[f64]) {
 
 pub fn fill_normal(rng: &mut Stream, noise: &mut [f64]) {
     noise.fill_with(|| rng.sample(StandardNormal));
+}
+
+/// A Poisson count with this `mean`, which may be zero.
+pub fn draw_count(rng: &mut Stream, mean: f64) -> f64 {
+    Poisson::new(mean).map_or(mean, |poisson| poisson.sample(rng))
 }

@@ -6,10 +6,9 @@
 use flavfit_input::roots::find_root;
 use flavfit_input::stats::poisson_deviance;
 use rand::Rng;
-use rand_distr::{Distribution, Poisson};
 use serde::{Deserialize, Serialize};
 
-use super::proposal::{Drawn, PilotToy, add_multiple, dot, fill_normal};
+use super::proposal::{Drawn, PilotToy, add_multiple, dot, draw_count, fill_normal};
 use crate::likelihood::Generator;
 use crate::minimize::Point;
 use crate::random::Stream;
@@ -158,7 +157,7 @@ impl ShiftMixture {
         fill_normal(rng, normals);
         add_multiple(normals, 1.0, means);
         for (count, &mean) in counts.iter_mut().zip(&means[self.normals..]) {
-            *count = Poisson::new(mean).map_or(mean, |poisson| poisson.sample(rng));
+            *count = draw_count(rng, mean);
         }
         // The start is that of the likeliest centre, so that a toy's fits depend on its data alone.
         let mut start = None;

@@ -4,11 +4,10 @@
 use flavfit_input::roots::find_root;
 use flavfit_input::stats::poisson_deviance;
 use rand::Rng;
-use rand_distr::{Distribution, Poisson};
 use serde::{Deserialize, Serialize};
 
 use super::outcomes::ln_poisson;
-use super::proposal::{Drawn, PLAIN_SHARE, dot, fill_normal};
+use super::proposal::{Drawn, PLAIN_SHARE, dot, draw_count, fill_normal};
 use crate::likelihood::Generator;
 use crate::random::Stream;
 
@@ -139,11 +138,7 @@ impl Tilt {
         }
         let mut ln_ratio = 0.5 * self.theta * dot(normals, normals) - self.normals as f64 * libm::log(width);
         for (count, tilted) in counts.iter_mut().zip(&self.counts) {
-            *count = if is_plain {
-                Poisson::new(tilted.mean).map_or(tilted.mean, |poisson| poisson.sample(rng))
-            } else {
-                tilted.draw(rng)
-            };
+            *count = if is_plain { draw_count(rng, tilted.mean) } else { tilted.draw(rng) };
             ln_ratio += tilted.ln_ratio(*count, self.theta);
         }
         Drawn { weight: (PLAIN_SHARE + (1.0 - PLAIN_SHARE) * libm::exp(ln_ratio)).recip(), start: None }

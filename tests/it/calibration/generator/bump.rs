@@ -124,7 +124,7 @@ impl Problem for Bump {
     fn p_value(&self, t: f64) -> f64 {
         let finest = self.shapes(64.0);
         let (observed, truth) = fit(&finest, &self.data, t);
-        if observed < 1e-4 {
+        if observed < 1e-6 {
             return 1.0;
         } else if t == 0.0 {
             return self.p_value_of_none();

@@ -102,7 +102,7 @@ impl Problem for TwoValues {
     fn p_value(&self, t: f64) -> f64 {
         let held = (self.held)(t);
         let observed = self.root(&held, self.data);
-        if observed < 0.01 {
+        if observed < 1e-3 {
             return 1.0;
         }
         let (truth, _) = held.fit(self.data);
