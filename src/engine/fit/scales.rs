@@ -22,34 +22,52 @@ const ROUNDING: f64 = 1e-14;
 /// straight steps along every narrow, curved valley.
 const HIGHEST_RISE: f64 = 1e3;
 
+/// So many flat steps take a parameter past the whole of its reach.
+const FLAT_STEPS: f64 = 12.0;
+/// A variable that changes this many times more over those than over one, which no usual power does, was on a level stretch.
+const RUNAWAY: f64 = 1e6;
+
 /// About how far `variable` moves for a rise of 1 in χ². It is positive even where its gradient vanishes.
+///
+/// The curvature knows nothing of a wall beyond a level stretch, as 10^x has. So steps go on to such a wall, and end there.
 pub fn scale(fitted: &FittedModel, variable: Variable) -> f64 {
     let curvature = &fitted.curvature;
     let program = fitted.model().evaluator(&[variable.expr]);
     let centre = program.evaluate(&fitted.best().point)[0];
-    let change = |value: &Vec<f64>| {
-        let distance = variable.domain.difference(centre, value[0]).abs();
-        if distance.is_finite() { distance } else { 0.0 }
-    };
+    let change = |value: &Vec<f64>| variable.domain.difference(centre, value[0]).abs().max(0.0);
+    let change_by = |step: &[f64], size: f64| change(&program.evaluate(&beside_best(fitted, step, size)));
 
-    // Each independent step counts with its larger side, and the steps add in quadrature.
-    let steps = curvature.steps.iter().chain(&curvature.inward).chain(&curvature.flat);
-    let diagonals = [1.0, -1.0].map(|sign| diagonal_step(fitted, sign));
-    let both_sides = steps.flat_map(|step| [(step, SIGMA), (step, -SIGMA)]);
     // A product of two values near zero moves only along a diagonal.
-    let moves: Vec<_> = diagonals.iter().map(|step| (step, SIGMA)).chain(both_sides).collect();
+    let diagonals = [1.0, -1.0].map(|sign| diagonal_step(fitted, sign));
+    let mut moves: Vec<(&Vec<f64>, f64)> = diagonals.iter().map(|step| (step, SIGMA)).collect();
+    for step in curvature.steps.iter().chain(&curvature.inward) {
+        moves.extend([(step, SIGMA), (step, -SIGMA)]);
+    }
+    for step in &curvature.flat {
+        moves.extend([SIGMA, -SIGMA].map(|size| {
+            let runs_away = change_by(step, FLAT_STEPS * size) > RUNAWAY * change_by(step, size);
+            (step, if runs_away { FLAT_STEPS * size } else { size })
+        }));
+    }
     let points: Vec<_> = moves.iter().map(|&(step, size)| beside_best(fitted, step, size)).collect();
     let mut changes: Vec<f64> = program.evaluate_all(&points).iter().map(change).collect();
 
-    // The curvature misses a wall beyond a level stretch, as 10^x has. Only the largest changes need to be checked for one.
+    // Only the largest changes need to be checked for a wall.
     let mut by_change: Vec<usize> = (0..moves.len()).collect();
     by_change.sort_by(|&a, &b| changes[b].total_cmp(&changes[a]));
     for index in by_change {
         let (step, size) = moves[index];
-        let Some(nearer) = short_of_wall(fitted, step, size) else { break };
-        changes[index] = change(&program.evaluate(&nearer));
+        match size_at_wall(fitted, step, size) {
+            Some(shorter) => changes[index] = change_by(step, shorter),
+            None if changes[index].is_finite() => break,
+            None => {}
+        }
+        if changes[index].is_infinite() {
+            changes[index] = 0.0;
+        }
     }
 
+    // Each independent step counts with its larger side, and the steps add in quadrature.
     let (along_diagonals, along_steps) = changes.split_at(diagonals.len());
     let variance: f64 = along_steps.chunks(2).map(|pair| pair[0].max(pair[1]).powi(2)).sum();
     let spread = along_diagonals.iter().copied().fold(variance.sqrt(), f64::max);
@@ -66,17 +84,14 @@ fn beside_best(fitted: &FittedModel, step: &[f64], size: f64) -> Vec<f64> {
     moves.map(|((value, shift), parameter)| parameter.domain.fit(value + size * shift)).collect()
 }
 
-/// The point on the way to `size` times `step` at which χ² has risen as high as it may; none if it stays lower to the end.
-fn short_of_wall(fitted: &FittedModel, step: &[f64], size: f64) -> Option<Vec<f64>> {
+/// The multiple of `step` at which χ² has risen as high as it may; none if it is lower at the multiple `size`.
+fn size_at_wall(fitted: &FittedModel, step: &[f64], size: f64) -> Option<f64> {
     let mut values = fitted.compiled.objective.values(fitted.data(), &[]);
-    let mut excess =
-        |size: f64| values.chi2_at(&[beside_best(fitted, step, size)])[0] - fitted.chi2() - HIGHEST_RISE;
-    // A count makes χ² infinite where its mean vanishes, however near that is.
-    if !(0.0..f64::INFINITY).contains(&excess(size)) {
-        return None;
-    }
-    let wall = find_root([0.0, size], 0.0, excess)?;
-    Some(beside_best(fitted, step, wall.negative.at))
+    let excess = |size: f64| {
+        let rise = values.chi2_at(&[beside_best(fitted, step, size)])[0] - fitted.chi2();
+        (rise - HIGHEST_RISE).clamp(-HIGHEST_RISE, HIGHEST_RISE)
+    };
+    Some(find_root([0.0, size], 0.0, excess)?.negative.at)
 }
 
 /// A step of one standard deviation with equal parts of all the independent steps. Every other part has this `sign`.

@@ -14,7 +14,8 @@
 //!
 //! **The search** for all minima (`search`) makes rounds of local fits from the points of `starts`, `plateau` and `sweep`.
 //! `levels` files their ends by χ², `distinct` tells which ends of one χ² are the same solution, and `polish` finishes
-//! the solutions. `revision` and `nearby` are shorter searches, for problems that differ little from a solved one.
+//! the solutions, once `run_off` has drawn them in from infinity. `revision` and `nearby` are shorter searches, for problems
+//! that differ little from a solved one.
 //!
 //! **Errors** at a minimum come from `curvature`, which plays the part of Hesse with the help of `active_set` and
 //! `linearised`, and from `minos`.
@@ -40,6 +41,7 @@ mod polish;
 mod rescue;
 mod revision;
 mod rounding;
+mod run_off;
 mod search;
 mod second_opinion;
 pub mod starts;

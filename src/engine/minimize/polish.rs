@@ -9,6 +9,7 @@ use super::distinct::is_level_between;
 use super::fits::Cost;
 use super::minimum::{Minimum, Point, by_chi2};
 use super::options::FitOptions;
+use super::run_off::draw_back;
 use super::starts::reach;
 use crate::formula::LANES;
 use crate::likelihood::Objective;
@@ -44,6 +45,7 @@ pub fn polished(cost: Cost, minima: &[Minimum]) -> Vec<Minimum> {
         minima = improved(cost, &minima, FitOptions::LAST_DIGITS);
     }
     for minimum in &mut minima {
+        draw_back(cost, &mut minimum.point);
         snap_to_bounds(cost, &mut minimum.point);
         step_inside(cost, &mut minimum.point);
     }

@@ -65,6 +65,8 @@ pub struct Weights {
 pub struct Tail {
     pub value: f64,
     pub error: f64,
+    /// The error that the spread of the toys shows, with no allowance for what they may have missed.
+    pub spread: f64,
     /// The effective number of toys in it, (Σw)²/Σw² (Kish).
     pub effective: f64,
 }
@@ -100,9 +102,11 @@ impl Tail {
         }
         // Every stratum may have fallen wholly on one side, and still one toy of the narrowest could have gone the other way.
         let typical_weights = strata.iter().map(|stratum| stratum.weights.squares / stratum.weights.sum);
-        let least_error = typical_weights.fold(f64::NAN, f64::min) / pooled.toys;
+        let spread = variance.sqrt().max(typical_weights.fold(f64::NAN, f64::min) / pooled.toys);
+        // Strata show no spread from a part of the tail that none of their toys has met, and that may be worth a plain toy.
+        let error = if strata.len() > 1 { spread.max(pooled.toys.recip()) } else { spread };
         let WeightTotal { sum, squares } = pooled.weights;
-        Self { value, error: variance.sqrt().max(least_error), effective: sum * (sum / squares) }
+        Self { value, error, spread, effective: sum * (sum / squares) }
     }
 }
 
@@ -119,6 +123,10 @@ impl Weights {
     /// Whether the toys were drawn by importance, so that a few weights may decide their sum.
     pub fn is_by_importance(&self) -> bool {
         self.strata.len() == 1 && !self.is_exact
+    }
+
+    pub fn is_stratified(&self) -> bool {
+        self.strata.len() > 1
     }
 
     pub fn add(&mut self, other: &Self) {

@@ -124,6 +124,25 @@ hypotheses: {{small: {{fix: {{B: 1e-10}}}}}}\nscans: {{B: {{over: B, levels: [90
     }
 }
 
+/// The signal vanishes only at infinity, where the best fit would run off to. The limit is that of Table IV.
+#[test]
+fn a_parameter_that_runs_off_has_its_limit() {
+    let limit: f64 = 1.879;
+    for (range, formula, edge) in [
+        ("[-inf, inf]", "exp(L)", limit.ln()),
+        ("[-inf, inf]", "1000 / (1 + exp(-L))", (limit / (1000.0 - limit)).ln()),
+        ("[-inf, 0]", "1 / L^4", -limit.powf(-0.25)),
+    ] {
+        let record = run(&format!(
+            "parameters: {{L: {{range: {range}}}}}\nquantities: {{s: {formula}}}
+measurements: {{m: {{values: {{s + 3: {{count: 1}}}}}}}}
+scans: {{s: {{over: s, levels: [90%]}}, L: {{over: L, levels: [90%]}}}}"
+        ));
+        assert_close(record.scans["s"].intervals[0].ranges[0].high, limit, 0.01);
+        assert_close(record.scans["L"].intervals[0].ranges[0].high, edge, 0.01);
+    }
+}
+
 /// Beside a bound, half of the toys have a tiny Δχ², and of those only the ones below the data are as extreme. So p is
 /// 1/2 + Φ(y), for data at y. With one count over a background of 3, it is the chance of any count but 2 and 3.
 #[test]

@@ -1,7 +1,7 @@
 //! Tails with parts that no plain toy points to, and few events that many others hide.
 
 use flavfit::Record;
-use statrs::distribution::{Binomial, ChiSquared, ContinuousCDF, Discrete, DiscreteCDF, Poisson};
+use statrs::distribution::{Binomial, ChiSquared, ContinuousCDF, Discrete, DiscreteCDF, Normal, Poisson};
 
 use super::{ask, sigma_of};
 use crate::common::{assert_close, assert_warns, folder_with, run, run_line};
@@ -18,6 +18,19 @@ fn weighted_toys_find_a_second_branch() {
     for seed in 1..=3 {
         let line = format!("test tail_with_second_branch.yaml --fix t=0 --method plugin --seed {seed}");
         assert_close(ask(&line).hypotheses[0].p_value.unwrap(), 9.87e-7, 1.8e-7);
+    }
+}
+
+/// Δχ² is (|y| − 0.5)² for data at y, and the toys lie around 0.5. So a small part of p is in the mirror tail, beyond −3σ.
+#[test]
+fn stratified_toys_find_a_mirror_tail() {
+    let exact = Normal::standard().sf(2.0) + Normal::standard().sf(3.0);
+    for seed in 1..=10 {
+        let record = run(&format!(
+            "parameters: {{x: {{range: [-10, 10]}}}}\nquantities: {{q: x^2}}\nsettings: {{seed: {seed}}}
+measurements: {{m: {{values: {{x: 2.5 ± 1}}}}}}\nhypotheses: {{low: {{fix: {{q: 0.25}}}}}}"
+        ));
+        assert_close(record.hypotheses[0].p_value.unwrap(), exact, 5e-4);
     }
 }
 

@@ -29,6 +29,9 @@ const CAUTION: f64 = 1.2;
 /// The least scatter of √Δχ² that is assumed, however closely the pilot follows its line.
 const LEAST_SCATTER: f64 = 0.1;
 
+/// The pilot shows what toys do up to about this far from a typical coordinate.
+const PILOT_REACH: f64 = 1.5;
+
 /// A line needs this many pilot toys.
 const FEWEST_POINTS: usize = 16;
 
@@ -68,7 +71,11 @@ impl Strata {
         let allocation = |cell: usize| {
             let middle = 0.5 * (start_of(cell) + start_of(cell + 1));
             let line = if middle > 0.0 { &positive_line } else { &negative_line };
-            let extreme = line.as_ref().map_or(0.5, |line| line.chance_above(middle, observed_sigmas));
+            // Noise that is as long as the data's can be extreme, and the pilot has too few toys so far out to deny it.
+            let is_denied =
+                |chance: &f64| *chance < 0.5 && middle.abs() > observed_sigmas.max(typical + PILOT_REACH);
+            let predicted = line.as_ref().map(|line| line.chance_above(middle, observed_sigmas));
+            let extreme = predicted.filter(|chance| !is_denied(chance)).unwrap_or(0.5);
             (cell_edges[cell + 1] - cell_edges[cell]) * (extreme * (1.0 - extreme)).sqrt()
         };
         let allocations: Vec<f64> = (0..CELLS).map(allocation).collect();
