@@ -11,15 +11,18 @@
 //! never from the clock.
 
 mod check;
+mod cost;
 mod exact;
 mod line;
 mod line_places;
+mod line_result;
 mod offsets;
 mod outlines;
 mod plane;
 mod probe;
 mod prober;
 mod test;
+mod toy_curve;
 
 use flavfit_input::config::Calibration;
 use flavfit_input::error::Result;

@@ -9,6 +9,7 @@ use flavfit_input::results::ToySummary;
 use flavfit_input::warning::Warnings;
 use rayon::prelude::*;
 
+use super::cost::{DEPTH_COSTS, cost_at, toy_size};
 use super::probe::{Agreement, DECISIVE, Estimate, Probe, significance};
 use crate::formula::LANES;
 use crate::inference::calculator::{Calculator, id_of_more};
@@ -21,9 +22,6 @@ use crate::toys::{Depth, FURTHEST_SIGMAS, Job, ToyCounts, least_delta_chi2};
 /// The toys of one check, times the size of the problem, unless Wilks' theorem is known to fail. A toy takes about 50 ns
 /// for each unit of that size.
 const BUDGET: u64 = 50_000_000;
-
-/// The work of a program that makes one unit of that size.
-const PROGRAM_WORK_PER_ENTRY: usize = 50;
 
 /// The toys of a point's first round, times the size of the problem. Beyond the fewest they serve to find rare failures.
 const FIRST_WORK: u64 = 80_000;
@@ -51,9 +49,6 @@ const NEAR: f64 = 2.5;
 /// A shared pilot has one toy for so many that a point begins with. Each costs a search.
 const TOYS_PER_PILOT_TOY: u64 = 16;
 const FEWEST_PILOT_TOYS: u64 = 32;
-
-/// What a toy costs at each depth of its search, beside one with the shortcut. The deepest comes first.
-const DEPTH_COSTS: [(Depth, u64); 3] = [(Depth::Full, 3000), (Depth::Short, 400), (Depth::Swept, 50)];
 
 /// The toys of one scan or test.
 pub struct Prober<'c> {
@@ -391,22 +386,4 @@ pub fn too_costly(error: f64) -> Verdict {
     Verdict::Asymptotic(format!(
         "toys of this model are costly{so_far}; `method: plugin` runs as many as you ask for"
     ))
-}
-
-/// The size of the problem as a toy feels it: the entries of the Jacobian and of the Cholesky factor that can be nonzero,
-/// and as many more as any other work amounts to. Long formulas, such as integrals, count instead if they cost more.
-fn toy_size(context: &Context) -> u64 {
-    let fitted = context.fitted;
-    let objective = &fitted.compiled.objective;
-    let terms = fitted.model().terms.iter().zip(&objective.groups);
-    let nonzero: usize =
-        terms.map(|(term, parameters)| term.block().places().count() * parameters.len()).sum();
-    let dense = objective.free.len() * objective.data_len;
-    let entries = objective.size() - dense + nonzero + objective.sparsity.columns.len();
-    let formulas = objective.program.work().max(context.objective.program.work()) / PROGRAM_WORK_PER_ENTRY;
-    entries.max(formulas).max(1) as u64
-}
-
-fn cost_at(depth: Depth) -> u64 {
-    DEPTH_COSTS.into_iter().find(|&(listed, _)| listed == depth).map_or(1, |(_, cost)| cost)
 }
