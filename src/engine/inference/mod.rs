@@ -32,6 +32,6 @@ pub use flat_prior::flat_prior_limit;
 pub use generate::{Tables, generate};
 pub use hypothesis::hypothesis;
 pub use needs::Demand;
-pub use profiles::{calibrate, prediction, scan_profile, whole_profile};
+pub use profiles::{calibrate, prediction, scan_profile, whole_profile, widened};
 pub use scan::apply_method;
 pub use theory::BiasedFit;

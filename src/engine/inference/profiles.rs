@@ -104,6 +104,22 @@ pub fn whole_profile(fitted: &FittedModel, name: &str, levels: &[f64]) -> Result
     Profile::new(fitted, axes, levels, None, margin)
 }
 
+/// The `profile` over a wider window, if the toys that gave its `scan` accept points at which an open window would end.
+pub fn widened(fitted: &FittedModel, profile: &Profile, scan: &Scan) -> Result<Option<Profile>> {
+    if !(scan.automatic && scan.method.uses_toys() && profile.axes.iter().any(Axis::is_open)) {
+        return Ok(None);
+    }
+    let least_p = 1.0 - profile.levels.iter().copied().fold(0.0, f64::max);
+    let accepted = profile.grid_points().into_iter().zip(&scan.p_value).filter(|(_, p)| **p > Some(least_p));
+    let highest = accepted.filter_map(|(point, _)| point.delta_chi2(profile.chi2_min)).fold(0.0, f64::max);
+    if highest < profile.top {
+        return Ok(None);
+    }
+    let margin = 2.0 * highest - profile.widest_threshold();
+    let wider = Profile::new(fitted, profile.axes.clone(), &profile.levels, Some(profile.dof), margin)?;
+    Ok((wider.grids != profile.grids).then_some(wider))
+}
+
 /// Gives `scan`, which has the numbers of Wilks' theorem for `profile`, those of the method in `spec`. Progress reports call
 /// that work `task`.
 pub fn calibrate(
@@ -149,8 +165,14 @@ pub fn prediction(
     let prediction = Prediction { theory_errors, ..profile.prediction(fitted) };
     let spec = ScanSpec { calibration: Calibration::by_default(method), ..ScanSpec::default() };
     let task = format!("prediction of `{}`", profile.axes[0].name);
-    let mut scan = Scan { intervals: prediction.intervals.clone(), ..Scan::default() };
-    calibrate(fitted, runner, profile, &spec, &task, &mut scan, warnings)?;
+    let p_value = vec![None; profile.grids[0].len()];
+    let mut scan = Scan { intervals: prediction.intervals.clone(), p_value, ..Scan::default() };
+    let mut of_method = Warnings::default();
+    calibrate(fitted, runner, profile, &spec, &task, &mut scan, &mut of_method)?;
+    if let Some(wider) = widened(fitted, profile, &scan)? {
+        return self::prediction(fitted, runner, &wider, method, warnings);
+    }
+    warnings.append(of_method);
     Ok(Prediction {
         intervals: scan.intervals,
         method: scan.method,

@@ -47,6 +47,8 @@ pub struct Profile {
     pub seeds: Vec<Seed>,
     pub levels: Vec<f64>,
     pub dof: u32,
+    /// The Δχ² up to which an open window reaches.
+    pub top: f64,
     /// The χ² of the best fit.
     pub chi2_min: f64,
     pub geometry: Geometry,
@@ -178,6 +180,7 @@ impl Profile {
             seeds,
             levels,
             dof,
+            top,
             chi2_min,
             geometry,
             contours,

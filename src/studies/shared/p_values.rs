@@ -80,6 +80,9 @@ pub fn scan(
         scan.flat_prior_limit = inference::flat_prior_limit(fitted, &profile.axes[0], level, &mut warnings)?;
     }
     inference::calibrate(fitted, runner, profile, spec, task, &mut scan, &mut warnings)?;
+    if let Some(wider) = inference::widened(fitted, profile, &scan)? {
+        return self::scan(fitted, runner, &wider, spec, task, all_warnings);
+    }
     check_limit_within_bound(spec, &scan)?;
     all_warnings.append(check_profile(fitted, profile, &scan.intervals).of(task));
     // Listed points may miss a region altogether, which does not make it empty.

@@ -1,11 +1,12 @@
 //! Default results that are known exactly. The intervals are those of G. J. Feldman and R. D. Cousins, Phys. Rev. D 57
 //! (1998) 3873.
 
+use flavfit::Keys;
 use flavfit::record::CalibrationKind;
 use statrs::distribution::{Discrete, DiscreteCDF, Poisson};
 
 use super::ask;
-use crate::common::{assert_close, assert_ranges, run};
+use crate::common::{analysis, assert_close, assert_ranges, run};
 
 #[test]
 fn a_bounded_gaussian_has_the_intervals_of_table_x() {
@@ -245,4 +246,31 @@ scans: {{plane: {{over: [r, g], points: 21}}}}\nsettings: {{seed: {seed}}}"
         }
         assert!(plane.contours[1].polygons.iter().flatten().any(|at| at[0] == 0.0));
     }
+}
+
+/// The length of twelve values has a non-central χ² distribution. At 1 it gives the data 1.80σ and at 0.5 1.95σ, where Wilks'
+/// theorem gives 3.6σ and 4.1σ.
+#[test]
+fn an_open_window_grows_while_toys_accept_its_end() {
+    let values = [1.5, -1.2, 0.8, 2.1, -1.7, 0.3, 1.1, -0.9, 1.9, -1.4, 0.6, 1.3];
+    let rows: Vec<String> = values.iter().enumerate().map(|(k, y)| format!("'a[{k}]': {y} ± 1")).collect();
+    let analysis = analysis(&format!(
+        "parameters: {{a: {{size: 12}}}}\nquantities: {{r: 'sqrt(sum(a[k]^2, k, 0, 11))'}}
+measurements: {{m: {{values: {{{}}}}}}}\nscans: {{r: {{over: r}}}}",
+        rows.join(", ")
+    ));
+    let scanned = analysis.run().unwrap().scans[0].intervals[1].ranges[0].low;
+    let predicted = analysis.predict(&["r"], &Keys::new()).unwrap().predictions[0].intervals[1].ranges[0].low;
+    assert!(scanned < 0.5 && predicted < 0.5, "{scanned}, {predicted}");
+}
+
+/// The table is the parabola of 0.5 ± 1. Shifted toys would reach below its start, and give the limit 1.88.
+#[test]
+fn a_tabulated_likelihood_keeps_its_asymptotic_limit() {
+    let record = run("parameters: {x: {range: [0, 4]}}\nsettings: {approximate_toys: true}
+scans: {x: {over: x, levels: [90%]}}
+measurements:
+  m: {values: {x: {curve: {at: [0, 0.5, 1, 1.5, 2, 2.5, 3, 4], delta_chi2: [0.25, 0, 0.25, 1, 2.25, 4, 6.25, 12.25]}}}}");
+    assert_eq!(record.scans[0].calibration, Some(CalibrationKind::Asymptotic));
+    assert_close(record.scans[0].intervals[0].ranges[0].high, 0.5 + 1.645, 0.01);
 }

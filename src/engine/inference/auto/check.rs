@@ -12,7 +12,7 @@ use crate::inference::few_events::has_few_events;
 use crate::inference::methods::{PValue, TestPoint};
 use crate::inference::theory::BiasedFit;
 use crate::inference::verdict::Verdict;
-use crate::likelihood::Need;
+use crate::likelihood::{Need, Observation};
 use crate::minimize::Minimum;
 use crate::runner::Context;
 use crate::scan::{Profile, ScanPoint};
@@ -31,6 +31,8 @@ pub fn ruled_out_by_model(context: &Context, options: &Calibration) -> Option<Ve
         "Rfit ranges define their own p-value".to_owned()
     } else if fitted.compiled.config.scale_factors().values().any(|&factor| factor > 1.0) {
         "a scale factor has taken its errors from these very data".to_owned()
+    } else if fitted.model().observations.iter().any(is_tabulated) {
+        "a likelihood curve or map does not say how its data would vary".to_owned()
     } else if let Some(refusal) = fitted.compiled.first_refusal(Need::Toys) {
         refusal.reason
     } else if let Some(dof) = options.dof.filter(|&dof| dof != found_dof()) {
@@ -39,6 +41,12 @@ pub fn ruled_out_by_model(context: &Context, options: &Calibration) -> Option<Ve
         return None;
     };
     Some(Verdict::Asymptotic(reason))
+}
+
+/// Whether a value is that of a likelihood curve or map. Its toys, if it has any, are no better than Wilks' theorem: they take
+/// it for a Gaussian, and go beyond its table.
+fn is_tabulated(observation: &Observation) -> bool {
+    observation.distribution.valid_range(observation.position).is_some()
 }
 
 /// The verdict where no toys are to run. Each round of them depends on the last, so a shard leaves all to its merge.

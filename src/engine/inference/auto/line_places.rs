@@ -91,12 +91,15 @@ impl Course {
                 );
             }
         }
-        for run in &self.runs {
-            places
-                .extend(turns(run).into_iter().filter(|turn| turn.wilks < self.ceiling).map(|turn| turn.at));
-        }
+        places.extend(self.turns());
         places.extend(self.stations().min_by(|a, b| a.wilks.total_cmp(&b.wilks)).map(|lowest| lowest.at));
         rising(&places)
+    }
+
+    /// The values at which the profile turns or ends below the ceiling.
+    pub fn turns(&self) -> Vec<f64> {
+        let all = self.runs.iter().flat_map(|run| turns(run));
+        all.filter(|turn| turn.wilks < self.ceiling).map(|turn| turn.at).collect()
     }
 
     /// The values to add to the `probed` ones, so that below the ceiling no two are more than about `step` apart along the

@@ -106,7 +106,9 @@ impl ToyCurve<'_> {
                 rungs.map(|rung| chi2_of_p(p_of_sigma(rung), self.profile.dof).sqrt()).collect();
             self.line.roughly_resolve(&profiler, self.profile.chi2_min, &roots)?;
             let course = self.course();
-            let places = course.spread(&self.probed(), if self.has_large_teeth() { 0.0 } else { STEP });
+            let probed = self.probed();
+            let mut places = course.spread(&probed, if self.has_large_teeth() { 0.0 } else { STEP });
+            places.extend(course.turns().into_iter().filter(|at| !probed.contains(at)));
             if !self.prober.can_afford(2 * places.len()) {
                 return Ok(());
             }
