@@ -30,6 +30,9 @@ pub const MARGIN: f64 = 8.0;
 /// The error that sets the scale of a scanned name is at most this share of the window.
 const LARGEST_ERROR: f64 = 0.1;
 
+/// A boundary within this many errors of zero is zero, since no fit holds a quantity so closely.
+const NEAR_ZERO: f64 = 1e-8;
+
 /// The fitted points of a profile.
 pub enum Geometry {
     Line(Line),
@@ -326,7 +329,11 @@ impl Profile {
 
     /// The lowest and the highest value that the name of a line can have, as far as the line reaches them.
     pub fn bounds(&self, fitted: &FittedModel) -> [Option<f64>; 2] {
-        let Some(line) = self.line() else { return [None; 2] };
+        self.line().map_or([None; 2], |line| self.bounds_along(fitted, line))
+    }
+
+    /// The same for a `line` that has more points than the profile's own.
+    pub fn bounds_along(&self, fitted: &FittedModel, line: &Line) -> [Option<f64>; 2] {
         let Variable { kind, domain, .. } = self.axes[0].variable;
         let is_reached = |point: &ScanPoint| point.status() != PointStatus::Unreachable;
         let outermost = [line.points.iter().position(is_reached), line.points.iter().rposition(is_reached)];
@@ -351,9 +358,11 @@ impl Profile {
         // Where the quantity jumps, the fit may lie on the far side of that.
         let miss = variable.domain.difference(x, value);
         let miss = if miss.abs() < LARGEST_ERROR * self.interest[0].scales.error { miss } else { 0.0 };
+        let is_zero = (x + miss).abs() < NEAR_ZERO * self.interest[0].scales.error;
+        let attained = if is_zero { 0.0 } else { x + miss };
         // A best fit on the boundary gives it more precisely.
         let is_on_boundary = |value: &f64| (value - x).abs() <= miss.abs() + line.resolution;
-        self.best_seeds().map(|seed| seed.at[0]).find(is_on_boundary).unwrap_or(x + miss)
+        self.best_seeds().map(|seed| seed.at[0]).find(is_on_boundary).unwrap_or(attained)
     }
 
     /// The values of solutions that lie within the widest level, but outside the range of a scan over one name.

@@ -69,12 +69,34 @@ impl Line {
         levels: &[f64],
         most_points: usize,
     ) -> Result<()> {
+        let resolution = self.resolution;
+        self.fill_gaps(profiler, chi2_min, most_points, |curve, gap| {
+            wanted_in_gap(curve, gap, levels, resolution)
+        })
+    }
+
+    /// Places each end of what can be reached at which √Δχ² is below `top`. [`Self::refine`] places only those that its levels or
+    /// a figure need.
+    pub fn place_boundaries(&mut self, profiler: &Profiler, chi2_min: f64, top: f64) -> Result<()> {
+        let resolution = self.resolution;
+        self.fill_gaps(profiler, chi2_min, EXTRA_POINTS, |curve, gap| {
+            let is_boundary = curve[gap - 1].root.is_nan() != curve[gap].root.is_nan();
+            if is_boundary { wanted_at_boundary(curve, gap, top, resolution) } else { Vec::new() }
+        })
+    }
+
+    /// Adds the values that are `wanted_in` each gap of the curve, round by round, up to the `most_points`.
+    fn fill_gaps(
+        &mut self,
+        profiler: &Profiler,
+        chi2_min: f64,
+        most_points: usize,
+        wanted_in: impl Fn(&[Height], usize) -> Vec<f64>,
+    ) -> Result<()> {
         let most_points = self.points.len() + most_points;
         for _ in 0..ROUNDS {
             let curve = self.heights(chi2_min);
-            let mut wanted: Vec<f64> = (1..curve.len())
-                .flat_map(|gap| wanted_in_gap(&curve, gap, levels, self.resolution))
-                .collect();
+            let mut wanted: Vec<f64> = (1..curve.len()).flat_map(|gap| wanted_in(&curve, gap)).collect();
             wanted.retain(|&value| self.point(value).tested[0] != value);
             self.is_unresolved |= !wanted.is_empty() && self.points.len() > most_points;
             if wanted.is_empty() || self.is_unresolved {

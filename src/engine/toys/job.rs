@@ -67,6 +67,11 @@ pub struct Preparation {
 }
 
 impl Preparation {
+    /// Whether the toys are stratified along a line that the pilot strays from.
+    pub fn is_curved(&self) -> bool {
+        matches!(&self.proposal, Some(Proposal::Strata(strata)) if strata.is_curved)
+    }
+
     /// The number of outcomes, if the toys are an exact sum over those.
     pub fn outcomes(&self) -> Option<u64> {
         if let Some(Proposal::Outcomes(outcomes)) = &self.proposal { Some(outcomes.count()) } else { None }

@@ -34,6 +34,15 @@ measurements: {{m: {{values: {{x: 2.5 ± 1}}}}}}\nhypotheses: {{low: {{fix: {{q:
     }
 }
 
+/// The toys that prefer the mirror solution hold over a third of p, although Wilks' theorem describes all others. Quadrature
+/// gives 2.175σ, and the theorem 2.36σ.
+#[test]
+fn a_check_does_not_pass_over_a_rare_branch() {
+    let record = run("parameters: {t: {range: [-6, 6]}}\nhypotheses: {near: {fix: {t: 1.5599999999999996}}}
+measurements: {data: {values: {0.81159 * t^2: 3.8693 ± 1, 0.90414 * t: 3.3614 ± 1}}}");
+    assert_close(record.hypotheses[0].sigma.unwrap(), 2.175, 0.05);
+}
+
 /// The truth is from a grid search of 300,000 toys. Wilks' theorem gives 3.2σ.
 #[test]
 fn a_bump_is_looked_for_everywhere() {

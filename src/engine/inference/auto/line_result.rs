@@ -48,6 +48,7 @@ impl ToyCurve<'_> {
             }
             intervals.push(self.profile.interval(fitted, &self.line, level, region.ranges));
         }
+        [scan.lower_bound, scan.upper_bound] = self.profile.bounds_along(fitted, &self.line);
         scan.wilks_intervals = mem::replace(&mut scan.intervals, intervals);
         self.write_p_values(&course, &OffsetMap::new(&known, self.has_steps), scan);
     }

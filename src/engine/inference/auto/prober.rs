@@ -28,6 +28,11 @@ const FIRST_WORK: u64 = 80_000;
 const FEWEST_FIRST_TOYS: u64 = 256;
 const MOST_FIRST_TOYS: u64 = 2048;
 
+/// A few percent of the toys of a curved model may lie in another branch, and the first toys may meet none of them. So
+/// before its points are said to agree, each gets one part in so many of the budget, up to so many toys.
+const CONFIRMING_PARTS: u64 = 25;
+const MOST_CONFIRMING_TOYS: u64 = 8192;
+
 /// The most toys at one point.
 const MOST_TOYS: u64 = 1 << 18;
 /// Toys without weights need more for a tail. They get up to these, as far as they cost no more than so many budgets.
@@ -277,11 +282,20 @@ impl<'c> Prober<'c> {
 
     /// Adds toys until each probe has the error that is `wanted` of it, if any is, or until no more can run.
     pub fn sharpen(&mut self, wanted: impl Fn(&Probe) -> Option<f64>, warnings: &mut Warnings) -> Result<()> {
+        self.add_toys(|prober, probe| prober.further_job(probe, wanted(probe)?), warnings)
+    }
+
+    /// Runs the `next_job` of each probe, round by round, until none has one or the budget ends.
+    fn add_toys(
+        &mut self,
+        next_job: impl Fn(&Self, &Probe) -> Option<Job>,
+        warnings: &mut Warnings,
+    ) -> Result<()> {
         loop {
             let mut indices = Vec::new();
             let mut jobs = Vec::new();
             for (index, probe) in self.probes.iter().enumerate() {
-                if let Some(job) = wanted(probe).and_then(|error| self.further_job(probe, error)) {
+                if let Some(job) = next_job(self, probe) {
                     indices.push(index);
                     jobs.push(job);
                 }
@@ -314,9 +328,16 @@ impl<'c> Prober<'c> {
             return None;
         }
         let gain = (TO_SPARE * (error / wanted).powi(2)).min(MOST_GAIN);
-        let toys = ((done as f64 * gain) as u64).min(self.most_toys()).saturating_sub(done).max(1);
-        let toys = toys.next_multiple_of(LANES as u64);
-        Some(Job { id: id_of_more(job.id, done, toys), skipped: done, toys, ..job.clone() })
+        Some(continued(job, done, ((done as f64 * gain) as u64).min(self.most_toys())))
+    }
+
+    /// The job that gives a probe of a curved model the toys that a verdict needs; none if it has them.
+    fn confirming_job(&self, probe: &Probe) -> Option<Job> {
+        let job = probe.job.as_ref()?;
+        let parts = CONFIRMING_PARTS.max(2 * self.probes.len() as u64);
+        let wanted = (self.budget / parts).min(MOST_CONFIRMING_TOYS);
+        (job.preparation.as_ref()?.is_curved() && probe.toys() < wanted)
+            .then(|| continued(job, probe.toys(), wanted))
     }
 
     /// Adds toys until they agree with Wilks' theorem at every probe or differ at one, and says which it is.
@@ -336,6 +357,9 @@ impl<'c> Prober<'c> {
     fn compare(&mut self, warnings: &mut Warnings) -> Result<Verdict> {
         let any_differs =
             |prober: &Self| prober.probes.iter().any(|probe| probe.agreement() == Agreement::Differs);
+        if !any_differs(self) {
+            self.add_toys(Self::confirming_job, warnings)?;
+        }
         if !any_differs(self) {
             self.sharpen(|probe| (probe.agreement() == Agreement::Unknown).then_some(DECISIVE), warnings)?;
         }
@@ -371,6 +395,12 @@ impl<'c> Prober<'c> {
         self.calculator.books.excuse_few_effective();
         self.calculator.finish(&[], warnings).filter(|summary| summary.total > 0)
     }
+}
+
+/// The job that takes the toys of `job` from those that are `done` to at least the `total`.
+fn continued(job: &Job, done: u64, total: u64) -> Job {
+    let toys = total.saturating_sub(done).max(1).next_multiple_of(LANES as u64);
+    Job { id: id_of_more(job.id, done, toys), skipped: done, toys, ..job.clone() }
 }
 
 /// The reason for an asymptotic result that no number of toys could check.

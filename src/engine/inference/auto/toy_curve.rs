@@ -104,6 +104,7 @@ impl ToyCurve<'_> {
                 (1..).map(|rung| RUNG * f64::from(rung)).take_while(|&rung| rung < self.ceiling + RUNG);
             let roots: Vec<f64> =
                 rungs.map(|rung| chi2_of_p(p_of_sigma(rung), self.profile.dof).sqrt()).collect();
+            self.line.place_boundaries(&profiler, self.profile.chi2_min, roots[roots.len() - 1])?;
             self.line.roughly_resolve(&profiler, self.profile.chi2_min, &roots)?;
             let course = self.course();
             let probed = self.probed();

@@ -42,6 +42,8 @@ pub struct Strata {
     subspace: Subspace,
     /// The coordinate's distribution function at the ends of the strata.
     edges: Vec<f64>,
+    /// Whether the pilot strays from its lines, as it does if the model is far from linear.
+    pub is_curved: bool,
 }
 
 impl Strata {
@@ -80,7 +82,13 @@ impl Strata {
         };
         let allocations: Vec<f64> = (0..CELLS).map(allocation).collect();
         let total: f64 = allocations.iter().sum();
-        (total > 0.0).then(|| Self { edges: stratum_edges(&cell_edges, &allocations, total), subspace })
+        let is_curved =
+            [positive_line, negative_line].iter().flatten().any(|line| line.scatter > LEAST_SCATTER);
+        (total > 0.0).then(|| Self {
+            edges: stratum_edges(&cell_edges, &allocations, total),
+            subspace,
+            is_curved,
+        })
     }
 
     pub fn count(&self) -> usize {
