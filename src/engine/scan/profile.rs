@@ -31,7 +31,7 @@ pub const MARGIN: f64 = 8.0;
 const LARGEST_ERROR: f64 = 0.1;
 
 /// A boundary within this many errors of zero is zero, since no fit holds a quantity so closely.
-const NEAR_ZERO: f64 = 1e-8;
+const NEAR_ZERO: f64 = 1e-6;
 
 /// The fitted points of a profile.
 pub enum Geometry {

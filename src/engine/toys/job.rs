@@ -69,7 +69,7 @@ pub struct Preparation {
 impl Preparation {
     /// Whether the toys are stratified along a line that the pilot strays from.
     pub fn is_curved(&self) -> bool {
-        matches!(&self.proposal, Some(Proposal::Strata(strata)) if strata.is_curved)
+        self.proposal.as_ref().is_some_and(Proposal::is_curved)
     }
 
     /// The number of outcomes, if the toys are an exact sum over those.

@@ -58,6 +58,9 @@ pub struct Weights {
     /// Whether the toys are all the outcomes that can occur, so that their sums have no error.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_exact: bool,
+    /// Whether the toys are stratified along a line that the model does not follow.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_curved: bool,
 }
 
 /// A probability from weighted toys.
@@ -65,8 +68,6 @@ pub struct Weights {
 pub struct Tail {
     pub value: f64,
     pub error: f64,
-    /// The error that the spread of the toys shows, with no allowance for what they may have missed.
-    pub spread: f64,
     /// The effective number of toys in it, (Σw)²/Σw² (Kish).
     pub effective: f64,
 }
@@ -102,11 +103,9 @@ impl Tail {
         }
         // Every stratum may have fallen wholly on one side, and still one toy of the narrowest could have gone the other way.
         let typical_weights = strata.iter().map(|stratum| stratum.weights.squares / stratum.weights.sum);
-        let spread = variance.sqrt().max(typical_weights.fold(f64::NAN, f64::min) / pooled.toys);
-        // Strata show no spread from a part of the tail that none of their toys has met, and that may be worth a plain toy.
-        let error = if strata.len() > 1 { spread.max(pooled.toys.recip()) } else { spread };
+        let least_error = typical_weights.fold(f64::NAN, f64::min) / pooled.toys;
         let WeightTotal { sum, squares } = pooled.weights;
-        Self { value, error, spread, effective: sum * (sum / squares) }
+        Self { value, error: variance.sqrt().max(least_error), effective: sum * (sum / squares) }
     }
 }
 
@@ -117,6 +116,7 @@ impl Weights {
             strata: vec![Stratum::default(); proposal.strata()],
             histogram: Vec::new(),
             is_exact: matches!(proposal, Proposal::Outcomes(_)),
+            is_curved: proposal.is_curved(),
         }
     }
 
@@ -125,12 +125,9 @@ impl Weights {
         self.strata.len() == 1 && !self.is_exact
     }
 
-    pub fn is_stratified(&self) -> bool {
-        self.strata.len() > 1
-    }
-
     pub fn add(&mut self, other: &Self) {
         self.is_exact |= other.is_exact;
+        self.is_curved |= other.is_curved;
         self.strata.resize(self.strata.len().max(other.strata.len()), Stratum::default());
         for (stratum, other) in self.strata.iter_mut().zip(&other.strata) {
             stratum.valid += other.valid;
@@ -168,6 +165,10 @@ impl Weights {
             // Skewed weights give their own spread only to about one part in the root of their effective number, and
             // give it too low just where the estimate is low too. So the error is the top of its own 2σ range.
             Tail { error: tail.error * (1.0 + 2.0 / tail.effective.sqrt()), ..tail }
+        } else if self.is_curved {
+            // Strata show no spread from a part of the tail that none of their toys has met, and that may be worth a plain toy.
+            let toys: f64 = strata.iter().map(|stratum| stratum.toys).sum();
+            Tail { error: tail.error.max(toys.recip()), ..tail }
         } else {
             tail
         }

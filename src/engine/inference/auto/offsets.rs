@@ -11,7 +11,7 @@ use super::probe::Probe;
 use crate::linalg::{cholesky, inverse_of_lower};
 
 /// The ranges of the kernel that are tried, in standard deviations.
-const RANGES: [f64; 3] = [2.5, 5.0, LONGEST_RANGE];
+const RANGES: [f64; 4] = [1.25, 2.5, 5.0, LONGEST_RANGE];
 pub const LONGEST_RANGE: f64 = 10.0;
 
 /// A rough kernel must lower −2 ln L by this much, so that noise alone does not put kinks into a curve.

@@ -14,9 +14,9 @@ use rayon::prelude::*;
 
 use super::check::{Check, check, listed_points};
 use super::line_places::{CHECKED_BEYOND, highest_level};
-use super::offsets::{KnownOffset, Location, NEAR_BEST_FIT, OffsetMap};
+use super::offsets::{KnownOffset, Location, NEAR_BEST_FIT, OffsetMap, distance};
 use super::outlines::{Frame, well_spread};
-use super::probe::{PRECISION, Probe};
+use super::probe::{AGREEMENT, PRECISION, Probe};
 use super::prober::Prober;
 use crate::fit::FittedModel;
 use crate::inference::methods::PValue;
@@ -41,8 +41,12 @@ const MAP_PRECISION: f64 = 0.03;
 /// The points of one round lie this share of the map's range apart.
 const ROUND_SPACING: f64 = 0.15;
 
-/// The times that the contours are traced. The first are those of Wilks' theorem, and are not counted.
+/// Toys test the map on each traced contour, wherever that is further than this from them, in standard deviations.
+const UNTESTED: f64 = 0.6;
+
+/// The times that the contours are traced, beside those of Wilks' theorem. The most serve a map that fails its tests.
 const TRACINGS: usize = 2;
+const MOST_TRACINGS: usize = 4;
 /// The most rounds of further points on each tracing.
 const ROUNDS: usize = 2;
 
@@ -157,6 +161,23 @@ impl<'p> Layout<'p> {
         Some(map.significance(self.location(&point.tested, wilks), wilks))
     }
 
+    /// Up to `most` of the `candidates` that have no toys near them. The map's own error cannot show what it has missed there.
+    fn untested(&self, candidates: &[(ScanPoint, f64)], prober: &Prober, most: usize) -> Vec<ScanPoint> {
+        let probed: Vec<Location> =
+            prober.probes.iter().map(|probe| self.location(probe.tested(), probe.wilks)).collect();
+        let is_untested = |(point, wilks): &&(ScanPoint, f64)| {
+            let location = self.location(&point.tested, *wilks);
+            probed.iter().all(|&probe| distance(probe, location) > UNTESTED)
+        };
+        self.spread(&candidates.iter().filter(is_untested).collect::<Vec<_>>(), 2.0 * UNTESTED, most)
+    }
+
+    /// Whether the toys of a `probe` clearly differ from what the `map` has expected of them.
+    fn contradicts(&self, probe: &Probe, map: &OffsetMap) -> bool {
+        let expected = map.significance(self.location(probe.tested(), probe.wilks), probe.wilks);
+        probe.resolved().is_some_and(|toys| (toys.sigma - expected).abs() > AGREEMENT + 2.0 * toys.error)
+    }
+
     /// Maps the offsets along the contours, and writes the contours and the p-values that follow from them.
     fn replace_by_toys(&self, prober: &mut Prober, scan: &mut Scan, warnings: &mut Warnings) -> Result<()> {
         let profile = self.profile;
@@ -167,12 +188,27 @@ impl<'p> Layout<'p> {
         let is_listed = |probe: &Probe| listed.iter().any(|point| point.tested[..] == *probe.tested());
         let wanted_error = |probe: &Probe| Some(if is_listed(probe) { PRECISION } else { POINT_PRECISION });
         prober.sharpen(wanted_error, warnings)?;
+        let mut probe = |prober: &mut Prober, points: &[ScanPoint]| {
+            let tests = points.iter().filter_map(|point| prober.calculator.observed_at(point)).collect();
+            let added = prober.add(tests, prober.first_toys() / 2, warnings)?;
+            prober.sharpen(wanted_error, warnings).map(|()| added)
+        };
 
         let mut map = self.map(prober);
         let mut contours = profile.contours.clone();
         let mut is_unresolved = false;
-        for tracing in 1..=TRACINGS {
+        for tracing in 1..=MOST_TRACINGS {
             let mut candidates = self.candidates(&self.frame.along_contours(&contours));
+            let room = |prober: &Prober| {
+                (most_points * tracing.min(TRACINGS) / TRACINGS).saturating_sub(prober.probes.len())
+            };
+            let mut has_failed = false;
+            if tracing > 1 {
+                let untested = self.untested(&candidates, prober, room(prober));
+                let added = probe(prober, &untested)?;
+                has_failed = prober.probes[added].iter().any(|probe| self.contradicts(probe, &map));
+                map = self.map(prober);
+            }
             let could_matter = |(point, _): &&(ScanPoint, f64)| {
                 self.significance(&map, point)
                     .is_some_and(|sigma| sigma < highest_level(profile) + CHECKED_BEYOND)
@@ -183,14 +219,11 @@ impl<'p> Layout<'p> {
                     map.error(self.location(&point.tested, *wilks), *wilks) > MAP_PRECISION
                 };
                 let uncertain: Vec<_> = candidates.par_iter().filter(is_uncertain).collect();
-                let room = (most_points * tracing / TRACINGS).saturating_sub(prober.probes.len());
-                let points = self.spread(&uncertain, ROUND_SPACING * map.kernel.range, room);
+                let points = self.spread(&uncertain, ROUND_SPACING * map.kernel.range, room(prober));
                 if points.is_empty() {
                     break;
                 }
-                let tests = points.iter().filter_map(|point| prober.calculator.observed_at(point)).collect();
-                prober.add(tests, prober.first_toys() / 2, warnings)?;
-                prober.sharpen(wanted_error, warnings)?;
+                probe(prober, &points)?;
                 map = self.map(prober);
             }
             let root = |point: &ScanPoint| {
@@ -198,6 +231,9 @@ impl<'p> Layout<'p> {
                 significance.map_or(f64::NAN, |sigma| chi2_of_p(p_of_sigma(sigma), profile.dof).sqrt())
             };
             (contours, is_unresolved) = profile.contours_by(self.fitted, &root)?;
+            if tracing >= TRACINGS && !has_failed {
+                break;
+            }
         }
         if is_unresolved && !profile.is_unresolved {
             warnings

@@ -64,8 +64,6 @@ pub struct Prober<'c> {
     pub budget: u64,
     /// The toys that may still run; none if there is no limit.
     toys_left: Option<u64>,
-    /// Whether toys give the result, and no longer only check it.
-    gives_result: bool,
     /// The side of a signal, if only that counts against the tested values.
     only_side: Option<SignalSide>,
     /// The number of tails of the normal distribution that a significance counts.
@@ -89,15 +87,7 @@ impl<'c> Prober<'c> {
         calculator.keeps_histograms = false;
         let tails = if options.is_one_sided() { 1.0 } else { 2.0 };
         let budget = BUDGET / size;
-        Self {
-            calculator,
-            probes: Vec::new(),
-            budget,
-            toys_left: Some(budget),
-            gives_result: false,
-            only_side: None,
-            tails,
-        }
+        Self { calculator, probes: Vec::new(), budget, toys_left: Some(budget), only_side: None, tails }
     }
 
     /// Has toys counted by their side too, for data that show a signal on this `side`.
@@ -267,14 +257,8 @@ impl<'c> Prober<'c> {
         let by_importance = counts[0].weights.as_ref().filter(|weights| weights.is_by_importance());
         let effective =
             by_importance.map(|weights| weights.above().effective).filter(|toys| toys.is_finite());
-        // A check compares each stratum with its linear prediction, and needs no error that could be quoted.
-        let in_check =
-            counts[0].weights.as_ref().filter(|weights| weights.is_stratified() && !self.gives_result);
-        let largest_error = in_check.map_or(f64::INFINITY, |weights| weights.above().spread);
-        let asked = self
-            .asked_p_value(method, point, counts)
-            .map(|p| PValue { error: p.error.min(largest_error), ..p });
-        let estimate = asked.map(|p| Estimate::new(p, self.tails, effective));
+        let estimate =
+            self.asked_p_value(method, point, counts).map(|p| Estimate::new(p, self.tails, effective));
         let p_value = method.p_value(point, counts);
         self.probes[index].estimate = estimate;
         self.probes[index].evaluated.p_value = p_value;
@@ -342,19 +326,6 @@ impl<'c> Prober<'c> {
 
     /// Adds toys until they agree with Wilks' theorem at every probe or differ at one, and says which it is.
     pub fn verdict(&mut self, warnings: &mut Warnings) -> Result<Verdict> {
-        let verdict = self.compare(warnings)?;
-        if verdict == Verdict::Toys {
-            self.gives_result = true;
-            for index in 0..self.probes.len() {
-                if self.probes[index].job.is_some() {
-                    self.update(index);
-                }
-            }
-        }
-        Ok(verdict)
-    }
-
-    fn compare(&mut self, warnings: &mut Warnings) -> Result<Verdict> {
         let any_differs =
             |prober: &Self| prober.probes.iter().any(|probe| probe.agreement() == Agreement::Differs);
         if !any_differs(self) {

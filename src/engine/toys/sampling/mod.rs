@@ -36,6 +36,11 @@ impl Proposal {
         if let Self::Strata(strata) = self { strata.count() } else { 1 }
     }
 
+    /// Whether it is stratified along a line that the pilot strays from.
+    pub fn is_curved(&self) -> bool {
+        matches!(self, Self::Strata(strata) if strata.is_curved)
+    }
+
     /// Overwrites `noise` with that of the toy with this `number`, which falls to this `stratum`.
     pub fn draw(&self, number: u64, stratum: usize, rng: &mut Stream, noise: &mut [f64]) -> Drawn<'_> {
         match self {
