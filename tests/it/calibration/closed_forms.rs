@@ -274,3 +274,16 @@ measurements:
     assert_eq!(record.scans[0].calibration, Some(CalibrationKind::Asymptotic));
     assert_close(record.scans[0].intervals[0].ranges[0].high, 0.5 + 1.645, 0.01);
 }
+
+/// The offset from Wilks' theorem grows from 0.13σ to 0.5σ across the inner half of this ring. Four million separate toys give
+/// the p-value at (−1.425, 0), which is a point of the grid.
+#[test]
+fn the_hole_of_a_ring_has_the_p_values_of_toys() {
+    for seed in 1..=3 {
+        let record = run(&format!(
+            "parameters: {{a: {{range: [-3, 3]}}, b: {{range: [-3, 3]}}}}\nsettings: {{seed: {seed}}}
+measurements: {{m: {{values: {{(1 + a)^2 + b^2: 0.8 ± 0.3, b: 0.5 ± 0.8}}}}}}\nscans: {{plane: {{over: [a, b]}}}}"
+        ));
+        assert_close(record.scans[0].p_value[21 * 81 + 40].unwrap(), 0.0328, 0.006);
+    }
+}

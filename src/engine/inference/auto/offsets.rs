@@ -11,11 +11,14 @@ use super::probe::Probe;
 use crate::linalg::{cholesky, inverse_of_lower};
 
 /// The ranges of the kernel that are tried, in standard deviations.
-const RANGES: [f64; 4] = [1.25, 2.5, 5.0, LONGEST_RANGE];
+const RANGES: [f64; 3] = [2.5, 5.0, LONGEST_RANGE];
 pub const LONGEST_RANGE: f64 = 10.0;
 
 /// A rough kernel must lower −2 ln L by this much, so that noise alone does not put kinks into a curve.
 const ROUGH_PENALTY: f64 = 10.0;
+
+/// How many times faster a layered offset changes across contours than along them.
+const LAYERING: f64 = 4.0;
 
 /// The least spread of the offsets that is assumed, however alike those that are known may be.
 const LEAST_SPREAD: f64 = 0.05;
@@ -26,7 +29,8 @@ const LEAST_ERROR: f64 = 0.01;
 /// Below this significance by Wilks' theorem, the offset fades to the zero that it has at the best fit.
 pub const NEAR_BEST_FIT: f64 = 0.1;
 
-/// Where a point lies, in coordinates whose unit is about a standard deviation.
+/// Where a point lies, in coordinates whose unit is about a standard deviation. In a plane, the last is its significance by
+/// Wilks' theorem.
 pub type Location = [f64; 3];
 
 /// The offset at one point.
@@ -56,16 +60,28 @@ impl KnownOffset {
 #[derive(Default, Clone, Copy)]
 pub struct Kernel {
     pub range: f64,
-    /// Whether the offset may have kinks and steps, as it has with few events.
-    is_rough: bool,
+    texture: Texture,
+}
+
+/// How the offset may change from place to place.
+#[derive(Default, Clone, Copy, PartialEq)]
+enum Texture {
+    #[default]
+    Smooth,
+    /// It changes much faster across contours than along them, as it does in a ring.
+    Layered,
+    /// It has kinks and steps, as with few events.
+    Rough,
 }
 
 impl Kernel {
     /// Wendland's function of smoothness 0 or 2. Both are positive definite in up to three dimensions.
     fn between(self, from: Location, to: Location) -> f64 {
-        let share = distance(from, to) / self.range;
+        let apart =
+            if self.texture == Texture::Layered { layered_distance(from, to) } else { distance(from, to) };
+        let share = apart / self.range;
         let rest = (1.0 - share).max(0.0);
-        if self.is_rough { rest.powi(2) } else { rest.powi(4) * (4.0 * share + 1.0) }
+        if self.texture == Texture::Rough { rest.powi(2) } else { rest.powi(4) * (4.0 * share + 1.0) }
     }
 }
 
@@ -91,10 +107,13 @@ impl OffsetMap {
     /// The map through some `known` offsets. With none it is zero everywhere. It is rough if they show that, or if it
     /// `has_steps` that they may be too few to show.
     pub fn new(known: &[KnownOffset], has_steps: bool) -> Self {
-        let kernels =
-            RANGES.into_iter().flat_map(|range| [false, true].map(|is_rough| Kernel { range, is_rough }));
-        let allowed = kernels.filter(|kernel| kernel.is_rough || !has_steps);
-        let maps = allowed.filter_map(|kernel| Self::with_kernel(known, kernel));
+        let textures = if has_steps {
+            &[Texture::Rough][..]
+        } else {
+            &[Texture::Smooth, Texture::Layered, Texture::Rough]
+        };
+        let kernels = textures.iter().flat_map(|&texture| RANGES.map(|range| Kernel { range, texture }));
+        let maps = kernels.filter_map(|kernel| Self::with_kernel(known, kernel));
         maps.min_by(|a, b| a.misfit.total_cmp(&b.misfit)).unwrap_or_default()
     }
 
@@ -117,7 +136,8 @@ impl OffsetMap {
             kernel,
             weights: variance * whitening.t().dot(&whitened),
             fades_below,
-            misfit: whitened.dot(&whitened) + if kernel.is_rough { ROUGH_PENALTY } else { 0.0 }
+            misfit: whitened.dot(&whitened)
+                + if kernel.texture == Texture::Rough { ROUGH_PENALTY } else { 0.0 }
                 - 2.0 * whitening.diag().iter().map(|entry| entry.ln()).sum::<f64>(),
             whitening,
         })
@@ -155,6 +175,12 @@ impl OffsetMap {
 
 pub fn distance(from: Location, to: Location) -> f64 {
     from.iter().zip(to).map(|(from, to)| (to - from).powi(2)).sum::<f64>().sqrt()
+}
+
+/// The distance in which a change of the significance counts several times over.
+pub fn layered_distance(from: Location, to: Location) -> f64 {
+    let [from, to] = [from, to].map(|[x, y, significance]| [x, y, LAYERING * significance]);
+    distance(from, to)
 }
 
 #[cfg(test)]

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use super::check::{Check, check, listed_points};
 use super::line_places::{CHECKED_BEYOND, highest_level};
-use super::offsets::{KnownOffset, Location, NEAR_BEST_FIT, OffsetMap, distance};
+use super::offsets::{KnownOffset, Location, NEAR_BEST_FIT, OffsetMap, layered_distance};
 use super::outlines::{Frame, well_spread};
 use super::probe::{AGREEMENT, PRECISION, Probe};
 use super::prober::Prober;
@@ -42,7 +42,7 @@ const MAP_PRECISION: f64 = 0.03;
 const ROUND_SPACING: f64 = 0.15;
 
 /// Toys test the map on each traced contour, wherever that is further than this from them, in standard deviations.
-const UNTESTED: f64 = 0.6;
+const UNTESTED: f64 = 0.8;
 
 /// The times that the contours are traced, beside those of Wilks' theorem. The most serve a map that fails its tests.
 const TRACINGS: usize = 2;
@@ -167,7 +167,7 @@ impl<'p> Layout<'p> {
             prober.probes.iter().map(|probe| self.location(probe.tested(), probe.wilks)).collect();
         let is_untested = |(point, wilks): &&(ScanPoint, f64)| {
             let location = self.location(&point.tested, *wilks);
-            probed.iter().all(|&probe| distance(probe, location) > UNTESTED)
+            probed.iter().all(|&probe| layered_distance(probe, location) > UNTESTED)
         };
         self.spread(&candidates.iter().filter(is_untested).collect::<Vec<_>>(), 2.0 * UNTESTED, most)
     }
