@@ -8,7 +8,7 @@ use super::curvature::Curvature;
 use super::distinct::is_level_between;
 use super::fits::Cost;
 use super::minimum::{Minimum, Point, by_chi2};
-use super::options::FitOptions;
+use super::options::{FitOptions, SAME_POINT};
 use super::run_off::draw_back;
 use super::starts::reach;
 use crate::formula::LANES;
@@ -201,11 +201,25 @@ fn snap_to_bounds(cost: Cost, point: &mut [f64]) {
         // The place of a step has no width to say how near it is, and only χ² shows that it must stay.
         let chi2_at = |point: &[f64]| cost.objective.chi2_at(&[point], cost.data, cost.tested)[0];
         let chi2_before = (widths[parameter].is_infinite() && bound != value).then(|| chi2_at(point));
+        let is_met_before = bound != value && meets_equalities(cost, point);
         point[parameter] = bound;
-        if chi2_before.is_some_and(|before| cost.objective.is_lower(before, chi2_at(point))) {
+        if chi2_before.is_some_and(|before| cost.objective.is_lower(before, chi2_at(point)))
+            || (is_met_before && !meets_equalities(cost, point))
+        {
             point[parameter] = value;
         }
     }
+}
+
+/// Whether `point` meets every equality. A held fraction does not once its parts vanish, however small they were before.
+fn meets_equalities(cost: Cost, point: &[f64]) -> bool {
+    let constraints = &cost.objective.constraints;
+    if constraints.is_empty() {
+        return true;
+    }
+    let residuals = cost.objective.values(cost.data, cost.tested).residuals_at(&[point]).swap_remove(0);
+    let mut equalities = constraints.iter().zip(residuals).filter(|(constraint, _)| constraint.is_equality());
+    equalities.all(|(equality, residual)| residual.abs() < SAME_POINT * equality.scale(|k| cost.tested[k]))
 }
 
 /// Moves a point that lies on the boundary of some inequalities to just inside. A fit ends on either side by chance, and

@@ -287,3 +287,15 @@ measurements: {{m: {{values: {{(1 + a)^2 + b^2: 0.8 ± 0.3, b: 0.5 ± 0.8}}}}}}\
         assert_close(record.scans[0].p_value[21 * 81 + 40].unwrap(), 0.0328, 0.006);
     }
 }
+
+/// The fit of a whole fraction has both signals at zero, where the fraction is 0/0. p is then the chance of the second count.
+#[test]
+fn a_fraction_is_tested_where_both_of_its_parts_vanish() {
+    let record =
+        run("parameters: {a: {range: [0, 40]}, b: {range: [0, 40]}}\nquantities: {share: a / (a + b)}
+measurements: {m: {values: {a + 3: {count: 1}, b + 3: {count: 7}}}}
+hypotheses: {whole: {fix: {share: 1}}}\nscans: {listed: {over: share, at: [0.5, 1]}}");
+    for p in [record.hypotheses[0].p_value, record.scans[0].p_value[1]] {
+        assert_close(p.unwrap(), Poisson::new(3.0).unwrap().sf(6), 1e-4);
+    }
+}

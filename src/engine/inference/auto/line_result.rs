@@ -67,7 +67,8 @@ impl ToyCurve<'_> {
     }
 
     /// Writes the p-values of the grid and of the finer curve. They follow the `map`, but for listed and exact ones, and
-    /// for toys beyond the ceiling. The map is only extrapolated there, so its p-values get no error.
+    /// for toys beyond the ceiling. The map is only extrapolated there, and where toys have failed, so those p-values get
+    /// no error.
     fn write_p_values(&self, course: &Course, map: &OffsetMap, scan: &mut Scan) {
         let listed: Vec<f64> = listed_points(self.profile).iter().map(|point| point.tested[0]).collect();
         let stations: Vec<&Station> = course.stations().collect();
@@ -82,7 +83,9 @@ impl ToyCurve<'_> {
             }
             let station = stations[stations.binary_search_by(|station| station.at.total_cmp(&at)).ok()?];
             let (p_value, error) = map.p_value(location(station), station.wilks);
-            Some((p_value, (station.wilks <= self.ceiling).then_some(error)))
+            let has_failed = |probe: &Probe| probe.estimate.is_none() && probe.tested()[0] == at;
+            let has_toys = station.wilks <= self.ceiling && !self.prober.probes.iter().any(has_failed);
+            Some((p_value, has_toys.then_some(error)))
         };
         scan.p_value_error = vec![None; scan.p_value.len()];
         for ((p_value, error), &at) in
