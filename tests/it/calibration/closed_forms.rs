@@ -299,3 +299,23 @@ hypotheses: {whole: {fix: {share: 1}}}\nscans: {listed: {over: share, at: [0.5, 
         assert_close(p.unwrap(), Poisson::new(3.0).unwrap().sf(6), 1e-4);
     }
 }
+
+/// Separate toys exclude the phases from −43° to −9°, by at most 2.27σ.
+#[test]
+fn a_shallow_gap_is_not_taken_for_noise() {
+    for seed in [1, 3, 9, 11] {
+        let record = run(&format!(
+            "parameters: {{p: {{range: [-180, 180], unit: deg, periodic: true}}}}\nsettings: {{seed: {seed}}}
+measurements: {{m: {{values: {{p: 150 ± 70}}}}, n: {{values: {{p: -80 ± 80}}}}}}\nscans: {{p: {{over: p}}}}"
+        ));
+        assert_ranges(&record.scans[0].intervals[1].ranges, &[[-9.0, 317.0]], 3.0);
+    }
+}
+
+/// The profile runs just above 1σ as far as its mirror solution. Quadrature gives only 0.85σ at 0.75.
+#[test]
+fn an_island_beside_a_flat_profile_is_found() {
+    let record = run("parameters: {t: {range: [-6, 6]}}\nscans: {t: {over: t}}
+measurements: {m: {values: {1.3293 * t^2: 0.7424 ± 1, 0.4196 * t: -0.8642 ± 1}}}");
+    assert!(record.scans[0].intervals[0].ranges.iter().any(|range| (range.low..range.high).contains(&0.75)));
+}

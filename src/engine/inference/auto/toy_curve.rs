@@ -10,7 +10,7 @@ use super::offsets::{KnownOffset, Location, OffsetMap};
 use super::probe::{DECISIVE, PRECISION, Probe};
 use super::prober::Prober;
 use crate::inference::methods::PValue;
-use crate::inference::scan::{Crossing, CurveSample, CurveShape, accepted_region, with_gaps};
+use crate::inference::scan::{Crossing, CurveSample, CurveShape, NoisyPoint, accepted_region, with_gaps};
 use crate::scan::{Line, Profile, rising};
 
 /// Toys follow the curve to this many standard deviations beyond the highest level, and further while they accept it.
@@ -131,14 +131,21 @@ impl ToyCurve<'_> {
     /// Adds points and toys at each edge until it is known to within `PRECISION`, whatever that costs.
     pub fn locate_edges(&mut self, warnings: &mut Warnings) -> Result<()> {
         self.prober.lift_budget();
-        let levels: Vec<f64> = self.profile.levels.iter().map(|level| sigma(1.0 - level)).collect();
+        let profile = self.profile;
+        let levels: Vec<f64> = profile.levels.iter().map(|level| sigma(1.0 - level)).collect();
         let listed: Vec<f64> = listed_points(self.profile).iter().map(|point| point.tested[0]).collect();
         let wanted_error = |probe: &Probe| {
             let is_near = |level: &f64| match probe.resolved() {
                 Some(estimate) => (estimate.sigma - level).abs() < NEAR_LEVEL + estimate.error,
                 None => (probe.wilks - level).abs() < CLEARLY_OUTSIDE,
             };
-            (levels.iter().any(is_near) || listed.contains(&probe.tested()[0])).then_some(PRECISION)
+            if levels.iter().any(is_near) || listed.contains(&probe.tested()[0]) {
+                return Some(PRECISION);
+            }
+            // A gap or an island whose points are not clearly on their side would be taken for noise.
+            let (error, p_value) = (probe.resolved()?.error, probe.evaluated.p_value?);
+            let is_clear = |level: &f64| NoisyPoint::new(probe.tested()[0], p_value, 1.0 - level).is_clear();
+            (!profile.levels.iter().all(is_clear)).then_some(PRECISION.max(0.5 * error))
         };
         for round in 0..MOST_ROUNDS {
             self.prober.sharpen(wanted_error, warnings)?;
@@ -150,6 +157,7 @@ impl ToyCurve<'_> {
                 let crossings = accepted_region(&samples, 1.0 - level, &shape).crossings;
                 places
                     .extend(crossings.iter().filter_map(|crossing| self.next_place(crossing, &shape, round)));
+                places.extend(self.places_along(sigma(1.0 - level)));
                 if self.has_large_teeth() {
                     places.extend(self.places_of_teeth(sigma(1.0 - level)));
                 }
@@ -227,11 +235,31 @@ impl ToyCurve<'_> {
         Some(shape.circle.map_or(at, |circle| circle.wrap(at)))
     }
 
+    /// The probes by rising tested value.
+    fn rising_probes(&self) -> Vec<&Probe> {
+        let mut probes: Vec<&Probe> = self.prober.probes.iter().collect();
+        probes.sort_by(|a, b| a.tested()[0].total_cmp(&b.tested()[0]));
+        probes
+    }
+
+    /// The middles of the wide gaps in which the curve runs close along a `level`, and so could cross it unseen.
+    fn places_along(&self, level: f64) -> Vec<f64> {
+        let course = self.course();
+        let length = |at: f64| course.nearest(at).map_or(0.0, |station| station.length);
+        let offset = |probe: &Probe| Some(probe.resolved()?.sigma - level);
+        let middle = |gap: &[&Probe]| {
+            let [left, right] = [offset(gap[0])?, offset(gap[1])?];
+            let [low, high] = [gap[0].tested()[0], gap[1].tested()[0]];
+            let is_close = left * right > 0.0 && left.abs().max(right.abs()) < CLEARLY_OUTSIDE;
+            (is_close && length(high) - length(low) > 0.5 * STEP).then_some(0.5 * (low + high))
+        };
+        self.rising_probes().windows(2).filter_map(middle).collect()
+    }
+
     /// The middles of the gaps just outside the interval of a `level` that could hide a tooth which rises back into it.
     /// Teeth come from a change of the counts' means, so a gap is as wide as that is.
     fn places_of_teeth(&self, level: f64) -> Vec<f64> {
-        let mut probes: Vec<&Probe> = self.prober.probes.iter().collect();
-        probes.sort_by(|a, b| a.tested()[0].total_cmp(&b.tested()[0]));
+        let probes = self.rising_probes();
         let is_just_outside = |probe: &&Probe| {
             probe.estimate.is_some_and(|estimate| (level..level + TOOTH_HEIGHT).contains(&estimate.sigma))
         };

@@ -27,7 +27,7 @@ use flavfit_input::warning::Warnings;
 use super::calculator::Calculator;
 use crate::scan::{Line, Profile};
 use contours::{contours, exact_contours};
-pub(super) use crossing::Crossing;
+pub(super) use crossing::{Crossing, NoisyPoint};
 use curve::{PValueCurve, PlannedPoint};
 pub(super) use edges::{CurveSample, CurveShape, accepted_region, with_gaps};
 use extra_points::extra_points;
