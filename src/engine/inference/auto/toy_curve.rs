@@ -24,6 +24,8 @@ const FURTHEST_BOUND: f64 = 8.0;
 
 /// The distance along the curve between points with toys, in standard deviations.
 const STEP: f64 = 0.7;
+/// That distance where the profile runs flat close to a level.
+const FLAT_STEP: f64 = 0.2;
 /// The line gets fitted points this far apart in significance, to choose those from.
 const RUNG: f64 = 0.2;
 
@@ -235,31 +237,38 @@ impl ToyCurve<'_> {
         Some(shape.circle.map_or(at, |circle| circle.wrap(at)))
     }
 
-    /// The probes by rising tested value.
-    fn rising_probes(&self) -> Vec<&Probe> {
-        let mut probes: Vec<&Probe> = self.prober.probes.iter().collect();
-        probes.sort_by(|a, b| a.tested()[0].total_cmp(&b.tested()[0]));
-        probes
-    }
-
-    /// The middles of the wide gaps in which the curve runs close along a `level`, and so could cross it unseen.
+    /// Further places wherever the profile runs flat close to a `level`, since the toys' curve could cross that unseen.
     fn places_along(&self, level: f64) -> Vec<f64> {
         let course = self.course();
-        let length = |at: f64| course.nearest(at).map_or(0.0, |station| station.length);
-        let offset = |probe: &Probe| Some(probe.resolved()?.sigma - level);
-        let middle = |gap: &[&Probe]| {
-            let [left, right] = [offset(gap[0])?, offset(gap[1])?];
-            let [low, high] = [gap[0].tested()[0], gap[1].tested()[0]];
-            let is_close = left * right > 0.0 && left.abs().max(right.abs()) < CLEARLY_OUTSIDE;
-            (is_close && length(high) - length(low) > 0.5 * STEP).then_some(0.5 * (low + high))
+        let station_of = |probe: &Probe| course.nearest(probe.tested()[0]);
+        let is_close = |probe: &&Probe| {
+            probe.resolved().is_some_and(|toys| (toys.sigma - level).abs() < CLEARLY_OUTSIDE)
         };
-        self.rising_probes().windows(2).filter_map(middle).collect()
+        let close: Vec<&Station> =
+            self.prober.probes.iter().filter(is_close).filter_map(station_of).collect();
+        let mut taken: Vec<f64> =
+            self.prober.probes.iter().filter_map(|probe| Some(station_of(probe)?.length)).collect();
+        let mut places = Vec::new();
+        for station in course.stations() {
+            let is_level_with = |other: &&Station| {
+                (other.length - station.length).abs() < STEP
+                    && (other.wilks - station.wilks).abs() < 0.5 * FLAT_STEP
+            };
+            if close.iter().any(is_level_with)
+                && taken.iter().all(|length| (length - station.length).abs() > FLAT_STEP)
+            {
+                taken.push(station.length);
+                places.push(station.at);
+            }
+        }
+        places
     }
 
     /// The middles of the gaps just outside the interval of a `level` that could hide a tooth which rises back into it.
     /// Teeth come from a change of the counts' means, so a gap is as wide as that is.
     fn places_of_teeth(&self, level: f64) -> Vec<f64> {
-        let probes = self.rising_probes();
+        let mut probes: Vec<&Probe> = self.prober.probes.iter().collect();
+        probes.sort_by(|a, b| a.tested()[0].total_cmp(&b.tested()[0]));
         let is_just_outside = |probe: &&Probe| {
             probe.estimate.is_some_and(|estimate| (level..level + TOOTH_HEIGHT).contains(&estimate.sigma))
         };
