@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _events, _native
+from . import _events, _native, _workspaces
 from ._arguments import PathLike, edits_to_json, to_json
 from ._commands import Commands, Tables
 from ._errors import FitWarning, InputError
@@ -40,16 +40,19 @@ def load(
 
     `name` names the result folders of a dict. `threads` and `progress` set those attributes of the analysis.
     The other arguments change the config, as the command line's flags of the same names do.
-    An array, a dict of arrays or a data frame can stand for a file of events, in `events` or in a dict.
+    An array, a dict of arrays or a data frame can stand for a file of events, in `events` or in a dict, and
+    so can a list of them. A dict can stand for the file of a workspace or of a patch.
     """
     if isinstance(config, Mapping):
         with _events.Held() as held:
-            text = to_json(held.in_config(config))
-            return load_yaml(text, name=name, threads=threads, progress=progress, **edits)
+            with_names, parts = _workspaces.set_apart(held.in_config(config))
+            changes = edits_to_json(held.in_edits(edits))
+            native = _read(_native.Analysis.from_dict, to_json(with_names), name or "analysis", parts, changes)
+        return Analysis(native, threads, progress)
     if name is not None:
         raise InputError("a config from a file is named after that file, so it takes no `name`")
     with _events.Held() as held:
-        return Analysis(_native.Analysis.load(config, edits_to_json(held.in_edits(edits))), threads, progress)
+        return Analysis(_read(_native.Analysis.load, config, edits_to_json(held.in_edits(edits))), threads, progress)
 
 
 def load_yaml(
@@ -62,8 +65,13 @@ def load_yaml(
 ) -> Analysis:
     """As `load`, from the text of a config. Paths in it start from the current folder."""
     with _events.Held() as held:
-        native = _native.Analysis.from_yaml(text, name or "analysis", edits_to_json(held.in_edits(edits)))
+        native = _read(_native.Analysis.from_yaml, text, name or "analysis", edits_to_json(held.in_edits(edits)))
     return Analysis(native, threads, progress)
+
+
+def _read(reader: Callable[..., _native.Analysis], *arguments: Any) -> _native.Analysis:
+    """What `reader` gives for the `arguments`. Ctrl-C is heard meanwhile, since large files take long."""
+    return watch(lambda _: reader(*arguments), progress=False)
 
 
 class Analysis(Commands):

@@ -4,6 +4,7 @@ import hashlib
 import importlib
 import itertools
 import json
+import numbers
 import os
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Self
@@ -24,6 +25,14 @@ class _Columns(NamedTuple):
     read: Callable[[str], Any]
 
 
+class _Column(NamedTuple):
+    name: str
+    doubles: bytes
+    """A missing entry is NaN."""
+    labels: list[str]
+    """What the numbers of a column of text stand for."""
+
+
 class Held:
     """Keeps tables in memory under names that stand for files, while a config is read."""
 
@@ -40,7 +49,7 @@ class Held:
         events = edits.get("events")
         if not isinstance(events, Mapping):
             return edits
-        return {**edits, "events": {name: self._file_name(table) for name, table in events.items()}}
+        return {**edits, "events": {name: self._file_names(table) for name, table in events.items()}}
 
     def in_config(self, config: Mapping[str, Any]) -> Mapping[str, Any]:
         """The config, with a name in place of each table that a measurement or a template holds."""
@@ -56,7 +65,13 @@ class Held:
             return entry
         source = entry[key]
         is_long_form = isinstance(source, Mapping) and ("file" in source or "simulate" in source)
-        return {**entry, key: self._in_entry(source, "file") if is_long_form else self._file_name(source)}
+        return {**entry, key: self._in_entry(source, "file") if is_long_form else self._file_names(source)}
+
+    def _file_names(self, source: Any) -> str | list[str]:
+        """The name of one file or table, or those of a list of them. A list of numbers is a plain array."""
+        if isinstance(source, list | tuple) and not any(isinstance(item, numbers.Number) for item in source):
+            return [self._file_name(table) for table in source]
+        return self._file_name(source)
 
     def _file_name(self, table: Any) -> str:
         """A path as text, or the name under which a table in memory is now held."""
@@ -68,7 +83,7 @@ class Held:
         return name
 
 
-def read(path: str, request: str) -> tuple[list[tuple[str, bytes]], list[str], str]:
+def read(path: str, request: str) -> tuple[list[_Column], list[str], str]:
     """The wanted columns as doubles, the names of all columns, and a digest of the events.
 
     The native module calls this, and makes an input error of any exception.
@@ -84,18 +99,18 @@ def read(path: str, request: str) -> tuple[list[tuple[str, bytes]], list[str], s
     else:
         table = _parquet_file(path)
     chosen = [name for name in table.names if name in wanted["needed"] or name in wanted["optional"]]
-    columns = [(name, _doubles(name, table.read(name), wanted["labels"].get(name))) for name in chosen]
-    if len({len(numbers) for _, numbers in columns}) > 1:
+    columns = [_column(name, table.read(name), wanted["labels"].get(name)) for name in chosen]
+    if len({len(column.doubles) for column in columns}) > 1:
         raise ValueError("its columns differ in length")
     digest = _digest_of_columns(columns) if path in _held_tables else _digest_of_file(path)
     return columns, table.names, digest
 
 
-def _digest_of_columns(columns: list[tuple[str, bytes]]) -> str:
+def _digest_of_columns(columns: list[_Column]) -> str:
     digest = hashlib.sha256()
-    for name, numbers in columns:
-        digest.update(name.encode())
-        digest.update(numbers)
+    for column in columns:
+        digest.update(column.name.encode())
+        digest.update(column.doubles)
     return digest.hexdigest()
 
 
@@ -104,18 +119,46 @@ def _digest_of_file(path: str) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _doubles(name: str, column: Any, labels: list[str] | None) -> bytes:
-    """The bytes of a column as doubles. Text reads as its index among the `labels`, or else as −1."""
-    cells = np.asarray(column)
-    if cells.ndim != 1:
-        raise ValueError(f"the column `{name}` must have one entry for each event")
-    if labels is not None:
-        codes = {label: float(code) for code, label in enumerate(labels)}
-        return np.array([codes.get(cell, -1.0) for cell in cells.astype(str)]).tobytes()
-    if cells.dtype.kind not in "biuf":
+def _column(name: str, entries: Any, named_labels: list[str] | None) -> _Column:
+    """A column as doubles. Text reads as its index among the `named_labels`, which any others follow."""
+    cells = _cells(name, entries)
+    # A masked entry is a missing one, not the one that lies under the mask.
+    is_missing = np.ma.getmaskarray(cells)
+    cells = np.ma.getdata(cells)
+    if cells.dtype.kind == "O" or (cells.dtype.kind == "f" and named_labels is not None):
+        is_missing = is_missing | np.array([_is_null(cell) for cell in cells], dtype=bool)
+    present = cells[~is_missing] if is_missing.any() else cells
+    labels = {label: code for code, label in enumerate(named_labels or [])}
+    if named_labels is not None:
+        found, indices = np.unique(present.astype(str), return_inverse=True)
+        present = np.array([labels.setdefault(str(label), len(labels)) for label in found])[indices]
+    elif present.dtype.kind not in "biuf" and not all(isinstance(cell, numbers.Real | np.bool_) for cell in present):
         raise ValueError(f"the column `{name}` must have one real number for each event, not {cells.dtype}")
-    # A masked entry is a missing number, not the one that lies under the mask.
-    return np.where(np.ma.getmask(column), np.nan, cells.astype(np.float64)).tobytes()
+    doubles = np.full(len(cells), np.nan)
+    doubles[~is_missing] = present
+    return _Column(name, doubles.tobytes(), list(labels))
+
+
+def _cells(name: str, entries: Any) -> Any:
+    """The entries of a column as an array of one axis, which may be masked."""
+    jagged = ValueError(
+        f"the column `{name}` must have one entry for each event, but is jagged or has several axes; "
+        "choose one candidate of each event, or flatten it"
+    )
+    try:
+        # Only its own method turns the missing entries of an Awkward array into a mask.
+        cells = entries.to_numpy() if type(entries).__module__.startswith("awkward") else np.asanyarray(entries)
+    except ValueError:
+        raise jagged from None
+    if cells.ndim != 1 or (cells.dtype.kind == "O" and any(isinstance(cell, list | np.ndarray) for cell in cells)):
+        raise jagged
+    return cells
+
+
+def _is_null(cell: Any) -> bool:
+    """Whether a cell is `None`, NaN, or the `NA` of pandas, which is neither equal to itself nor unequal."""
+    is_itself = cell == cell  # noqa: PLR0124
+    return cell is None or not (isinstance(is_itself, bool | np.bool_) and is_itself)
 
 
 def _in_memory(table: Any, needed: list[str]) -> _Columns:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import closing, contextmanager
+from threading import Thread
 from typing import NoReturn, TypeAlias, TypeVar
 
 from tqdm import tqdm
@@ -27,19 +28,29 @@ _LARGE_TOTAL = 1000
 def watch(work: Callable[[Control], T], progress: Progress) -> T:
     """Gives what `work` gives, and reports its progress meanwhile.
 
-    An exception here, from Ctrl-C or from the listener, stops the work and waits for its checkpoint.
+    An exception here, from Ctrl-C or from the listener, stops the work and has its checkpoint saved. Work
+    that is slow to stop, as one large fit is, is left to end by itself in the background.
     """
     control = Control()
-    with _listener(progress) as listen, ThreadPoolExecutor(1, thread_name_prefix="flavfit") as thread:
-        future = None
+    future: Future[T] = Future()
+
+    def work_for_future() -> None:
         try:
-            future = thread.submit(work, control)
+            future.set_result(work(control))
+        except BaseException as failure:  # noqa: BLE001
+            future.set_exception(failure)
+
+    with _listener(progress) as listen:
+        try:
+            Thread(target=work_for_future, name="flavfit", daemon=True).start()
             while wait([future], _POLL_SECONDS).not_done:
                 listen(*control.progress())
         except BaseException as cause:
             control.stop()
             # The caller must not believe that a checkpoint was saved when it was not.
-            if future and isinstance(failure := future.exception(), OSError):
+            if wait([future], control.patience).not_done:
+                control.abandon()
+            elif isinstance(failure := future.exception(), OSError):
                 raise failure from cause
             raise
         result = future.result()

@@ -12,13 +12,13 @@ use flavfit_engine::likelihood::{self, CompiledModel, Need};
 use flavfit_engine::runner::Runner;
 use flavfit_input::config::styles::Styles;
 use flavfit_input::config::{self, Bundle, Edits, Loaded};
-use flavfit_input::error::{Problem, Result};
+use flavfit_input::error::{Error, Problem, Result};
 use flavfit_output::record::Record;
 
 use super::formulas::check_formulas;
 use crate::library::LIBRARY;
 use crate::request::{Keys, Request};
-use crate::runs::{Checkpoint, LongRun, Outcome, ShardSet};
+use crate::runs::{Checkpoint, LongRun, Outcome, ShardSet, question};
 use crate::studies::shared::{Answer, PreparedStudy, StudyContext};
 
 /// A config that has been read and checked. Every question to it gives a [`Record`].
@@ -42,15 +42,26 @@ impl Analysis {
 
     /// Reads a config as [`Analysis::load`] does, with changes such as the command line's flags make.
     pub fn load_with(config: impl AsRef<Path>, edits: &Edits) -> Result<Self> {
-        Self::new(config::load(config.as_ref(), edits, LIBRARY)?)
+        Self::new(config::load(config.as_ref(), edits, LIBRARY)?)?.free_of_doubts()
     }
 
     /// Reads a config from YAML or JSON text. Its results are saved under `name`.
     pub fn from_yaml(text: &str, name: &str, edits: &Edits) -> Result<Self> {
-        Self::new(config::load_text(text, name, edits, LIBRARY)?)
+        Self::new(config::load_text(text, name, edits, LIBRARY)?)?.free_of_doubts()
     }
 
-    /// Reads a config again from what an earlier reading stored.
+    /// Reads a config from the JSON of a Python dict, and of the `parts` within it that stand for files.
+    #[cfg(feature = "python")]
+    pub(crate) fn from_dict(
+        json: &str,
+        name: &str,
+        parts: &[(String, String)],
+        edits: &Edits,
+    ) -> Result<Self> {
+        Self::new(config::load_dict(json, name, parts, edits, LIBRARY)?)?.free_of_doubts()
+    }
+
+    /// Reads a config again from what an earlier reading stored. Its doubts are only warnings.
     pub(crate) fn from_bundle(bundle: &Bundle) -> Result<Self> {
         Self::new(config::load_bundle(bundle)?)
     }
@@ -61,6 +72,12 @@ impl Analysis {
         let mut compiled = CompiledModel::new(config, problems, check_formulas)?;
         check_inputs(&mut compiled);
         Ok(Self { compiled: Arc::new(compiled), bundle, control: Control::default(), fitted: Arc::default() })
+    }
+
+    /// Refuses input that could mean two things.
+    fn free_of_doubts(self) -> Result<Self> {
+        Error::unless_empty(self.compiled.findings.refusals())?;
+        Ok(self)
     }
 
     /// Makes the analysis report its progress to `control`, and stop when that says so.
@@ -89,8 +106,9 @@ impl Analysis {
     /// # Ok::<(), flavfit::Error>(())
     /// ```
     pub fn ask(&self, command: &str, keys: &Keys) -> Result<Record> {
-        let study = self.prepare(&Request::new(command, keys.values())?)?;
-        self.record_of(&study, &Runner::default())
+        let request = Request::new(command, keys.values())?;
+        let study = self.prepare(&request)?;
+        self.record_of(&request, &study, &Runner::default())
     }
 
     /// Answers a request that gives tables of data.
@@ -115,9 +133,10 @@ impl Analysis {
         if !may_run_toys && run.shard.is_none() && !run.resume {
             run.checkpoint = None;
         }
+        run.control = self.control.clone();
         let is_idle_shard = run.shard.is_some() && !study.has_toys();
         let blank = || Checkpoint::blank(&self.compiled.config, &self.bundle, request);
-        let work = &|runner: &Runner| self.record_of(&study, runner);
+        let work = &|runner: &Runner| self.record_of(request, &study, runner);
         let mut outcome =
             if is_automatic { run.execute_automatic(blank, work) } else { run.execute(blank, work) };
         if is_idle_shard && outcome.record.is_ok() {
@@ -134,7 +153,7 @@ impl Analysis {
         let analysis = Self::from_bundle(config)?.with_control(control.clone());
         let study = analysis.prepare(request)?;
         let whole = Checkpoint::blank(&analysis.compiled.config, &analysis.bundle, request);
-        shards.merge(whole, checkpoint, &|runner| analysis.record_of(&study, runner))
+        shards.merge(whole, checkpoint, &|runner| analysis.record_of(request, &study, runner), control)
     }
 
     /// Has the study of a request read it, and checks its needs.
@@ -161,9 +180,12 @@ impl Analysis {
         study.run(&StudyContext { compiled: &self.compiled, bundle: &self.bundle, runner, best_fit })
     }
 
-    fn record_of(&self, study: &PreparedStudy, runner: &Runner) -> Result<Record> {
+    fn record_of(&self, request: &Request, study: &PreparedStudy, runner: &Runner) -> Result<Record> {
         match self.answer(study, runner)? {
-            Answer::Record(record) => Ok(*record),
+            Answer::Record(mut record) => {
+                record.question = question(request);
+                Ok(*record)
+            }
             Answer::Tables(_) => Err(Problem::new("this command gives tables of data, and no record").into()),
         }
     }

@@ -77,6 +77,9 @@ pub enum Utility {
     Merge {
         /// The folder that the shards' --out named, or one above all of them; also the default --out
         dir: PathBuf,
+        /// A file of events that has moved, or a folder to look for it in
+        #[arg(long, value_name = "PATH")]
+        events: Vec<PathBuf>,
         #[command(flatten)]
         figures: FigureFlags,
     },

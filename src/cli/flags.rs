@@ -19,7 +19,7 @@ pub fn parsed<F: FromArgMatches>(matches: &ArgMatches) -> F {
 }
 
 /// The flags of every command.
-#[derive(Args)]
+#[derive(Clone, Args)]
 #[command(next_help_heading = "Common options")]
 pub struct CommonFlags {
     /// Write beneath this folder, into scans/ and plots/ [default: the current one]

@@ -18,12 +18,10 @@ use flavfit_input::error::{Error, Result};
 use crate::studies::COMMANDS;
 use args::{Utility, parser};
 use flags::CommonFlags;
-use terminal::Terminal;
+use terminal::{FAILED, Terminal};
 
 /// The exit status when the work is done, even with warnings.
 const DONE: u8 = 0;
-/// The exit status for any failure that the input is not to blame for.
-const FAILED: u8 = 1;
 /// The exit status for bad input or usage.
 const BAD_INPUT: u8 = 2;
 
@@ -68,7 +66,7 @@ fn run_subcommand(matches: &ArgMatches, terminal: &Terminal) -> Result<()> {
     match Utility::from_arg_matches(matches).expect("the parser has checked the arguments") {
         Utility::Plot(plot) => stored::plot(&plot, subcommand_matches, terminal),
         Utility::Export { result } => stored::export(&result, terminal),
-        Utility::Merge { dir, figures } => stored::merge(&dir, &figures, terminal),
+        Utility::Merge { dir, events, figures } => stored::merge(&dir, &events, &figures, terminal),
         Utility::List { name: Some(name), .. } => catalogue::print_entry(&name, terminal),
         Utility::List { name: None, sources } => catalogue::list(sources, terminal),
         Utility::Init(init) => catalogue::init(init, terminal),

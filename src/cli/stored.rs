@@ -1,6 +1,6 @@
 //! The commands that read stored results and shards.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::ArgMatches;
 use flavfit_input::config::Style;
@@ -100,10 +100,10 @@ fn repeat_warnings(records: &[Record], terminal: &Terminal) -> Result<()> {
 }
 
 /// Merges the shards of each run beneath `dir`, and writes its result.
-pub fn merge(dir: &Path, figures: &FigureFlags, terminal: &Terminal) -> Result<()> {
+pub fn merge(dir: &Path, event_places: &[PathBuf], figures: &FigureFlags, terminal: &Terminal) -> Result<()> {
     let out = terminal.flags.out.as_deref().unwrap_or_else(|| folder_above_scans(dir));
     let control = terminal.control()?;
-    for shards in find_shards(dir)? {
+    for shards in find_shards(dir, event_places)? {
         let run = shards.representative();
         let checkpoint = checkpoint_path(out, &run.name, &run.request, None);
         let record = terminal.account_for(Analysis::merge(&shards, &control, checkpoint)?)?;

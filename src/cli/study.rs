@@ -30,7 +30,8 @@ pub fn run(command: &Command, matches: &ArgMatches, terminal: &Terminal) -> Resu
     let mut edits = Edits::from_keys(&values_of_groups(EDIT_FLAGS, matches)?)?;
     edits.seed = terminal.flags.seed;
     let config: &PathBuf = matches.get_one(CONFIG).expect("the parser requires a config");
-    let analysis = Analysis::load_with(config, &edits)?.with_control(terminal.control()?);
+    let control = terminal.control()?;
+    let analysis = Analysis::load_with(config, &edits)?.with_control(control);
 
     match command.product {
         Product::Record => save_record(&analysis, &request, matches, terminal),
@@ -51,7 +52,7 @@ fn save_record(
     let LongFlags { shard, resume } =
         if request.command.runs_toys { parsed(matches) } else { LongFlags::default() };
     let checkpoint = checkpoint_path(terminal.out(), analysis.name(), request, shard);
-    let long_run = LongRun { checkpoint: Some(checkpoint.clone()), resume, shard, workers: None };
+    let long_run = LongRun { checkpoint: Some(checkpoint.clone()), resume, shard, ..LongRun::default() };
     let record = terminal.account_for(analysis.ask_long(request, long_run))?;
     match shard {
         Some(shard) => announce_shard(shard, &checkpoint, terminal),

@@ -3,10 +3,12 @@
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use std::thread;
 use std::time::Duration;
 
 use flavfit_engine::control::{Control, Progress};
 use flavfit_input::error::{Error, Result};
+use flavfit_input::results::files::exit_between_writes;
 use flavfit_output::plot::OutputOptions;
 use flavfit_output::record::Record;
 use flavfit_output::report;
@@ -20,7 +22,14 @@ use crate::runs::Outcome;
 /// The time between two turns of the spinner, which moves even while no progress is reported.
 const SPINNER_TICK: Duration = Duration::from_millis(100);
 
+/// The time between two looks at whether a signal has come.
+const SIGNAL_POLL: Duration = Duration::from_millis(50);
+
+/// The exit status for any failure that the input is not to blame for.
+pub const FAILED: u8 = 1;
+
 /// The two streams of one call of the command, with the flags that say how much to print.
+#[derive(Clone)]
 pub struct Terminal {
     pub flags: CommonFlags,
     /// The command as it was typed, one argument an item.
@@ -52,7 +61,28 @@ impl Terminal {
         }
         stop_on_signals(&control.stop_flag())
             .map_err(|error| Error::Failed(format!("cannot listen for signals: {error}")))?;
+        let terminal = self.clone();
+        let watched = control.clone();
+        thread::spawn(move || terminal.end_when_stopped(&watched));
         Ok(control)
+    }
+
+    /// Ends the process if the work goes on for long after a signal, as it does within one large fit. The toys that are
+    /// done are saved first. It returns once nothing else holds the `control`.
+    fn end_when_stopped(&self, control: &Control) {
+        while control.check().is_ok() && control.is_shared() {
+            thread::sleep(SIGNAL_POLL);
+        }
+        thread::sleep(Control::PATIENCE);
+        if !control.is_shared() {
+            return;
+        }
+        match control.abandon() {
+            Ok(remark) => remark.iter().for_each(|remark| self.remark(remark)),
+            Err(error) => self.fail(&error),
+        }
+        self.fail(&Error::Interrupted);
+        exit_between_writes(FAILED)
     }
 
     /// Writes to standard output. A reader that has gone, as `head` does, is no fault.
@@ -131,7 +161,11 @@ impl Terminal {
     /// Shows the record, and writes its files beneath `dir`. Either is done even if the other fails.
     pub fn deliver(&self, mut record: Record, dir: &Path, options: &OutputOptions) -> Result<()> {
         let shown = self.show(&mut record);
-        self.wrote(&record.save(dir, options)?);
+        let saved = record.save_and_keep(dir, options)?;
+        if let Some(kept) = saved.kept {
+            self.remark(&format!("Kept the earlier result as {}", kept.display()));
+        }
+        self.wrote(&saved.written);
         shown
     }
 

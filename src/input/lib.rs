@@ -5,6 +5,7 @@
 
 pub mod config;
 pub mod error;
+pub mod findings;
 pub mod migrations;
 pub mod results;
 pub mod roots;

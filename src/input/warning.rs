@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::quoted;
+use crate::error::{Error, Problem, Result, quoted};
 
 /// A reason not to trust a number of a result.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -35,7 +35,6 @@ pub enum Code {
     NormalisationBias,
     NoMeasurements,
     UnusedParameter,
-    RequestLeftOut,
     // The best fit.
     NotConverged,
     NotSmooth,
@@ -44,15 +43,12 @@ pub enum Code {
     FlatDirection,
     PoorFit,
     Undefined,
-    Extrapolated,
     InaccurateIntegral,
     NegativeDensity,
     // Profiles and tests.
     FitFailed,
     Unreachable,
-    LowerMinimum,
     Unresolved,
-    CheckFailed,
     EdgeAtBound,
     DependentNames,
     NotAsymptotic,
@@ -67,7 +63,6 @@ pub enum Code {
     PrecisionNotReached,
     CoarseGrid,
     MixedVersions,
-    StoredToysUnused,
     // Diagnostics.
     NoBudget,
     ApproximateBudget,
@@ -80,13 +75,32 @@ impl Code {
     }
 }
 
-/// Warnings in the order in which they arose.
+/// What the checks of a result have found, in the order in which it arose.
 #[derive(Debug, Clone, Default)]
-pub struct Warnings(Vec<Warning>);
+pub struct Warnings {
+    warnings: Vec<Warning>,
+    /// Remarks that need no action.
+    notes: Vec<String>,
+    /// Reasons to hold that some number is wrong, so that the result must not be given.
+    refusals: Vec<Problem>,
+}
 
 impl Warnings {
     pub fn add(&mut self, code: Code, message: impl Into<String>) {
-        self.0.push(Warning { code: code.spelling(), message: message.into() });
+        self.warnings.push(Warning { code: code.spelling(), message: message.into() });
+    }
+
+    pub fn note(&mut self, message: impl Into<String>) {
+        self.notes.push(message.into());
+    }
+
+    pub fn refuse(&mut self, problem: Problem) {
+        self.refusals.push(problem);
+    }
+
+    /// Fails with the refusals, if there are any.
+    pub fn check(&self) -> Result<()> {
+        Error::unless_empty(self.refusals.clone())
     }
 
     /// Adds one warning about all `names`, if there are any. `message` receives them [as a list](listed).
@@ -103,29 +117,38 @@ impl Warnings {
     }
 
     pub fn append(&mut self, others: Self) {
-        self.0.extend(others.0);
+        self.warnings.extend(others.warnings);
+        self.notes.extend(others.notes);
+        self.refusals.extend(others.refusals);
     }
 
     /// Begins each message with the `subject` that it concerns, such as "scan `phi3`".
     #[must_use]
     pub fn of(mut self, subject: &str) -> Self {
-        for warning in &mut self.0 {
-            warning.message = format!("{subject}: {}", warning.message);
+        let of_warnings = self.warnings.iter_mut().map(|warning| &mut warning.message);
+        let of_refusals = self.refusals.iter_mut().map(|problem| &mut problem.message);
+        for message in of_warnings.chain(&mut self.notes).chain(of_refusals) {
+            *message = format!("{subject}: {message}");
         }
         self
     }
 
+    /// Whether nothing speaks against the result.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.warnings.is_empty() && self.refusals.is_empty()
     }
 
     /// Takes back all warnings of one kind.
     pub fn remove(&mut self, code: Code) {
-        self.0.retain(|warning| warning.code != code.spelling());
+        self.warnings.retain(|warning| warning.code != code.spelling());
+    }
+
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     pub fn into_vec(self) -> Vec<Warning> {
-        self.0
+        self.warnings
     }
 }
 

@@ -66,6 +66,18 @@ impl NativeAnalysis {
         detached(py, 1, || Analysis::from_yaml(text, name, &read_edits(edits)?)).map(Self)
     }
 
+    /// Reads the JSON of a dict. `parts` are the dicts within it that stand for files, each after its name.
+    #[staticmethod]
+    fn from_dict(
+        py: Python,
+        json: &str,
+        name: &str,
+        parts: Vec<(String, String)>,
+        edits: &str,
+    ) -> PyResult<Self> {
+        detached(py, 1, || Analysis::from_dict(json, name, &parts, &read_edits(edits)?)).map(Self)
+    }
+
     fn name(&self) -> &str {
         self.0.name()
     }
@@ -85,7 +97,7 @@ impl NativeAnalysis {
         let analysis = self.under(control);
         let cluster = cluster.map(|cluster| Arc::new(Cluster::new(cluster, analysis.bundle.clone())));
         let workers = cluster.clone().map(|cluster| cluster as Arc<dyn Workers>);
-        let long_run = LongRun { checkpoint, resume: true, shard: None, workers };
+        let long_run = LongRun { checkpoint, resume: true, workers, ..LongRun::default() };
         let outcome = detached(py, threads, || Ok(analysis.ask_long(&request, long_run)))?;
         if let Some(raised) = cluster.and_then(|cluster| cluster.take_exception()) {
             return Err(raised);

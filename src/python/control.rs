@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use flavfit_engine::control::Control;
 use pyo3::prelude::*;
 
+use super::errors::exception;
+
 /// Lets one Python thread watch and stop the work of another.
 #[pyclass(frozen, name = "Control", module = "flavfit._native")]
 pub struct NativeControl {
@@ -42,6 +44,17 @@ impl NativeControl {
 
     fn stop(&self) {
         self.inner.stop_flag().store(true, Ordering::Relaxed);
+    }
+
+    /// The seconds for which stopped work is waited for.
+    #[classattr]
+    fn patience() -> f64 {
+        Control::PATIENCE.as_secs_f64()
+    }
+
+    /// Saves the toys of work that will not be waited for.
+    fn abandon(&self, py: Python) -> PyResult<()> {
+        py.detach(|| self.inner.abandon()).map(drop).map_err(exception)
     }
 
     fn is_stopped(&self) -> bool {

@@ -10,7 +10,7 @@ mod workers;
 
 use std::ffi::OsString;
 
-use flavfit_input::config::event_files::{FileColumns, OTHER_FORMATS, Wanted};
+use flavfit_input::config::event_files::{FileColumns, Labels, OTHER_FORMATS, Wanted};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use serde_json::json;
@@ -27,9 +27,19 @@ fn command_line(py: Python, arguments: Vec<OsString>) -> u8 {
 fn read_events(path: &str, wanted: &Wanted) -> Result<FileColumns, String> {
     let read = |py: Python| -> PyResult<FileColumns> {
         let answer = py.import("flavfit._events")?.call_method1("read", (path, json!(wanted).to_string()))?;
-        let (columns, headings, sha256): (Vec<(String, PyBackedBytes)>, _, _) = answer.extract()?;
-        let columns = columns.into_iter().map(|(name, bytes)| (name, doubles(&bytes))).collect();
-        Ok(FileColumns { columns, headings, sha256, lines: Vec::new() })
+        let (columns, headings, sha256): (Vec<(String, PyBackedBytes, Vec<String>)>, _, _) =
+            answer.extract()?;
+        let mut file = FileColumns { headings, sha256, ..FileColumns::default() };
+        for (name, bytes, found_labels) in columns {
+            let mut column = doubles(&bytes);
+            if let Some(named) = wanted.labels.get(&name) {
+                let mut labels = Labels::new(named);
+                labels.recode(&mut column, &found_labels);
+                file.labels.insert(name.clone(), labels);
+            }
+            file.columns.insert(name, column);
+        }
+        Ok(file)
     };
     Python::attach(|py| read(py).map_err(|error| error.value(py).to_string()))
 }

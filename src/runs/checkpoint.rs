@@ -1,6 +1,8 @@
 //! The saved progress of a run with toys. A shard's file is a checkpoint that holds one share of them.
 
 use std::fmt::Display;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use flavfit_engine::runner::{Shard, ToyStore};
@@ -8,7 +10,7 @@ use flavfit_input::config::{Bundle, Config, Fingerprint};
 use flavfit_input::error::{Error, Problem, Result};
 use flavfit_input::migrations;
 use flavfit_input::results::VERSION;
-use flavfit_input::results::files::{file_name, read_stored, write_atomic};
+use flavfit_input::results::files::{file_name, read_stored};
 use flavfit_output::plot::OutputOptions;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -83,11 +85,11 @@ impl Checkpoint {
         }
     }
 
-    /// Replaces the file at `path` in one step.
-    pub fn save(&self, path: &Path) -> Result<()> {
+    /// The text of its file, which is to be at `path`.
+    pub fn to_text(&self, path: &Path) -> Result<String> {
         let body = serde_json::to_string(self).map_err(|error| Error::write(path, error.into()))? + "}";
         let checksum = digest(&body);
-        write_atomic(path, format!("{{\"format\":{FORMAT},\"checksum\":\"{checksum}\",{BODY_KEY}{body}\n"))
+        Ok(format!("{{\"format\":{FORMAT},\"checksum\":\"{checksum}\",{BODY_KEY}{body}\n"))
     }
 
     /// Reads a checkpoint or a shard of any format so far, and refuses one that is not whole.
@@ -101,6 +103,16 @@ impl Checkpoint {
         }
         Ok(checkpoint)
     }
+}
+
+/// The start of a checkpoint's `text`, whose checksum tells it from any other.
+pub(super) fn opening_of(text: &str) -> &str {
+    text.split_once(BODY_KEY).map_or(text, |(opening, _)| opening)
+}
+
+pub(super) fn begins_with(path: &Path, opening: &str) -> bool {
+    let mut start = vec![0; opening.len()];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == opening.as_bytes()
 }
 
 /// Reads the file at `path`, and verifies its format and its checksum.

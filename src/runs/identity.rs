@@ -9,7 +9,7 @@ use std::path::Path;
 
 use flavfit_input::config::{Bundle, Config, load_bundle};
 use flavfit_input::error::{Problem, Result};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::checkpoint::{Checkpoint, digest};
 use crate::request::Request;
@@ -29,15 +29,12 @@ pub struct Identity {
 impl Identity {
     /// The identity of each checkpoint. No config is read if all hold the same files and edits.
     fn of_each(checkpoints: &[&Checkpoint]) -> Vec<Self> {
-        // An event file may have moved since a run was stored. Any file with its digest stands in for it.
-        let lender = checkpoints.iter().find(|checkpoint| checkpoint.config.has_its_events());
         let mut bundles: Vec<Bundle> = Vec::new();
         let mut bundle_indices = Vec::new();
         for checkpoint in checkpoints {
             let mut bundle = checkpoint.config.clone();
-            if let Some(lender) = lender {
-                bundle.borrow_events(&lender.config);
-            }
+            // An event file may have moved since a run was stored. Any file with its digest stands in for it.
+            bundle.borrow_events(&checkpoints[0].config);
             let index = bundles.iter().position(|known| *known == bundle).unwrap_or(bundles.len());
             if index == bundles.len() {
                 bundles.push(bundle);
@@ -81,18 +78,38 @@ impl Identity {
 
     /// The identity of a request to the config that has this identity.
     fn with(&self, request: &Request) -> Self {
-        let mut keys = request.arguments.all();
-        for value in keys.values_mut() {
-            unify_numbers(value);
+        Self {
+            without_sizes: format!("{} {}", self.without_sizes, question(request)),
+            with_sizes: format!("{} {}", self.with_sizes, spelled(request, &[])),
         }
-        let name = request.command.name;
-        let joined = |config: &str, keys: &Map<String, Value>| format!("{config} {name} {}", json!(keys));
-        let with_sizes = joined(&self.with_sizes, &keys);
-        for size in request.command.all_keys().filter(|key| key.is_size) {
-            keys.shift_remove(size.name);
-        }
-        Self { without_sizes: joined(&self.without_sizes, &keys), with_sizes }
     }
+}
+
+/// What a request asks, whatever the number of its toys.
+pub fn question(request: &Request) -> String {
+    let sizes: Vec<&str> = request.command.all_keys().filter(|key| key.is_size).map(|key| key.name).collect();
+    spelled(request, &sizes)
+}
+
+/// A request in one spelling, without the keys that are `left_out`.
+fn spelled(request: &Request, left_out: &[&str]) -> String {
+    let mut keys = request.arguments.all();
+    keys.retain(|key, _| !left_out.contains(&key.as_str()));
+    keys.sort_keys();
+    for value in keys.values_mut() {
+        unify_numbers(value);
+    }
+    format!("{} {}", request.command.name, json!(keys))
+}
+
+/// Whether the toys of `old` could be resumed by the run of `new`, but for their number.
+pub fn is_same_run(new: &Checkpoint, old: &Checkpoint) -> bool {
+    // Reading the configs again takes far longer than these checks.
+    if (new.seed, new.shard, question(&new.request)) != (old.seed, old.shard, question(&old.request)) {
+        return false;
+    }
+    let runs = Identified::all(&[new, old]);
+    runs[1].difference_from(&runs[0]).is_none()
 }
 
 /// Flags give numbers as text, and Python as numbers, but `"1e4"` and `10000` must name the same run.
@@ -125,7 +142,7 @@ pub struct Identified<'c> {
 }
 
 impl<'c> Identified<'c> {
-    /// Identifies checkpoints together, so that they can be compared.
+    /// Identifies checkpoints together, so that they can be compared. The first must know where its events are.
     pub fn all(checkpoints: &[&'c Checkpoint]) -> Vec<Self> {
         let identities = checkpoints.iter().zip(Identity::of_each(checkpoints));
         identities.map(|(checkpoint, identity)| Self { checkpoint, identity }).collect()

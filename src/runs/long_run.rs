@@ -4,15 +4,16 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use flavfit_engine::control::Control;
 use flavfit_engine::runner::{Runner, Shard, ToyStore, Workers};
 use flavfit_input::error::{Problem, Result};
-use flavfit_input::results::VERSION;
+use flavfit_input::results::{VERSION, earlier};
 use flavfit_input::warning::{Code, Warnings};
 use flavfit_output::record::Record;
 
 use super::checkpoint::Checkpoint;
-use super::identity::{Identified, check_reading};
-use super::writer::{CheckpointWriter, EarlierFile};
+use super::identity::{Identified, check_reading, is_same_run};
+use super::writer::CheckpointWriter;
 
 /// Answers a request, with its toys run by the given runner.
 pub type Answering<'w> = &'w dyn Fn(&Runner) -> Result<Record>;
@@ -25,6 +26,8 @@ pub struct LongRun {
     pub resume: bool,
     pub shard: Option<Shard>,
     pub workers: Option<Arc<dyn Workers>>,
+    /// The handle by which a caller that will not wait for the work has the toys saved.
+    pub control: Control,
 }
 
 /// How a long run ended, and what became of its checkpoint.
@@ -75,25 +78,39 @@ impl LongRun {
         let Some(path) = self.checkpoint else { return work(&runner).into() };
         let fresh = Checkpoint { shard: self.shard, ..blank() };
         let mut remarks = Vec::new();
-        let earlier = if self.resume && path.exists() {
-            match toys_to_resume(&path, &fresh) {
-                Ok(toys) => *runner.toys() = toys,
-                Err(error) => return Err(error).into(),
+        if self.resume {
+            match file_to_resume(&path, &fresh) {
+                Some(file) => {
+                    match toys_to_resume(&file, &fresh) {
+                        Ok(toys) => *runner.toys() = toys,
+                        Err(error) => return Err(error).into(),
+                    }
+                    remarks.push(format!("Resumed {} toys from {}.", runner.toys().total(), file.display()));
+                }
+                None => {
+                    remarks.push(format!("There was no {} to resume, so the run began anew.", path.display()))
+                }
             }
-            remarks.push(format!("Resumed {} toys from {}.", runner.toys().total(), path.display()));
-            EarlierFile::Replace
-        } else {
-            if self.resume {
-                remarks.push(format!("There was no {} to resume, so the run began anew.", path.display()));
-            }
-            // A finished run has its result. Any other file may be all that is left of some work.
-            EarlierFile::at(&path, |old| old.finished && old.shard.is_none())
-        };
+        }
         let mut outcome =
-            run_and_save(work, &mut runner, CheckpointWriter::new(path, fresh, earlier), afterwards);
+            run_and_save(work, runner, CheckpointWriter::new(path, fresh), afterwards, &self.control).0;
         outcome.remarks.splice(..0, remarks);
         outcome
     }
+}
+
+/// The checkpoint at `path` if it is of the same run as `fresh`; else the earlier one of that run with the most toys;
+/// and else any file at `path`, which is then refused with its fault.
+fn file_to_resume(path: &Path, fresh: &Checkpoint) -> Option<PathBuf> {
+    let toys_in = |file: &Path| {
+        Checkpoint::load(file).ok().filter(|old| is_same_run(fresh, old)).map(|old| old.toys.total())
+    };
+    let kept = earlier::kept(path);
+    let at_path = path.exists().then(|| path.to_owned());
+    if kept.is_empty() || toys_in(path).is_some() {
+        return at_path;
+    }
+    kept.into_iter().filter_map(|file| Some((toys_in(&file)?, file))).max().map(|(_, file)| file).or(at_path)
 }
 
 /// The toys of the checkpoint at `path`, unless it is of another run than `fresh`.
@@ -112,45 +129,62 @@ fn toys_to_resume(path: &Path, fresh: &Checkpoint) -> Result<ToyStore> {
     Ok(saved.toys)
 }
 
-/// Does the work that the runner has no toys for, and saves the toys however that ends.
+/// Does the work that the runner has no toys for, and saves the toys however that ends. It gives their number too.
 pub(super) fn run_and_save(
     work: Answering,
-    runner: &mut Runner,
+    mut runner: Runner,
     writer: CheckpointWriter,
     afterwards: Afterwards,
-) -> Outcome {
+    control: &Control,
+) -> (Outcome, u64) {
     let writer = Arc::new(writer);
     runner.saver = Some(writer.clone());
-    let mut outcome = Outcome::from(work(runner));
-    let toys = runner.toys();
-    let finished = outcome.record.is_ok();
-    // A shard with no toys is still saved, since the merge waits for its file.
-    if finished && afterwards == Afterwards::Remove {
-        writer.remove();
-    } else if writer.has_new_toys() || (finished && (runner.is_shard() || toys.total() > 0)) {
-        match writer.save(&toys, finished) {
-            Ok(()) if finished => {}
-            Ok(()) => {
-                let file = writer.path.display();
-                outcome
-                    .remarks
-                    .push(format!("Saved {} toys in {file}; add --resume to go on.", toys.total()));
-            }
-            Err(error) if finished && !runner.is_shard() => {
-                outcome
-                    .warnings
-                    .push(format!("{error}; the result is whole, but toys cannot be added to it"));
-            }
-            Err(error) => outcome.record = Err(error),
+    let runner = Arc::new(runner);
+    let rescue = control.on_abandon({
+        let runner = runner.clone();
+        let writer = writer.clone();
+        move || {
+            let remark = save_unfinished(&writer, &runner.toys());
+            writer.abandon();
+            remark
         }
+    });
+    let mut outcome = Outcome::from(work(&runner));
+    let toys = runner.toys().clone();
+    // A shard with no toys is still saved, since the merge waits for its file.
+    let is_worth_saving = runner.is_shard() || toys.total() > 0;
+    match &mut outcome.record {
+        Ok(_) if afterwards == Afterwards::Remove => writer.remove(&toys),
+        Ok(_) if is_worth_saving => match writer.save(&toys, true) {
+            Ok(()) => {}
+            Err(error) if runner.is_shard() => outcome.record = Err(error),
+            Err(error) => {
+                outcome.warnings.push(format!("{error}; the result is whole, but toys cannot be added to it"))
+            }
+        },
+        Ok(_) => {}
+        Err(_) => match save_unfinished(&writer, &toys) {
+            Ok(remark) => outcome.remarks.extend(remark),
+            Err(error) => outcome.record = Err(error),
+        },
     }
+    drop(rescue);
     if let Ok(record) = &mut outcome.record {
         name_versions(&runner.versions_used(), record);
     }
-    if let Some(kept) = writer.set_aside_at() {
-        outcome.warnings.push(format!("earlier toys were not resumed; they are kept in {}", kept.display()));
+    if let Some(kept) = writer.kept_at() {
+        outcome.remarks.push(format!("Earlier toys were not resumed, and are kept in {}.", kept.display()));
     }
-    outcome
+    (outcome, toys.total())
+}
+
+/// Saves the toys of a run that has been cut short, if it has added any, and says so.
+fn save_unfinished(writer: &CheckpointWriter, toys: &ToyStore) -> Result<Option<String>> {
+    if !writer.has_new_toys() {
+        return Ok(None);
+    }
+    writer.save(toys, false)?;
+    Ok(Some(format!("Saved {} toys in {}; add --resume to go on.", toys.total(), writer.path.display())))
 }
 
 /// Says in `record` which versions its toys come from, unless all are of this one.
@@ -159,7 +193,7 @@ fn name_versions(used: &BTreeSet<String>, record: &mut Record) {
     if used.len() > 1 {
         let message = format!(
             "this result mixes toys of flavfit {versions}; \
-             any fault that was mended in between is still in the older toys"
+             the changelog says whether a fault that was mended in between concerns them"
         );
         let mut warnings = Warnings::default();
         warnings.add(Code::MixedVersions, message);

@@ -3,15 +3,18 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use flavfit_engine::control::Control;
 use flavfit_engine::runner::{Runner, Shard};
+use flavfit_input::config::event_files::EventSearch;
 use flavfit_input::config::limits;
 use flavfit_input::error::{Error, Problem, Result};
+use flavfit_input::results::earlier::EARLIER;
 use indexmap::IndexMap;
 
 use super::checkpoint::Checkpoint;
 use super::identity::{Identified, check_reading};
 use super::long_run::{Afterwards, Answering, Outcome, run_and_save};
-use super::writer::{CheckpointWriter, EarlierFile};
+use super::writer::CheckpointWriter;
 
 /// A message names at most this many missing shards.
 const MOST_LISTED: usize = 100;
@@ -28,13 +31,20 @@ pub struct ShardSet {
     files: Vec<ShardFile>,
 }
 
-/// The shards beneath `folder`, one set for each run. Fails unless every run is whole.
-pub fn find_shards(folder: &Path) -> Result<Vec<ShardSet>> {
+/// The shards beneath `folder`, one set for each run. Fails unless every run is whole. Their events are looked for
+/// there too, and in the `event_places`.
+pub fn find_shards(folder: &Path, event_places: &[PathBuf]) -> Result<Vec<ShardSet>> {
+    let mut events = EventSearch::new([event_places, &[folder.to_owned()]].concat());
     let mut sets = IndexMap::<_, ShardSet>::new();
     let mut problems = Vec::new();
     for path in shard_paths(folder)? {
         match read_shard(path) {
-            Ok(file) => {
+            Ok(mut file) => {
+                if let Err(lost) = events.mend(&mut file.checkpoint.config, &file.path)
+                    && !problems.contains(&lost)
+                {
+                    problems.push(lost);
+                }
                 let result_file = (file.checkpoint.name.clone(), file.checkpoint.request.stem());
                 sets.entry(result_file).or_default().files.push(file);
             }
@@ -61,7 +71,7 @@ fn read_shard(path: PathBuf) -> Result<ShardFile> {
     Ok(ShardFile { path, shard, checkpoint })
 }
 
-/// The paths of the shards at any depth beneath `folder`, sorted.
+/// The paths of the shards at any depth beneath `folder`, sorted, without those that newer ones have replaced.
 fn shard_paths(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut pending = vec![folder.to_owned()];
     let mut paths = Vec::new();
@@ -71,7 +81,9 @@ fn shard_paths(folder: &Path) -> Result<Vec<PathBuf>> {
         for entry in std::fs::read_dir(&folder).map_err(unreadable)? {
             let entry = entry.map_err(unreadable)?;
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                pending.push(entry.path());
+                if entry.file_name() != EARLIER {
+                    pending.push(entry.path());
+                }
             } else if is_shard_name(&entry.file_name().to_string_lossy()) {
                 paths.push(entry.path());
             }
@@ -91,10 +103,9 @@ fn is_shard_name(name: &str) -> bool {
 }
 
 impl ShardSet {
-    /// The shard whose config and request stand for all. If event files have moved, it is one that can find them.
+    /// The shard whose config and request stand for all.
     pub fn representative(&self) -> &Checkpoint {
-        let with_events = self.files.iter().find(|file| file.checkpoint.config.has_its_events());
-        &with_events.unwrap_or(&self.files[0]).checkpoint
+        &self.files[0].checkpoint
     }
 
     /// Why these shards do not make one whole run.
@@ -132,8 +143,14 @@ impl ShardSet {
 
     /// Gives the result of the run, and saves its toys at `path`, so that a later run can add to them.
     /// `whole` is the blank checkpoint of the run as this flavfit reads it.
-    pub fn merge(&self, whole: Checkpoint, path: PathBuf, work: Answering) -> Result<Outcome> {
-        let mut runner = Runner::default();
+    pub fn merge(
+        &self,
+        whole: Checkpoint,
+        path: PathBuf,
+        work: Answering,
+        control: &Control,
+    ) -> Result<Outcome> {
+        let runner = Runner::default();
         for file in &self.files {
             check_reading(&file.path, &file.checkpoint, &whole)?;
             // Another kind of processor may, rarely, have cut the shares elsewhere. Toys that overlap another
@@ -141,17 +158,15 @@ impl ShardSet {
             runner.toys().merge(&file.checkpoint.toys);
         }
         let merged = runner.toys().total();
-        let is_same_run = |old: &Checkpoint| {
-            let runs = Identified::all(&[&whole, old]);
-            runs[0].identity == runs[1].identity
-        };
-        let earlier =
-            EarlierFile::at(&path, |old| old.finished && (old.toys.total() <= merged || is_same_run(&old)));
-        let mut outcome =
-            run_and_save(work, &mut runner, CheckpointWriter::new(path, whole, earlier), Afterwards::Keep);
-        let added = runner.toys().total().saturating_sub(merged);
+        let (mut outcome, total) =
+            run_and_save(work, runner, CheckpointWriter::new(path, whole), Afterwards::Keep, control);
+        let added = total.saturating_sub(merged);
         let more = if added > 0 { format!(", and ran {added} more here") } else { String::new() };
-        outcome.remarks = vec![format!("Merged {merged} toys from {} shards{more}.", self.files.len())];
+        // A merge is begun again, and not resumed.
+        if outcome.record.is_err() {
+            outcome.remarks.clear();
+        }
+        outcome.remarks.insert(0, format!("Merged {merged} toys from {} shards{more}.", self.files.len()));
         Ok(outcome)
     }
 }

@@ -5,9 +5,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use flavfit_engine::runner::{Saver, ToyStore};
-use flavfit_input::error::{Error, Result};
+use flavfit_input::error::Result;
+use flavfit_input::results::earlier;
+use flavfit_input::results::files::write_set_after;
 
-use super::checkpoint::Checkpoint;
+use super::checkpoint::{Checkpoint, begins_with, opening_of};
+use super::identity::is_same_run;
 
 /// The time between saves at the start of a run.
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
@@ -18,26 +21,7 @@ const RUN_PER_PAUSE: u32 = 5;
 /// A pause is at least so many times as long as the last save, so that a slow disk costs little of the run.
 const PAUSE_PER_SAVE: u32 = 20;
 
-/// What the first save does with a file that is already at the checkpoint's path.
-#[derive(Clone, Copy, PartialEq)]
-pub enum EarlierFile {
-    Replace,
-    /// Rename it, since its toys would be lost.
-    SetAside,
-}
-
-impl EarlierFile {
-    /// What to do with the file at `path`. Only a sound checkpoint that `is_spent` may be replaced.
-    pub fn at(path: &Path, is_spent: impl FnOnce(Checkpoint) -> bool) -> Self {
-        if path.is_file() && !Checkpoint::load(path).is_ok_and(is_spent) {
-            Self::SetAside
-        } else {
-            Self::Replace
-        }
-    }
-}
-
-/// Saves the toys of one run, again and again, at one path.
+/// Saves the toys of one run, again and again, at one path. Any other toys that it finds there are kept.
 pub struct CheckpointWriter {
     pub path: PathBuf,
     state: Mutex<WriterState>,
@@ -46,11 +30,14 @@ pub struct CheckpointWriter {
 struct WriterState {
     /// What the file holds beside the toys.
     checkpoint: Checkpoint,
-    earlier: EarlierFile,
-    /// Where the earlier file was moved to.
-    set_aside_at: Option<PathBuf>,
+    /// The first bytes of the last save, with its checksum. Another process may have replaced that since.
+    last_opening: Option<String>,
+    /// Where the last file that it found at the path is kept.
+    kept_at: Option<PathBuf>,
     /// The times of the saves, once a toy has been run.
     timetable: Option<Timetable>,
+    /// Whether the caller has stopped waiting for the run, and may have begun another.
+    is_abandoned: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -59,9 +46,36 @@ struct Timetable {
     next_save: Instant,
 }
 
+impl WriterState {
+    /// Whether the file at `path` holds nothing that this run lacks: it is its own, or has no more toys of the same run.
+    fn supersedes(&self, path: &Path) -> bool {
+        let is_spent = |old: Checkpoint| {
+            old.version == self.checkpoint.version
+                && old.toys.total() <= self.checkpoint.toys.total()
+                && is_same_run(&self.checkpoint, &old)
+        };
+        self.last_opening.as_ref().is_some_and(|opening| begins_with(path, opening))
+            || Checkpoint::load(path).is_ok_and(is_spent)
+    }
+
+    /// Removes the earlier files that this run has made good by now.
+    fn discard_superseded(&mut self, path: &Path) {
+        for kept in earlier::kept(path).iter().filter(|kept| self.supersedes(kept)) {
+            earlier::discard(kept);
+        }
+        self.kept_at.take_if(|kept| !kept.exists());
+    }
+}
+
 impl CheckpointWriter {
-    pub fn new(path: PathBuf, checkpoint: Checkpoint, earlier: EarlierFile) -> Self {
-        let state = WriterState { checkpoint, earlier, set_aside_at: None, timetable: None };
+    pub fn new(path: PathBuf, checkpoint: Checkpoint) -> Self {
+        let state = WriterState {
+            checkpoint,
+            last_opening: None,
+            kept_at: None,
+            timetable: None,
+            is_abandoned: false,
+        };
         Self { path, state: Mutex::new(state) }
     }
 
@@ -74,28 +88,48 @@ impl CheckpointWriter {
         self.state().timetable.is_some()
     }
 
-    /// Where the file that was at the path has been moved to, if it was.
-    pub fn set_aside_at(&self) -> Option<PathBuf> {
-        self.state().set_aside_at.clone()
+    /// Where the file that was at the path is kept, if it is.
+    pub fn kept_at(&self) -> Option<PathBuf> {
+        self.state().kept_at.clone()
     }
 
-    /// Removes the file, unless it is another run's. One that cannot be removed does no harm.
-    pub fn remove(&self) {
-        if self.state().earlier == EarlierFile::Replace {
+    /// Removes the file of a run that has finished with these `toys`, unless it is another run's. One that cannot be
+    /// removed does no harm.
+    pub fn remove(&self, toys: &ToyStore) {
+        let mut state = self.state();
+        state.checkpoint.toys.clone_from(toys);
+        if !state.is_abandoned && self.path.is_file() && state.supersedes(&self.path) {
             std::fs::remove_file(&self.path).ok();
         }
+        state.discard_superseded(&self.path);
     }
 
     /// Writes the checkpoint with these toys.
     pub fn save(&self, toys: &ToyStore, finished: bool) -> Result<()> {
         let mut state = self.state();
-        if state.earlier == EarlierFile::SetAside {
-            state.set_aside_at = Some(set_aside(&self.path)?);
-            state.earlier = EarlierFile::Replace;
+        if state.is_abandoned {
+            return Ok(());
         }
         state.checkpoint.finished = finished;
         state.checkpoint.toys.clone_from(toys);
-        state.checkpoint.save(&self.path)
+        let text = state.checkpoint.to_text(&self.path)?;
+        let opening = opening_of(&text).to_owned();
+        write_set_after(vec![(self.path.clone(), text.into_bytes())], || {
+            if self.path.is_file() && !state.supersedes(&self.path) {
+                state.kept_at = Some(earlier::keep(&self.path)?);
+            }
+            Ok(())
+        })?;
+        state.last_opening = Some(opening);
+        if finished {
+            state.discard_superseded(&self.path);
+        }
+        Ok(())
+    }
+
+    /// Makes every later save do nothing.
+    pub fn abandon(&self) {
+        self.state().is_abandoned = true;
     }
 }
 
@@ -113,16 +147,4 @@ impl Saver for CheckpointWriter {
         }
         Ok(())
     }
-}
-
-/// Renames the file to the first free one of `NAME.old1`, `NAME.old2` and so on.
-fn set_aside(path: &Path) -> Result<PathBuf> {
-    let numbered = |number: u32| {
-        let mut name = path.as_os_str().to_owned();
-        name.push(format!(".old{number}"));
-        PathBuf::from(name)
-    };
-    let free = (1..u32::MAX).map(numbered).find(|name| !name.exists()).unwrap_or_else(|| numbered(0));
-    std::fs::rename(path, &free).map_err(|error| Error::write(&free, error))?;
-    Ok(free)
 }

@@ -47,7 +47,7 @@ impl Study for BandStudy {
     fn run(&self, context: &StudyContext) -> Result<Answer> {
         let mut draft = context.fit()?;
         add_band(&mut draft, &self.name, &self.spec)?;
-        Ok(draft.finish())
+        draft.finish()
     }
 }
 

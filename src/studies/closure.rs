@@ -53,6 +53,6 @@ impl Study for ClosureStudy {
             &mut draft.warnings,
         )?;
         draft.record.closure = Some(closure);
-        Ok(draft.finish())
+        draft.finish()
     }
 }

@@ -71,6 +71,6 @@ impl Study for CompareStudy {
         let comparison =
             inference::compare(&draft.fitted, context.runner, &self.sets, self.toys, &mut draft.warnings)?;
         draft.record.comparison = Some(comparison);
-        Ok(draft.finish())
+        draft.finish()
     }
 }

@@ -96,7 +96,7 @@ impl Study for CoverageStudy {
             )?);
             draft.warnings.append(warnings.of("coverage"));
         }
-        Ok(draft.finish())
+        draft.finish()
     }
 }
 

@@ -35,7 +35,7 @@ impl Study for DiagnoseStudy {
     fn run(&self, context: &StudyContext) -> Result<Answer> {
         let mut draft = context.fit()?;
         self.add_to(&mut draft)?;
-        Ok(draft.finish())
+        draft.finish()
     }
 }
 

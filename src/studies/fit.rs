@@ -57,7 +57,7 @@ impl Study for FitStudy {
             let p_value = inference::goodness(&draft.fitted, context.runner, toys, &mut draft.warnings)?;
             draft.record.fit.get_or_insert_default().toys = Some(p_value);
         }
-        Ok(draft.finish())
+        draft.finish()
     }
 }
 

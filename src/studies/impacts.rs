@@ -55,6 +55,6 @@ impl Study for ImpactsStudy {
         let mut draft = context.fit()?;
         draft.record.impacts =
             diagnostics::impacts(&draft.fitted, &self.names, &self.groups, &mut draft.warnings)?;
-        Ok(draft.finish())
+        draft.finish()
     }
 }

@@ -40,7 +40,7 @@ impl Study for PredictStudy {
     }
 
     fn run(&self, context: &StudyContext) -> Result<Answer> {
-        Ok(context.carry_out(&self.plan)?.finish())
+        context.carry_out(&self.plan)?.finish()
     }
 }
 

@@ -57,6 +57,6 @@ impl Study for ProjectStudy {
         let Self { names, factors, growing } = self;
         draft.record.projections =
             diagnostics::projections(&draft.fitted, names, factors, growing, &mut draft.warnings)?;
-        Ok(draft.finish())
+        draft.finish()
     }
 }

@@ -7,7 +7,6 @@ use flavfit_input::config::keys::{KeyGroup, KeySpec, METHOD_KEY, TOYS_KEY, Typin
 use flavfit_input::config::{Calibration, default_method, hypothesis_spec, scan_spec};
 use flavfit_input::error::{Problem, Result};
 use flavfit_input::results::Focus;
-use flavfit_input::warning::Code;
 use serde_json::{Map, Value};
 
 use super::band::add_band;
@@ -60,7 +59,7 @@ impl Study for RunStudy {
         for (name, spec) in &context.compiled.config.bands {
             add_band(&mut draft, name, spec)?;
         }
-        Ok(draft.finish())
+        draft.finish()
     }
 }
 
@@ -100,12 +99,12 @@ pub(super) fn plan_of_config(compiled: &CompiledModel, keys: &Value) -> Result<P
     Ok(plan)
 }
 
-/// Flags may have fixed what an entry varies, or dropped its measurements. That is no fault, and gets a warning.
+/// Flags may have fixed what an entry varies, or dropped its measurements. That is no fault, and gets a note.
 fn leave_out_what_cannot_run(plan: &mut Plan, compiled: &CompiledModel) {
     const FIXED: &str = "what it varies is fixed";
     let scope = &compiled.model.scope;
-    let mut warn = |kind: &str, name: &str, reason: &str| {
-        plan.warnings.add(Code::RequestLeftOut, format!("{kind} `{name}` is left out, since {reason}"));
+    let mut note = |kind: &str, name: &str, reason: &str| {
+        plan.warnings.note(format!("The {kind} `{name}` is left out, since {reason}."));
     };
     plan.scans.retain(|name, spec| {
         let reason = if spec.only.as_ref().is_some_and(Vec::is_empty) {
@@ -115,13 +114,13 @@ fn leave_out_what_cannot_run(plan: &mut Plan, compiled: &CompiledModel) {
         } else {
             return true;
         };
-        warn("scan", name, reason);
+        note("scan", name, reason);
         false
     });
     plan.hypotheses.retain(|name, spec| {
         let is_fixed = spec.fix.iter().any(|(tested, _)| is_constant(scope, tested));
         if is_fixed {
-            warn("hypothesis", name, FIXED);
+            note("hypothesis", name, FIXED);
         }
         !is_fixed
     });

@@ -36,7 +36,7 @@ impl Study for ScanStudy {
     }
 
     fn run(&self, context: &StudyContext) -> Result<Answer> {
-        Ok(context.carry_out(&self.plan)?.finish())
+        context.carry_out(&self.plan)?.finish()
     }
 }
 

@@ -60,7 +60,7 @@ impl Study for TestStudy {
     }
 
     fn run(&self, context: &StudyContext) -> Result<Answer> {
-        Ok(context.carry_out(&self.plan)?.finish())
+        context.carry_out(&self.plan)?.finish()
     }
 }
 

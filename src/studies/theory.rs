@@ -5,7 +5,6 @@ use flavfit_engine::likelihood::CompiledModel;
 use flavfit_input::config::keys::{CALIBRATION_KEYS, KeyGroup, KeySpec, SCAN_KEYS};
 use flavfit_input::config::{Calibration, FigureSpec, Method, ScanSpec, TheoryErrors};
 use flavfit_input::error::{Error, Result};
-use flavfit_input::warning::Code;
 
 use super::scan::{ScanStudy, requested_scan};
 use super::shared::{Answer, Arguments, Plan, Study, StudyContext};
@@ -38,7 +37,7 @@ impl Study for TheoryStudy {
         for &(word, treatment) in TheoryErrors::ALL {
             if let Err(Error::Input(problems)) = compiled.only(&used, treatment) {
                 let reason = problems[0].one_line();
-                plan.warnings.add(Code::RequestLeftOut, format!("`{word}` is left out: {reason}"));
+                plan.warnings.note(format!("`{word}` is left out: {reason}"));
             } else {
                 plan.scans.insert(format!("{name}_{word}"), under_treatment(&base, treatment));
             }
@@ -53,7 +52,7 @@ impl Study for TheoryStudy {
     }
 
     fn run(&self, context: &StudyContext) -> Result<Answer> {
-        Ok(context.carry_out(&self.plan)?.finish())
+        context.carry_out(&self.plan)?.finish()
     }
 }
 

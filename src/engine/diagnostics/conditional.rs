@@ -1,6 +1,7 @@
 //! Reasons not to trust the conditional fits of a scan or a hypothesis.
 
 use flavfit_input::config::Calibration;
+use flavfit_input::error::Problem;
 use flavfit_input::error::Result;
 use flavfit_input::results::{Interval, PointStatus};
 use flavfit_input::warning::{Code, Warnings, listed};
@@ -58,14 +59,15 @@ fn check_failures(points: &[ScanPoint], warnings: &mut Warnings) {
     }
 }
 
-/// Warns of a profile that has no lowest point, or whose lowest point is below the best fit.
+/// Warns of a profile that has no lowest point, and refuses one whose lowest point is below the best fit.
 fn check_lowest(fitted: &FittedModel, profile: &Profile, warnings: &mut Warnings) {
     match profile.lowest() {
         None => warnings.add(Code::Unreachable, "no parameter values reach any of its points"),
         Some(lowest) if lowest.chi2 < fitted.chi2() - SIGNIFICANT => {
-            let message =
-                "it reaches a χ² below the best fit's, which no free fit could match, so Δχ² is too small";
-            warnings.add(Code::LowerMinimum, message);
+            let message = "it reaches a χ² below the best fit's, which no free fit could match, so Δχ² would be too small";
+            warnings.refuse(
+                Problem::new(message).help("raise `effort`, and look for a singularity of the model there"),
+            );
         }
         Some(_) => {}
     }

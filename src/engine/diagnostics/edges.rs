@@ -1,5 +1,6 @@
 //! Reasons not to trust the edges of the intervals of a scan along one axis.
 
+use flavfit_input::error::Problem;
 use flavfit_input::results::Interval;
 use flavfit_input::warning::{Code, Warnings, four_digits};
 use indexmap::IndexSet;
@@ -49,9 +50,9 @@ pub fn check_edges(
     let Edges { crossings, limits } = Edges::of(&intervals, profile, line);
     let is_ordered = ranges().all(|range| range.low <= range.high);
     if profile.is_unresolved || !is_ordered {
-        let message = "its profile has more detail than can be resolved, so the intervals are unreliable; give a \
-                       narrower `range`";
-        warnings.add(Code::Unresolved, message);
+        let problem =
+            Problem::new("its profile has more detail than can be resolved, so its intervals are unknown");
+        warnings.refuse(problem.help("give a narrower `range`"));
     } else {
         check_accuracy(fitted, profile, line, &crossings, warnings);
     }
@@ -59,7 +60,8 @@ pub fn check_edges(
     check_limits(fitted, &profile.objective, line, &limits, warnings);
 }
 
-/// Warns of one of the `crossings` that may come from rounding, or else of an independent check that failed.
+/// Warns of one of the `crossings` that may come from rounding. Otherwise it refuses a profile whose independent check
+/// has failed.
 fn check_accuracy(
     fitted: &FittedModel,
     profile: &Profile,
@@ -75,10 +77,9 @@ fn check_accuracy(
         warnings.add(Code::Unresolved, message);
     } else if let Some(tested) = profile.unverified.map(four_digits) {
         let message = format!(
-            "an independent check disagrees with its profile at {tested}, so the intervals may be wrong; raise \
-             `effort`, or narrow the `range`"
+            "an independent check disagrees with its profile at {tested}, so its intervals are unknown"
         );
-        warnings.add(Code::CheckFailed, message);
+        warnings.refuse(Problem::new(message).help("raise `effort`, or narrow the `range`"));
     }
 }
 

@@ -1,51 +1,41 @@
 //! Checks for likely slips in the inputs. They need the formulas compiled, but no fit.
 
-use std::f64::consts::TAU;
-
-use flavfit_input::config::{AngleUnit, ErrorSource, Measurement, Role, TheoryErrors, quoted, words};
+use flavfit_input::config::{ErrorSource, Measurement, Role, TheoryErrors, quoted};
 use flavfit_input::error::Problem;
-use flavfit_input::warning::{Code, four_digits};
+use flavfit_input::findings::Findings;
+use flavfit_input::warning::Code;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::peelle;
-use crate::formula::{DEGREE, Variable};
+use super::{angles, peelle};
 use crate::likelihood::{CompiledModel, Measured};
 
-/// The most values that get a warning about their angles, since a long table tends to repeat one slip.
-const MOST_ANGLE_WARNINGS: usize = 10;
-
-/// A number of turns is whole if it is this close to an integer, which allows for a period typed with few digits.
-const WHOLE_TURN_TOLERANCE: f64 = 1e-6;
-
-/// Adds warnings about the data. Models that are derived from this one inherit them, though their data differ.
+/// Adds the findings about the data. Models that are derived from this one inherit them, though their data differ.
 pub fn check_inputs(compiled: &mut CompiledModel) {
-    for (code, problems) in [
-        (Code::RepeatedValue, repeated_results(compiled)),
-        (Code::AngleUnit, bare_angles(compiled)),
-        (Code::LostPeriod, lost_periods(compiled)),
-        (Code::NormalisationBias, peelle::check(compiled)),
-        (Code::SuspectInput, unlisted_theory_ranges(compiled)),
-        (Code::NoMeasurements, missing_measurements(compiled)),
-    ] {
-        for problem in problems {
-            compiled.warnings.add(code, problem.one_line());
-            compiled.config.warnings.push((code, problem));
-        }
+    let mut findings = Findings::default();
+    check_repeated_results(compiled, &mut findings);
+    angles::check(compiled, &mut findings);
+    peelle::check(compiled, &mut findings);
+    for problem in unlisted_theory_ranges(compiled) {
+        findings.doubt(Code::SuspectInput, problem);
     }
+    if let Some(problem) = missing_measurements(compiled) {
+        findings.warn(Code::NoMeasurements, problem);
+    }
+    findings.add_to(&mut compiled.warnings);
+    compiled.config.findings.append(findings.clone());
+    compiled.findings.append(findings);
 }
 
 /// Warns of parameters with nothing to fit them to. With no free parameter either, a config only computes its
 /// quantities.
-fn missing_measurements(compiled: &CompiledModel) -> Vec<Problem> {
-    if compiled.config.measurements.is_empty() && !compiled.model.parameters.is_empty() {
-        vec![compiled.config.place.problem("there are no measurements, so nothing is fitted")]
-    } else {
-        Vec::new()
-    }
+fn missing_measurements(compiled: &CompiledModel) -> Option<Problem> {
+    let has_nothing_to_fit = compiled.config.measurements.is_empty() && !compiled.model.parameters.is_empty();
+    has_nothing_to_fit
+        .then(|| compiled.config.place.problem("there are no measurements, so nothing is fitted"))
 }
 
-/// Warns of Gaussian errors that are called `rfit`, since the name of an error does not make it a theory range.
+/// Finds the Gaussian errors that are called `rfit`, since the name of an error does not make it a theory range.
 fn unlisted_theory_ranges(compiled: &CompiledModel) -> Vec<Problem> {
     if compiled.config.settings.theory_errors() == TheoryErrors::Gaussian {
         return Vec::new();
@@ -55,13 +45,15 @@ fn unlisted_theory_ranges(compiled: &CompiledModel) -> Vec<Problem> {
             && source.theory.is_none()
             && source.name.eq_ignore_ascii_case("rfit")
     };
-    let warning = |measurement: &Measurement| {
+    let doubt = |measurement: &Measurement| {
         let name = &measurement.errors.iter().find(is_misnamed)?.name;
         let place = &measurement.values.first()?.place;
-        let problem = place.problem(format!("the error `{name}` is taken as Gaussian"));
-        Some(problem.help(format!("for a theory range, add `rfit: [{name}]` to the measurement")))
+        let problem = place.problem(format!("the error `{name}` would be taken as Gaussian"));
+        Some(problem.help(format!(
+            "for a theory range, add `rfit: [{name}]` to the measurement; otherwise rename it"
+        )))
     };
-    compiled.config.measurements.values().filter_map(warning).collect()
+    compiled.config.measurements.values().filter_map(doubt).collect()
 }
 
 /// A value that has the prediction, the number and the total error of an earlier one.
@@ -70,8 +62,10 @@ struct Repetition<'e> {
     original: &'e Measured<'e>,
 }
 
-/// Gives one warning for each measurement that repeats earlier values.
-fn repeated_results(compiled: &CompiledModel) -> Vec<Problem> {
+/// Remarks on each measurement that repeats earlier values.
+///
+/// Whoever types two equal values has seen both. A value of the library is out of sight, so its twin is a doubt.
+fn check_repeated_results(compiled: &CompiledModel, findings: &mut Findings) {
     let entries = compiled.measured();
     let mut by_fingerprint = FxHashMap::default();
     let mut by_measurement = IndexMap::<&str, Vec<Repetition>>::new();
@@ -88,11 +82,20 @@ fn repeated_results(compiled: &CompiledModel) -> Vec<Problem> {
                 .push(Repetition { copy: entry, original });
         }
     }
-    by_measurement.values().map(|repetitions| repetition_warning(repetitions)).collect()
+    for repetitions in by_measurement.values() {
+        let is_from_library = |repetition: &Repetition| {
+            repetition.copy.value.place.is_built_in() || repetition.original.value.place.is_built_in()
+        };
+        if repetitions.iter().any(is_from_library) {
+            findings.doubt(Code::RepeatedValue, describe(repetitions));
+        } else {
+            findings.warn(Code::RepeatedValue, describe(repetitions));
+        }
+    }
 }
 
 /// Names the first of one measurement's `repetitions`, and counts the others.
-fn repetition_warning(repetitions: &[Repetition]) -> Problem {
+fn describe(repetitions: &[Repetition]) -> Problem {
     let Repetition { copy, original } = repetitions[0];
     let named =
         |entry: &Measured| format!("{} in {}", quoted(&entry.value.name), quoted(entry.measurement_name));
@@ -105,66 +108,8 @@ fn repetition_warning(repetitions: &[Repetition]) -> Problem {
     if repetitions.len() > 1 {
         message += &format!(", as are {} more values", repetitions.len() - 1);
     }
-    copy.value.place.problem(message).help("if one result is entered twice, remove one")
-}
-
-/// Warns of values such as `arg(z): 65 ± 4`, which compares radians with what must be degrees.
-fn bare_angles(compiled: &CompiledModel) -> Vec<Problem> {
-    let is_bare = |entry: &Measured| {
-        entry.value.angle.is_none()
-            && entry.value.replaced.is_none()
-            && entry.observation.value.abs() > TAU
-            && compiled.model.scope.is_angle(entry.observation.prediction)
-    };
-    let warning = |entry: Measured| {
-        let name = quoted(&entry.value.name);
-        let message = format!("{name} is an angle in radians, but its value is more than a turn");
-        entry.value.place.problem(message).help("end the value with `deg`, or with `rad` if that is meant")
-    };
-    compiled.measured().into_iter().filter(is_bare).take(MOST_ANGLE_WARNINGS).map(warning).collect()
-}
-
-/// Warns of residuals that lack the period of a name in their prediction. Only a bare name passes its period on, so
-/// `alpha - 0` wraps at a full turn even where `alpha` does at half.
-fn lost_periods(compiled: &CompiledModel) -> Vec<Problem> {
-    let warning = |entry: Measured| {
-        let value = entry.value;
-        if value.replaced.is_some() || value.period.is_some() || value.datum.limit().is_some() {
-            return None;
-        }
-        let text = value.prediction.text.trim();
-        let (name, period) = words(text).filter(|name| *name != text).find_map(|name| {
-            let variable = compiled.model.variables().get(name)?;
-            let period = variable.domain.period()?;
-            loses_period(&entry, variable, period).then_some((name, period))
-        })?;
-        let message = format!(
-            "{} has the period {}, but the residual of {} does not",
-            quoted(name),
-            four_digits(period),
-            quoted(&value.name)
-        );
-        Some(value.place.problem(message).help("give the value its `period`, in its own unit"))
-    };
-    compiled.measured().into_iter().filter_map(warning).take(MOST_ANGLE_WARNINGS).collect()
-}
-
-/// Whether the residual of `entry` is known to change when a `variable` in its prediction moves by its `period`.
-fn loses_period(entry: &Measured, variable: &Variable, period: f64) -> bool {
-    let prediction = entry.observation.prediction;
-    let radians_per_unit = |in_degrees: bool| if in_degrees { DEGREE } else { 1.0 };
-    let period_in_turns = period * radians_per_unit(variable.in_degrees) / TAU;
-    // How far the prediction moves when the name goes round once, if that is known or the value is an angle.
-    let is_multiple = variable.expr.node == prediction.node && variable.expr.value().is_none();
-    let shift = if is_multiple {
-        period * (prediction.factor / variable.expr.factor).abs()
-    } else if let Some(unit) = entry.value.angle {
-        period_in_turns * TAU / radians_per_unit(unit == AngleUnit::Degrees)
-    } else {
-        return false;
-    };
-    let is_whole = |turns: f64| (turns - turns.round()).abs() < WHOLE_TURN_TOLERANCE;
-    let is_kept = entry.observation.period.is_some_and(|residual_period| is_whole(shift / residual_period));
-    // A fraction of a full turn, such as `d/2`, plainly has no period.
-    !is_kept && !is_whole(period_in_turns)
+    copy.value
+        .place
+        .problem(message)
+        .help("if one result is entered twice, delete one, or list its measurement under `remove`")
 }

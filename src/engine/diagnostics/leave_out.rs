@@ -8,7 +8,7 @@ use flavfit_input::config::Config;
 use flavfit_input::error::Result;
 use flavfit_input::results::{Indirect, LeaveOneOut, Range};
 use flavfit_input::stats::{chi2_ln_sf, sigma_of_ln_p};
-use flavfit_input::warning::{Code, Warnings};
+use flavfit_input::warning::{Code, Warnings, listed};
 use indexmap::IndexSet;
 
 use super::parallel::map_with_progress;
@@ -126,16 +126,20 @@ fn omissions<'m>(
     let terms = fitted.model().terms.iter();
     let without_deviance: Vec<&str> =
         terms.filter(|term| !term.properties().is_deviance).map(|term| term.block().name.as_str()).collect();
-    warnings.about(Code::RequestLeftOut, without_deviance.iter().copied(), |names| {
-        format!(
-            "the events of {names} have no χ² of their own, and so no leave-one-out pull; use `flavfit compare`"
-        )
-    });
+    if !without_deviance.is_empty() {
+        let names = listed(without_deviance.iter().copied());
+        warnings.note(format!(
+            "The events of {names} have no χ² of their own, and so no leave-one-out pull; `flavfit compare` tests them."
+        ));
+    }
     let measurements = fitted.compiled.config.measurements.iter();
     let too_long = measurements.filter(|(_, measurement)| measurement.values.len() > MOST_VALUES);
-    warnings.about(Code::RequestLeftOut, too_long.map(|(name, _)| name.as_str()), |names| {
-        format!("the values of {names} are too many to be left out one by one; see their ordinary pulls")
-    });
+    let too_long = listed(too_long.map(|(name, _)| name.as_str()));
+    if !too_long.is_empty() {
+        warnings.note(format!(
+            "The values of {too_long} are too many to be left out one by one; see their ordinary pulls."
+        ));
+    }
 
     let mut omissions = Vec::new();
     for values in entries.chunk_by(|a, b| a.measurement_name == b.measurement_name) {

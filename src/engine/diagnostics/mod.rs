@@ -1,5 +1,6 @@
 //! Checks of inputs and of results, and what drives a fit: leave-one-out pulls, budgets and indirect predictions.
 
+mod angles;
 mod approximations;
 mod bands;
 mod best_fit;

@@ -6,13 +6,13 @@
 use std::sync::Arc;
 
 use flavfit_input::config::{ErrorSource, Measurement, Repair, Role, quoted};
-use flavfit_input::error::Problem;
-use flavfit_input::warning::four_digits;
+use flavfit_input::findings::Findings;
+use flavfit_input::warning::{Code, four_digits};
 use ndarray::{Array1, aview1};
 
 use crate::likelihood::{CompiledModel, Measured};
 
-/// A bias that is worth a warning, as a share of the correlated error.
+/// A bias that is worth a remark, as a share of the correlated error.
 const NOTABLE_BIAS: f64 = 0.1;
 
 /// Errors whose shares of their values agree within this ratio were computed from those values.
@@ -21,31 +21,55 @@ const ALIKE_RATIO: f64 = 1.02;
 /// An average is outside the values only if it misses each by this share, which is more than rounding.
 const OUTSIDE_MARGIN: f64 = 1e-6;
 
+/// The bias above which errors that were typed as absolute numbers are in doubt too, in the same unit.
+const LARGE_BIAS: f64 = 0.5;
+
 /// How to avoid the bias.
 const HELP: &str = "if the error scales with the true value, give its common part in percent, as a source with the \
-                    correlation `full`, which then scales the prediction";
+                    correlation `full`, which then scales the prediction; if it does not, list it under `absolute`";
 
-/// Gives a warning for each measurement that shows a sign of the bias.
-pub fn check(compiled: &CompiledModel) -> Vec<Problem> {
-    let warning = |entries: &[Measured]| {
+/// Remarks on each measurement that shows a sign of the bias.
+///
+/// An error that is a share of the measured values is a doubt if the config says that it is one, or if it does much
+/// harm. An average outside its values is right if the errors are absolute, so that sign alone is a warning.
+pub fn check(compiled: &CompiledModel, findings: &mut Findings) {
+    for entries in compiled.measured().chunk_by(|a, b| a.measurement_name == b.measurement_name) {
         let measurement = entries[0].measurement;
-        let sign = average_outside_values(entries)
-            .or_else(|| measurement.errors.iter().find_map(|source| scaled_by_data(measurement, source)))?;
-        let name = quoted(entries[0].measurement_name);
-        let message = format!("the fit to {name} may be biased towards zero (Peelle's puzzle): {sign}");
-        Some(measurement.place.problem(message).help(HELP))
-    };
-    compiled
-        .measured()
-        .chunk_by(|a, b| a.measurement_name == b.measurement_name)
-        .filter_map(warning)
-        .collect()
+        let problem = |sign: String| {
+            let name = quoted(entries[0].measurement_name);
+            let message = format!("the fit to {name} may be biased towards zero (Peelle's puzzle): {sign}");
+            measurement.place.problem(message).help(HELP)
+        };
+        let outside = average_outside_values(entries);
+        let sources =
+            measurement.errors.iter().filter(|source| !measurement.absolute_errors.contains(&source.name));
+        let biases =
+            sources.filter_map(|source| Some((source, bias_of(measurement, source, outside.is_some())?)));
+        match biases.max_by(|(_, a), (_, b)| a.total_cmp(b)) {
+            Some((source, bias)) if bias > NOTABLE_BIAS || outside.is_some() => {
+                let sign = format!(
+                    "its correlated error {} is a share of the measured values",
+                    quoted(&source.name)
+                );
+                if source.proportional || bias > LARGE_BIAS || outside.is_some() {
+                    findings.doubt(Code::NormalisationBias, problem(sign));
+                } else {
+                    findings.warn(Code::NormalisationBias, problem(sign));
+                }
+            }
+            _ if measurement.absolute_errors.is_empty() => {
+                findings.warnings.extend(outside.map(|sign| (Code::NormalisationBias, problem(sign))));
+            }
+            _ => {}
+        }
+    }
 }
 
-/// Describes a correlated `source` that is a share of the measured values, if it would cause a notable bias.
+/// The bias that a correlated `source` causes, if it is a share of the measured values. Two values alone can have
+/// equal shares by chance, so they count only if their average `lies_outside` them.
 ///
 /// A common scale error s lowers the fit by about χ²s², which is χ²s of that error. For n values, χ² is about n − 1.
-fn scaled_by_data(measurement: &Measurement, source: &ErrorSource) -> Option<String> {
+fn bias_of(measurement: &Measurement, source: &ErrorSource, lies_outside: bool) -> Option<f64> {
     let Role::Gaussian(source_correlation) = &source.role else { return None };
     let total_correlation = measurement.total_correlation.as_ref();
     if source_correlation.is_none() && total_correlation.is_none() {
@@ -59,7 +83,7 @@ fn scaled_by_data(measurement: &Measurement, source: &ErrorSource) -> Option<Str
         relative_errors[row] = error(row) / values[row];
     }
     // Equal shares mean something only if the values themselves differ by clearly more.
-    let looks_proportional = rows.len() > 2
+    let looks_proportional = (rows.len() > 2 || lies_outside)
         && largest_ratio(rows.iter().map(|&row| relative_errors[row])) < ALIKE_RATIO
         && largest_ratio(rows.iter().map(|&row| values[row])) > ALIKE_RATIO.powi(3);
     if rows.len() < 2 || !(source.proportional || looks_proportional) {
@@ -73,9 +97,7 @@ fn scaled_by_data(measurement: &Measurement, source: &ErrorSource) -> Option<Str
     let off_diagonal = variance_of_sum - relative_errors.dot(&relative_errors);
     let count = rows.len() as f64;
     let scale_error = (off_diagonal / (count * (count - 1.0))).max(0.0).sqrt();
-    let is_notable = (count - 1.0) * scale_error > NOTABLE_BIAS;
-    is_notable
-        .then(|| format!("its correlated error {} is a share of the measured values", quoted(&source.name)))
+    Some((count - 1.0) * scale_error)
 }
 
 /// The ratio of the largest magnitude among `numbers` to the smallest.

@@ -30,6 +30,7 @@ pub use evaluation::lanes::{Isa, LANES, Lanes, Mask, Vector, in_turn};
 pub use evaluation::math;
 pub use evaluation::program::Program;
 pub use evaluation::row_program::RowProgram;
+pub use functions::patches::Patches;
 pub use graph::columns::Columns;
 pub use graph::dependence::{Degree, Singularity};
 pub use graph::derive::{Deriver, Gradient, Products, TINY, add_outer_product, summed};

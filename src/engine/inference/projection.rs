@@ -10,7 +10,7 @@ use flavfit_input::config::{
     Config, ErrorSource, Formula, Measurement, ProjectionSpec, Role, TheoryErrors, matches, select,
 };
 use flavfit_input::error::{Result, closest};
-use flavfit_input::warning::{Code, Warnings, four_digits, listed};
+use flavfit_input::warning::{four_digits, listed};
 use indexmap::IndexMap;
 
 use crate::fit::{FittedModel, SearchDepth, read_fix};
@@ -75,9 +75,14 @@ fn keys_of(measurement: &str, source: &ErrorSource) -> [String; 3] {
 
 /// Whether more data shrink this source: one named as statistical, or a measurement's only error.
 fn is_statistical(source: &ErrorSource, measurement: &Measurement) -> bool {
-    let is_named = |prefix: &str| source.name.to_lowercase().starts_with(prefix);
-    let is_only_error = measurement.errors.len() == 1 && matches!(source.role, Role::Gaussian(_));
-    is_named("stat") || (is_only_error && !is_named("sys") && !is_named("theo"))
+    let is_only_error = measurement.errors.len() == 1;
+    source.name.to_lowercase().starts_with("stat") || (is_only_error && !is_systematic(source))
+}
+
+/// Whether a source is plainly not statistical, by its name or by its role.
+fn is_systematic(source: &ErrorSource) -> bool {
+    let name = source.name.to_lowercase();
+    name.starts_with("sys") || name.starts_with("theo") || !matches!(source.role, Role::Gaussian(_))
 }
 
 /// The fit of the Asimov data that `spec` describes, given the fit of `today`'s data.
@@ -85,13 +90,14 @@ pub fn project(today: &FittedModel, spec: &ProjectionSpec) -> Result<FittedModel
     let compiled = &today.compiled;
     let (factors, _) = compiled.read(|lowerer| read(lowerer, &compiled.config, spec))?;
     let scenario = Scenario { today: compiled, spec, factors };
+    let note_on_unscaled = scenario.note_on_unscaled()?;
     let truth = assumed_truth(today, spec)?;
     let measurements = scenario.asimov_measurements(&truth.point)?;
 
     let mut projected = compiled.edited(|config| config.measurements = measurements)?;
     projected.notes.clone_from(&compiled.notes);
     projected.notes.push(scenario.note());
-    scenario.warn_of_unscaled(&mut projected.warnings);
+    projected.notes.extend(note_on_unscaled);
 
     // The truth fits the Asimov data exactly, so the search starts there.
     let mut seeded = today.clone();
@@ -234,23 +240,39 @@ impl Scenario<'_> {
         note + "."
     }
 
-    /// Warns of the measurements that should grow, but have no error that more data would shrink.
-    fn warn_of_unscaled(&self, warnings: &mut Warnings) {
+    /// The note on the measurements that the luminosity cannot change, since all their errors are systematic.
+    ///
+    /// It fails if a measurement has no statistical error by name, but has one that could be statistical.
+    fn note_on_unscaled(&self) -> Result<Option<String>> {
         if self.spec.luminosity.is_none() {
-            return;
+            return Ok(None);
         }
-        let mut unscaled = Vec::new();
+        let mut systematic = Vec::new();
+        let mut unclear = Vec::new();
         for entry in self.today.measured() {
             let measurement = entry.measurement;
-            if entry.has_listed_errors()
-                && !measurement.errors.iter().any(|source| is_statistical(source, measurement))
-                && self.grows(entry.measurement_name)
-            {
-                unscaled.push(entry.measurement_name);
+            let can_shrink = measurement.errors.iter().any(|source| is_statistical(source, measurement));
+            if !entry.has_listed_errors() || can_shrink || !self.grows(entry.measurement_name) {
+                continue;
+            }
+            // The library names every statistical error as such.
+            if measurement.place.is_built_in() || measurement.errors.iter().all(is_systematic) {
+                systematic.push(entry.measurement_name);
+            } else {
+                unclear.push(entry.measurement_name);
             }
         }
-        warnings.about(Code::UnusedInput, unscaled, |names| {
-            format!("the luminosity leaves {names} unchanged, since none of its errors is named `stat`")
-        });
+        let names = listed(unclear);
+        if !names.is_empty() {
+            let message = format!(
+                "the luminosity would leave {names} unchanged, since none of its errors is named `stat`"
+            );
+            let help =
+                "name its statistical error `stat`, or list the measurements that grow under `luminosity_of`";
+            return Err(self.spec.place.problem(message).help(help).into());
+        }
+        let names = listed(systematic);
+        Ok((!names.is_empty())
+            .then(|| format!("The luminosity leaves {names} unchanged, for lack of a statistical error.")))
     }
 }

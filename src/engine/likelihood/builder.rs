@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use flavfit_input::config::{EventList, Measurement};
+use flavfit_input::config::{EventList, Formula, Measurement, Prior, Workspace};
 use indexmap::IndexMap;
 
 use super::block::{Block, Group};
-use super::distributions::{Distribution, Gaussian, Observation, Origin};
+use super::distributions::{Count, Distribution, Gaussian, Observation, Origin};
 use super::parameter::{Parameter, ParameterRole};
 use crate::formula::{Domain, Expr, Kind, Lowerer};
 
@@ -16,7 +16,7 @@ pub struct Builder<'b, 'c> {
     pub observations: Vec<Observation>,
     pub samples: Vec<ObservedSample>,
     pub exact: Vec<ExactResidual>,
-    /// The parameter of each shared error, by its name.
+    /// The parameter of each shared error and each constraint of a workspace, by its name, in units of its error.
     pub shared: IndexMap<String, Expr>,
     /// The auxiliary measurements that have not yet been made terms.
     pub auxiliaries: Vec<Block>,
@@ -110,15 +110,47 @@ impl<'b, 'c> Builder<'b, 'c> {
         overlaps
     }
 
-    /// The parameter of a shared systematic. It is made when it is first used, with the auxiliary measurement 0 ± 1.
+    /// The parameter of a shared systematic, in units of its error. It is made when it is first used, with the auxiliary
+    /// measurement 0 ± 1, unless it is a workspace's.
     pub fn nuisance(&mut self, name: &str) -> Expr {
         if let Some(known) = self.shared.get(name) {
             return *known;
         }
+        let measurements = self.lowerer.config.measurements.values();
+        for workspace in measurements.filter_map(Measurement::data_of_kind::<Workspace>) {
+            let Some(&Some(prior)) = workspace.parameters.get(name) else { continue };
+            let formula = Formula { text: name.to_owned(), place: workspace.place.clone() };
+            // A faulty definition has been reported, and nothing will be fitted.
+            let Ok(modifier) = self.lowerer.real(&formula, &[]) else { break };
+            return self.constrained(name, prior, modifier.expr);
+        }
         let theta = self.add_parameter(name.to_owned(), Domain::ALL, ParameterRole::Nuisance);
-        self.shared.insert(name.to_owned(), theta);
-        self.add_auxiliary(name, Arc::new(Gaussian::standard()), theta, 0.0);
-        theta
+        self.constrained(name, Prior::STANDARD, theta)
+    }
+
+    /// Gives the `parameter` with this `name` its auxiliary measurement, unless it has that already or is fixed.
+    /// The result is its distance from its nominal value, in units of its error.
+    pub fn constrained(&mut self, name: &str, prior: Prior, parameter: Expr) -> Expr {
+        if let Some(known) = self.shared.get(name) {
+            return *known;
+        }
+        if parameter.value().is_none() {
+            match prior {
+                Prior::Normal { centre, width, .. } => self.add_auxiliary(
+                    name,
+                    Arc::new(Gaussian::standard()),
+                    parameter.times(1.0 / width),
+                    centre / width,
+                ),
+                Prior::Poisson { count, scale } => {
+                    self.add_auxiliary(name, Arc::new(Count), parameter.times(scale), count)
+                }
+            }
+        }
+        let deviation =
+            self.lowerer.graph().add(parameter, Expr::constant(-prior.nominal())).times(1.0 / prior.width());
+        self.shared.insert(name.to_owned(), deviation);
+        deviation
     }
 
     /// Adds the auxiliary measurement of the nuisance parameter `name`.

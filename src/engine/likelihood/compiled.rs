@@ -5,6 +5,7 @@ use std::sync::Arc;
 use flavfit_input::config::limits::PROBLEMS;
 use flavfit_input::config::{Config, Formula, Quantity, TheoryErrors, Tuning};
 use flavfit_input::error::{Error, Problem, Result};
+use flavfit_input::findings::Findings;
 use flavfit_input::warning::{Warnings, listed};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
@@ -34,6 +35,9 @@ pub struct CompiledModel {
     derivatives: Arc<Derivatives>,
     /// χ² with every parameter free.
     pub objective: Objective,
+    /// The remarks on the config, with those that compiling it has added.
+    pub findings: Findings,
+    /// The findings as results repeat them.
     pub warnings: Warnings,
     pub notes: Vec<String>,
 }
@@ -76,12 +80,12 @@ impl CompiledModel {
         Error::unless_empty(problems)?;
         model.scope = lowerer.scope;
         let mut warnings = Warnings::default();
-        for (code, problem) in config.warnings.iter().chain(&lowerer.warnings) {
-            warnings.add(*code, problem.one_line());
-        }
+        let mut findings = config.findings.clone();
+        findings.append(lowerer.findings);
+        findings.add_to(&mut warnings);
         let derivatives = Arc::new(Derivatives::new(&model)?);
         let objective = Objective::new(&model, &derivatives, &[])?;
-        Ok(Self { config, model, derivatives, objective, warnings, notes })
+        Ok(Self { config, model, derivatives, objective, findings, warnings, notes })
     }
 
     /// The model of this config after an `edit`, with none of the config's scans, hypotheses or figures.
@@ -139,6 +143,7 @@ impl CompiledModel {
             config,
             model,
             objective: self.objective.clone(),
+            findings: self.findings.clone(),
             warnings: self.warnings.clone(),
             notes: self.notes.clone(),
         })

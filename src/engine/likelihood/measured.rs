@@ -59,8 +59,8 @@ impl Measured<'_> {
                 let minus = self.errors_by_source().map(|(_, _, minus)| minus).fold(0.0, f64::hypot);
                 format!("{central:.9e} {plus:.6e} {minus:.6e}")
             }
-            Datum::Surface { grid, axis } => {
-                format!("{axis} {:?}", &grid.values[..grid.values.len().min(COMPARED_ENTRIES)])
+            Datum::Surface { map, axis } => {
+                format!("{axis} {:?}", map.grid.values.chunks(COMPARED_ENTRIES).next())
             }
             other => format!("{other:?}"),
         };

@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use flavfit_input::error::{Error, Problem, Result};
-use flavfit_input::warning::{Code, Warnings};
+use flavfit_input::warning::Warnings;
 
 use super::shard::{Shard, toys_in};
-use super::store::ToyStore;
+use super::store::{StoredToys, ToyStore};
 use super::work_units::{Order, Workers};
 use crate::control::Control;
 use crate::random::Key;
@@ -101,7 +101,7 @@ impl Runner {
     }
 
     /// The versions of flavfit that ran the stored toys of these `series`.
-    pub fn versions_of(&self, series: &[impl Series]) -> BTreeSet<String> {
+    fn versions_of(&self, series: &[impl Series]) -> BTreeSet<String> {
         let toys = self.toys();
         series
             .iter()
@@ -110,20 +110,29 @@ impl Runner {
             .collect()
     }
 
-    /// Another version may have found another statistic for the data. Toys that were counted against that must run again.
-    fn discard_stale(&self, series: &[impl Series], warnings: &mut Warnings) {
+    /// Drops the stored toys of each of the `series` that `is_useless`, and counts them.
+    pub(super) fn discard<S: Series>(
+        &self,
+        series: &[S],
+        is_useless: impl Fn(&S, &StoredToys) -> bool,
+    ) -> u64 {
         let mut toys = self.toys();
         let mut discarded = 0;
         for series in series {
-            if toys.get(series.id()).is_some_and(|stored| !stored.is_for(series.observed())) {
+            if toys.get(series.id()).is_some_and(|stored| is_useless(series, stored)) {
                 discarded += toys.remove(series.id()).map_or(0, |stored| stored.counts.toys);
             }
         }
+        discarded
+    }
+
+    /// Another version may have found another statistic for the data. Toys that were counted against that must run again.
+    fn discard_stale(&self, series: &[impl Series], warnings: &mut Warnings) {
+        let discarded = self.discard(series, |series, stored| !stored.is_for(series.observed()));
         if discarded > 0 {
-            let message = format!(
+            warnings.note(format!(
                 "{discarded} stored toys were counted against another Δχ² than the data have now, so they were run again"
-            );
-            warnings.add(Code::StoredToysUnused, message);
+            ));
         }
     }
 

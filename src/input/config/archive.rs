@@ -23,19 +23,26 @@ pub fn is_named(name: &str) -> bool {
     [".zip", ".gz", ".tgz", ".tar"].iter().any(|ending| name.to_lowercase().ends_with(ending))
 }
 
+/// The name of the one file that `name` holds, if it is named like `table.csv.gz`.
+pub fn lone_member(name: &str) -> Option<&str> {
+    name.strip_suffix(".gz")?.rsplit('/').next().filter(|member| !member.to_lowercase().ends_with(".tar"))
+}
+
+/// Whether a file begins as one that gzip has compressed.
+pub fn is_gzip(start: &[u8]) -> bool {
+    start.starts_with(GZIP_START)
+}
+
 /// The members that could be tables, or why they cannot be read. All members together may take `room` bytes.
 pub fn unpack(name: &str, bytes: &[u8], room: usize) -> Result<Members, String> {
     let mut unpacker = Unpacker { tables: Members::new(), members_seen: 0, room: room as u64 };
-    let unzipped_name = name.strip_suffix(".gz").and_then(|path| path.rsplit('/').next());
-    let outcome = if bytes.starts_with(ZIP_START) {
-        unpacker.add_zip(bytes)
-    } else if !bytes.starts_with(GZIP_START) {
+    let outcome = match (lone_member(name), is_gzip(bytes)) {
+        (Some(member), true) => unpacker.add_table(member, 0, &mut MultiGzDecoder::new(bytes)),
+        (None, true) => unpacker.add_tar(&mut MultiGzDecoder::new(bytes)),
         // A browser may have undone the compression.
-        unpacker.add_tar(&mut &*bytes)
-    } else if let Some(lone_table) = unzipped_name.filter(|name| is_table(name)) {
-        unpacker.add_member(lone_table, 0, &mut MultiGzDecoder::new(bytes))
-    } else {
-        unpacker.add_tar(&mut MultiGzDecoder::new(bytes))
+        (Some(member), false) => unpacker.add_table(member, 0, &mut &*bytes),
+        (None, false) if bytes.starts_with(ZIP_START) => unpacker.add_zip(bytes),
+        (None, false) => unpacker.add_tar(&mut &*bytes),
     };
     outcome.map_err(|error| describe(&error))?;
     Ok(unpacker.tables)
@@ -81,15 +88,20 @@ struct Unpacker {
 impl Unpacker {
     /// Counts a member, and keeps it if it is a table. The `stated_size` allows a quick refusal, but is not trusted.
     fn add_member(&mut self, name: &str, stated_size: u64, contents: &mut dyn Read) -> io::Result<()> {
-        const LARGEST_TABLE: u64 = limits::FILE_BYTES as u64;
         self.members_seen += 1;
         if self.members_seen > limits::MEMBERS {
             return Err(past_limit("members of an archive", limits::MEMBERS));
         }
         let name = name.replace('\\', "/");
-        if !is_table(&name) {
-            return self.take_room(stated_size);
+        if is_table(&name) {
+            self.add_table(&name, stated_size, contents)
+        } else {
+            self.take_room(stated_size)
         }
+    }
+
+    fn add_table(&mut self, name: &str, stated_size: u64, contents: &mut dyn Read) -> io::Result<()> {
+        const LARGEST_TABLE: u64 = limits::FILE_BYTES as u64;
         let mut bytes = Vec::new();
         if stated_size <= LARGEST_TABLE.min(self.room) {
             contents.take(LARGEST_TABLE + 1).read_to_end(&mut bytes)?;

@@ -6,23 +6,25 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::limits::{self, exceeded};
 use super::reader::ConfigReader;
 use super::syntax::node::{Read, quoted};
-use super::workspace::Workspace;
 use super::{Config, ErrorSource, Events, Measurement, Place, Role};
 use crate::warning::Code;
 
 /// Reports the problems and the warnings of a config that has been read whole.
-pub fn run(reader: &ConfigReader, config: &Config) {
+///
+/// Unless it `has_all_measurements`, one that is left out may explain why an error seems to be shared with none.
+pub fn run(reader: &ConfigReader, config: &Config, has_all_measurements: bool) {
     for measurement in config.measurements.values() {
         if let Some(events) = &measurement.events {
             refuse_hiding_columns(reader, config, events);
         }
         refuse_hiding_variables(reader, config, measurement);
     }
-    warn_of_near_namesakes(reader, config);
-    warn_of_half_shared_errors(reader, config);
+    check_near_namesakes(reader, config);
+    if has_all_measurements {
+        check_half_shared_errors(reader, config);
+    }
     refuse_idle_theory_treatment(reader, config);
     refuse_partial_theory_errors(reader, config);
-    refuse_conflicting_workspaces(reader, config);
 }
 
 /// Refuses a config with too many parameters. Theory ranges and shared errors are parameters of the fit too.
@@ -96,26 +98,26 @@ fn refuse_hiding_variables(reader: &ConfigReader, config: &Config, measurement: 
     }
 }
 
-/// Warns of shared errors such as `lumi` and `Lumi`, which would be two independent nuisance parameters.
-fn warn_of_near_namesakes(reader: &ConfigReader, config: &Config) {
+/// Doubts shared errors such as `lumi` and `Lumi`, which would be two independent nuisance parameters.
+fn check_near_namesakes(reader: &ConfigReader, config: &Config) {
     let mut first_spellings = FxHashMap::default();
     for (source, place) in sources(config) {
         let Some(nuisance) = shared_name(source) else { continue };
         let first_spelling = *first_spellings.entry(nuisance.to_lowercase()).or_insert(nuisance);
         if first_spelling != nuisance {
             let message = format!(
-                "the shared errors {} and {} are independent",
+                "the shared errors {} and {} differ only in case",
                 quoted(nuisance),
                 quoted(first_spelling)
             );
-            let help = "if they are one source, spell them alike";
-            reader.warn(Code::SharedErrorName, place.problem(message).help(help));
+            let help = "if they are one source, spell them alike; if not, give one another name";
+            reader.doubt(Code::SharedErrorName, place.problem(message).help(help));
         }
     }
 }
 
-/// Warns of an error that one measurement shares with no other, while a second has a plain error of that name.
-fn warn_of_half_shared_errors(reader: &ConfigReader, config: &Config) {
+/// Doubts an error that one measurement shares with no other, while a second has a plain error of that name.
+fn check_half_shared_errors(reader: &ConfigReader, config: &Config) {
     let mut sharers: IndexMap<&String, Vec<&String>> = IndexMap::new();
     let mut plain_errors: FxHashMap<&String, &Place> = FxHashMap::default();
     for (name, measurement) in &config.measurements {
@@ -136,8 +138,8 @@ fn warn_of_half_shared_errors(reader: &ConfigReader, config: &Config) {
                 quoted(only),
                 quoted(nuisance)
             );
-            let help = "if the two have it in common, list it under `shared` here too";
-            reader.warn(Code::SharedErrorName, place.problem(message).help(help));
+            let help = "if the two have it in common, list it under `shared` here too; if not, give one another name";
+            reader.doubt(Code::SharedErrorName, place.problem(message).help(help));
         }
     }
 }
@@ -171,24 +173,6 @@ fn refuse_partial_theory_errors(reader: &ConfigReader, config: &Config) {
             let message =
                 format!("the shared error {} is a theory error in only some measurements", quoted(nuisance));
             reader.report(place.problem(message).help("list it under `rfit` in all of them, or in none"));
-        }
-    }
-}
-
-/// Refuses workspaces that constrain a common parameter differently, since its auxiliary measurement counts once.
-fn refuse_conflicting_workspaces(reader: &ConfigReader, config: &Config) {
-    let workspaces: Vec<_> =
-        config.measurements.values().filter_map(Measurement::data_of_kind::<Workspace>).collect();
-    let mut first_priors = FxHashMap::default();
-    for workspace in &workspaces {
-        for (name, prior) in &workspace.parameters {
-            if *first_priors.entry(name).or_insert(prior) != prior {
-                let message =
-                    format!("two workspaces constrain their parameter {} differently", quoted(name));
-                let help = "if the two are independent, rename one, as `pyhf rename` does";
-                reader.report(workspace.place.problem(message).help(help));
-                break;
-            }
         }
     }
 }

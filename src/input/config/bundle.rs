@@ -1,6 +1,5 @@
 //! The changes that callers make to a config, and all that is needed to read it again.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -32,7 +31,7 @@ pub struct Edits {
     /// How many times its error a theory bias may be.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub theory_range: Option<f64>,
-    /// Measurements of events, each with the file to take them from.
+    /// Measurements of events, each with a file to take them from. One that has several files stands once for each.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub events: Vec<(String, String)>,
     /// Whether toys may shift a likelihood curve or map by a Gaussian of its own width.
@@ -88,7 +87,18 @@ fn as_field(key: &KeySpec, value: &Value) -> Result<Value> {
         return Err(Problem::new(format!("`{}` must map names to values", key.name)).into());
     };
     let as_text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    Ok(entries.iter().map(|(name, value)| json!([name, as_text(value)])).collect())
+    // Only the events of a measurement may be a list, which is one of files.
+    let takes_lists = matches!(key.shape, KeyShape::Map(KeyShape::EventData));
+    let mut pairs = Vec::new();
+    for (name, value) in entries {
+        match value.as_array() {
+            Some(items) if takes_lists && !items.is_empty() => {
+                pairs.extend(items.iter().map(|item| json!([name, as_text(item)])))
+            }
+            _ => pairs.push(json!([name, as_text(value)])),
+        }
+    }
+    Ok(pairs.into())
 }
 
 /// All that is needed to read a config again with no file system, but for its files of events.
@@ -105,9 +115,13 @@ pub struct Bundle {
 }
 
 impl Bundle {
-    /// Whether all its events are in memory, or their files still at their paths.
-    pub fn has_its_events(&self) -> bool {
-        self.event_files.values().all(|file| !file.tables.is_empty() || Path::new(&file.path).is_file())
+    /// The bundle as a record keeps it, in which the digest alone stands for a file of events.
+    pub fn for_record(&self) -> Self {
+        let mut bundle = self.clone();
+        for file in bundle.event_files.values_mut() {
+            *file = EventFile { sha256: file.sha256.clone(), ..EventFile::default() };
+        }
+        bundle
     }
 
     /// Takes each file of events from `lender`, if that has one with the same digest.

@@ -20,8 +20,7 @@ use super::place::Formula;
 use super::specs::{BandSpec, FigureSpec, HypothesisSpec, ProjectionSpec, ScanSpec};
 use super::style::Style;
 use super::theory::{TheoryErrors, TheorySettings};
-use crate::error::Problem;
-use crate::warning::Code;
+use crate::findings::Findings;
 
 /// Everything that one analysis defines.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -52,9 +51,9 @@ pub struct Config {
     pub averaged: IndexMap<String, AveragedValues>,
     pub projection: Option<ProjectionSpec>,
     pub settings: Settings,
-    /// Warnings that reading raised, and that every result repeats.
+    /// The remarks on the input, which every result repeats.
     #[serde(skip)]
-    pub warnings: Vec<(Code, Problem)>,
+    pub findings: Findings,
     /// Names that were refused for their spelling, so that the formulas which use them add no problems.
     #[serde(skip)]
     pub refused_names: Vec<String>,
@@ -181,6 +180,9 @@ pub struct Measurement {
     pub total_correlation: Option<Correlation>,
     pub asymmetry: Asymmetry,
     pub repair: Repair,
+    /// The errors that are said not to grow with the true value, though they look like shares of the measured one.
+    #[serde(skip)]
+    pub absolute_errors: Vec<String>,
     /// The unbinned events, if it has any. The values are then the sizes of their samples.
     pub events: Option<Box<Events>>,
     /// What its kind of term needs beside the values. For a workspace that is the model of its bins.
@@ -219,6 +221,8 @@ pub enum Repair {
     Nearest,
     /// The directions in which it vanishes are left out of χ².
     DropNull,
+    /// It is used as it stands if it is positive definite, however nearly singular.
+    Keep,
 }
 
 /// How a table or a matrix was read.

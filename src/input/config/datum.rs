@@ -28,7 +28,7 @@ pub enum Datum {
     /// The number of events in a sample.
     Events(f64),
     /// One of the two values of a likelihood map.
-    Surface { grid: Arc<Grid>, axis: usize },
+    Surface { map: Arc<LikelihoodMap>, axis: usize },
     /// Δχ² at two or more strictly rising values of the prediction.
     Curve { at: Vec<f64>, delta_chi2: Vec<f64> },
 }
@@ -37,7 +37,7 @@ impl Datum {
     /// The prediction that fits the datum best. For a lower limit, it is the reciprocal of that prediction.
     pub fn central(&self) -> f64 {
         match self {
-            Self::Surface { grid, axis } => grid.lowest()[*axis],
+            Self::Surface { map, axis } => map.lowest()[*axis],
             Self::Central(value)
             | Self::Count(value)
             | Self::Events(value)
@@ -57,7 +57,9 @@ impl Datum {
                 vec![*limit, *level]
             }
             Self::Curve { at, delta_chi2 } => [&at[..], delta_chi2].concat(),
-            Self::Surface { grid, .. } => grid.axes.iter().flatten().chain(&grid.values).copied().collect(),
+            Self::Surface { map, .. } => {
+                map.grid.axes.iter().flatten().chain(&map.grid.values).copied().collect()
+            }
         }
     }
 
@@ -93,13 +95,25 @@ pub struct Grid {
     pub values: Vec<f64>,
 }
 
-impl Grid {
-    /// Where a function of two variables is lowest.
+/// Δχ² over a plane.
+#[derive(Debug, Clone, Serialize)]
+pub struct LikelihoodMap {
+    pub grid: Grid,
+    /// Whether the table gives each node of the grid, or its neighbours do. The others only lead a fit back to those.
+    pub is_known: Vec<bool>,
+    /// The best fits that the table lists beside its grid. Δχ² is zero there.
+    pub best_fits: Vec<[f64; 2]>,
+}
+
+impl LikelihoodMap {
+    /// The lowest point of the table.
     pub fn lowest(&self) -> [f64; 2] {
-        let lowest_point =
-            (0..self.values.len()).min_by(|&a, &b| self.values[a].total_cmp(&self.values[b])).unwrap_or(0);
-        let row_length = self.axes[1].len();
-        [self.axes[0][lowest_point / row_length], self.axes[1][lowest_point % row_length]]
+        if let Some(best_fit) = self.best_fits.first() {
+            return *best_fit;
+        }
+        let Grid { axes, values } = &self.grid;
+        let lowest_node = (0..values.len()).min_by(|&a, &b| values[a].total_cmp(&values[b])).unwrap_or(0);
+        [axes[0][lowest_node / axes[1].len()], axes[1][lowest_node % axes[1].len()]]
     }
 }
 

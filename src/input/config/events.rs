@@ -5,8 +5,12 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::cuts::Cut;
 use super::datum::Grid;
 use super::place::{Formula, Place};
+
+/// The column with which `generate` marks events whose observables are already computed, and whose cuts are applied.
+pub const GENERATED_COLUMN: &str = "flavfit_generated";
 
 /// A measurement of unbinned events: the events, and the model that describes them.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -32,7 +36,7 @@ pub struct EventSource {
     pub tree: Option<String>,
     #[serde(skip)]
     pub table: Option<Arc<EventTable>>,
-    pub cuts: Vec<Formula>,
+    pub cuts: Vec<Cut>,
     /// The true values at which the events are drawn, if they are simulated and come from no file.
     pub simulate: Option<Vec<(Formula, Formula)>>,
     /// The seed of the simulation.
@@ -90,6 +94,15 @@ pub struct EventTable {
     pub columns: IndexMap<String, Arc<Vec<f64>>>,
     /// The rows of a text file that do not stand on the line after the previous row, each with its line.
     pub lines: Vec<(usize, u64)>,
+    /// The labels that the numbers in each column of text stand for.
+    #[serde(default)]
+    pub labels: IndexMap<String, Vec<String>>,
+    /// Whether it has the [`GENERATED_COLUMN`].
+    #[serde(default)]
+    pub is_generated: bool,
+    /// The tables of the single files, if it joins several.
+    #[serde(skip)]
+    pub parts: Vec<Arc<EventTable>>,
 }
 
 impl EventTable {
@@ -102,7 +115,13 @@ impl EventTable {
     }
 
     /// Where a row is, for a message.
-    pub fn describe(&self, row: usize) -> String {
+    pub fn describe(&self, mut row: usize) -> String {
+        for part in &self.parts {
+            if row < part.len() {
+                return part.describe(row);
+            }
+            row -= part.len();
+        }
         match self.lines.iter().rfind(|(known_row, _)| *known_row <= row) {
             Some((known_row, line)) => format!("line {} of {}", line + (row - known_row) as u64, self.name),
             None => format!("entry {row} of {}", self.name),
@@ -170,7 +189,7 @@ pub struct Selection {
     pub read: usize,
     /// The number of rows that fail a cut.
     pub failed_cuts: usize,
-    /// The number of rows that pass the cuts, but lie outside the ranges or the categories.
+    /// The number of rows that pass the cuts, but lie outside the ranges.
     pub outside: usize,
     /// The number of rows that are fitted.
     pub fitted: usize,
@@ -179,8 +198,13 @@ pub struct Selection {
 /// An event file, as a stored config refers to it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct EventFile {
+    /// The path as the user typed it, from the folder in which the run began. A record has none.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub path: String,
     pub sha256: String,
+    /// The size of the file, by which a search for it passes over most others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<u64>,
     /// The columns that were read from the file, by the request. They stay in memory, and are never stored.
     #[serde(skip)]
     pub tables: IndexMap<String, Arc<EventTable>>,
@@ -188,6 +212,6 @@ pub struct EventFile {
 
 impl PartialEq for EventFile {
     fn eq(&self, other: &Self) -> bool {
-        (&self.path, &self.sha256) == (&other.path, &other.sha256)
+        self.sha256 == other.sha256
     }
 }

@@ -45,6 +45,11 @@ impl MergedConfig {
         self.entries.iter().map(Rc::as_ref).filter(move |entry| entry.section == section)
     }
 
+    /// The entries that formulas can name.
+    pub fn definitions(&self) -> impl Iterator<Item = &SectionEntry> {
+        self.entries.iter().map(Rc::as_ref).filter(|entry| DEFINITIONS.contains(&entry.section))
+    }
+
     /// The names of the entries of one section, in order.
     pub fn names(&self, section: &'static str) -> Vec<&str> {
         self.section(section).map(|entry| entry.name.as_str()).collect()
@@ -144,7 +149,7 @@ impl Merger<'_> {
     /// Adds the entries of the file `name` to `holders`, and notes where they differ from those already there.
     fn include(&mut self, holders: &mut NameHolders, name: &str, place: &Place) -> Result<()> {
         let file =
-            self.reader.files.include(name, place, |warning| self.reader.warn(Code::BuiltInUsed, warning))?;
+            self.reader.files.include(name, place, |doubt| self.reader.doubt(Code::BuiltInUsed, doubt))?;
         if let Some(start) = self.chain.iter().position(|outer| outer.key == file.key) {
             let cycle: Vec<&str> =
                 self.chain[start..].iter().chain([&file]).map(|link| link.name.as_str()).collect();

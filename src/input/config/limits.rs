@@ -34,8 +34,14 @@ pub const ERRORS: usize = 10_000_000;
 pub const MATRIX_ELEMENTS: usize = 10_000_000;
 /// Values times parameters of one long or dense measurement.
 pub const JACOBIAN_ENTRIES: usize = 50_000_000;
+/// Nodes of the grid of one likelihood map, with its gaps.
+pub const MAP_NODES: usize = 4_000_000;
 /// Events of one file or simulation.
 pub const EVENTS: usize = 100_000_000;
+/// The factor by which a compressed file of events may expand, over the part that has been read.
+pub const EXPANSION: usize = 100;
+/// Bytes to which such a file may expand, whatever the factor.
+pub const FREELY_EXPANDED_BYTES: usize = 16_000_000;
 /// Observables of one measurement of events.
 pub const OBSERVABLES: usize = 6;
 /// Samples into which the categories split one measurement of events.

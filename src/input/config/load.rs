@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use serde_json::json;
 
+use super::file_names::{Authorship, key_in_memory};
 use super::files::{self, Files};
 use super::library::Library;
 use super::measurement::whole::workspace;
 use super::place::{Place, TextFile};
 use super::reader::ConfigReader;
-use super::syntax::node::{Read, quoted};
+use super::syntax::node::Read;
 use super::{Bundle, Config, Edits, include, sections};
 use crate::error::{Error, Problem, Result};
-use crate::warning::Code;
 
 /// The points of the scan that a bare workspace gets. They are few, since each is a fit of the whole workspace.
 const WORKSPACE_SCAN_POINTS: usize = 21;
@@ -31,20 +31,30 @@ pub struct Loaded {
 /// Reads the file at `target`, or else the shipped config of that name.
 pub fn load(target: &Path, edits: &Edits, library: Library) -> Result<Loaded> {
     let (files, root) = Files::for_target(target, library)?;
-    let mut loaded = read(files, root, edits)?;
-    // Whoever names a file may mean an edited copy, in another folder.
-    let name = target.to_string_lossy();
-    if !files::is_bare(&name) && files::is_built_in(&loaded.bundle.root) {
-        let message = format!("there is no file {} here, so the built-in one is used", quoted(&name));
-        let help = format!("to mean that one, write `{}`", loaded.config.name);
-        loaded.config.warnings.push((Code::BuiltInUsed, Problem::new(message).help(help)));
-    }
-    Ok(loaded)
+    read(files, root, edits)
 }
 
 /// Reads YAML or JSON text, whose paths start from the current folder.
 pub fn load_text(text: &str, name: &str, edits: &Edits, library: Library) -> Result<Loaded> {
     let (files, root) = Files::for_text(text, name, library)?;
+    read(files, root, edits)
+}
+
+/// Reads a Python dict from its JSON. `parts` are the dicts within it that stand for files, such as workspaces, each
+/// after the name by which [`key_in_memory`] knows it.
+pub fn load_dict(
+    json: &str,
+    name: &str,
+    parts: &[(String, String)],
+    edits: &Edits,
+    library: Library,
+) -> Result<Loaded> {
+    let files = Files::in_folder(Path::new(""), library);
+    for (name, json) in parts {
+        files.insert_dict(name, name, json)?;
+    }
+    let is_workspace = workspace::parameter_of_interest(json).is_some();
+    let root = files.insert_dict(name, if is_workspace { "workspace" } else { "config" }, json)?;
     read(files, root, edits)
 }
 
@@ -69,7 +79,7 @@ fn read(files: Files, root: Arc<TextFile>, edits: &Edits) -> Result<Loaded> {
         Err(other) => return Err(other),
     };
     config.name = files::stem(&root.key);
-    config.warnings = reader.warnings.take();
+    config.findings = reader.findings.take();
     let bundle = Bundle {
         root: root.key.clone(),
         files: reader.files.texts(),
@@ -98,5 +108,12 @@ fn config_round_workspace(files: &Files, root: &TextFile) -> Read<Option<Arc<Tex
         let over = workspace::identifier(&interest);
         config["scans"] = json!({&over: {"over": over, "points": WORKSPACE_SCAN_POINTS}});
     }
-    files.insert(&format!("<{name}.yaml>"), &root.name, format!("{config:#}"), &Place::default()).map(Some)
+    files
+        .insert(
+            &key_in_memory(&name, Authorship::Flavfit),
+            &root.name,
+            format!("{config:#}"),
+            &Place::default(),
+        )
+        .map(Some)
 }

@@ -5,6 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use serde::Serialize;
 
+use super::dict_paths::DictPaths;
+use super::file_names::{Authorship, authorship, is_built_in};
 use crate::error::{Location, Problem};
 
 /// The most characters of a line that a problem quotes. JSON may have a whole file on one line.
@@ -21,6 +23,8 @@ pub struct TextFile {
     pub text: String,
     /// A landmark at the start of every line, and more along long lines. The first problem makes them.
     landmarks: OnceLock<Vec<Landmark>>,
+    /// What stands for the landmarks if the text was a dict.
+    dict_paths: OnceLock<DictPaths>,
 }
 
 /// A byte of a text whose line and column are known.
@@ -35,7 +39,13 @@ struct Landmark {
 
 impl TextFile {
     pub fn new(key: &str, name: &str, text: String) -> Arc<Self> {
-        Arc::new(Self { key: key.into(), name: name.into(), text, landmarks: OnceLock::new() })
+        Arc::new(Self {
+            key: key.into(),
+            name: name.into(),
+            text,
+            landmarks: OnceLock::new(),
+            dict_paths: OnceLock::new(),
+        })
     }
 
     /// The place of the character that lies `offset` bytes into the text.
@@ -61,6 +71,11 @@ impl TextFile {
             }
         }
         landmarks
+    }
+
+    /// The expression that gives the entry at a byte, in a text that was a dict.
+    fn entry_at(&self, offset: usize) -> String {
+        format!("{}{}", self.name, self.dict_paths.get_or_init(|| DictPaths::of(&self.text)).path_to(offset))
     }
 
     fn locate(&self, offset: usize) -> Location {
@@ -98,8 +113,16 @@ impl Place {
 
     /// A problem located here.
     pub fn problem(&self, message: impl Into<String>) -> Problem {
-        let location = self.file.as_ref().map(|file| Box::new(file.locate(self.offset)));
-        Problem { location, ..Problem::new(message) }
+        let Some(file) = &self.file else { return Problem::new(message) };
+        match authorship(&file.key) {
+            Authorship::Text => Problem::new(message).at(file.locate(self.offset)),
+            Authorship::Dict | Authorship::Flavfit => Problem::new(format!("{self}: {}", message.into())),
+        }
+    }
+
+    /// Whether it lies in a shipped config or in the library.
+    pub fn is_built_in(&self) -> bool {
+        is_built_in(self.file())
     }
 
     /// The file's name in the bundle.
@@ -118,12 +141,14 @@ impl Place {
     }
 }
 
-/// Writes `file:line`, for a message that speaks of a second place.
+/// Writes `file:line` or the like, for a message that speaks of a second place.
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.file {
-            Some(file) => write!(f, "{}:{}", file.name, file.locate(self.offset).line),
-            None => f.write_str("the arguments"),
+        let Some(file) = &self.file else { return f.write_str("the arguments") };
+        match authorship(&file.key) {
+            Authorship::Text => write!(f, "{}:{}", file.name, file.locate(self.offset).line),
+            Authorship::Dict => f.write_str(&file.entry_at(self.offset)),
+            Authorship::Flavfit => f.write_str(&file.name),
         }
     }
 }

@@ -3,6 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::Layout;
 use super::files::Files;
 use super::keys::KeyTable;
@@ -10,6 +12,7 @@ use super::limits;
 use super::place::{Place, TextFile};
 use super::syntax::node::{ConfigNode, Pair, Read, listed, quoted, unknown};
 use crate::error::Problem;
+use crate::findings::Findings;
 use crate::warning::Code;
 
 /// Collects problems, so that reading can go on and list them all at once.
@@ -18,7 +21,9 @@ pub struct ConfigReader {
     pub files: Files,
     /// The problems so far, each once, up to the limit on their number.
     pub problems: RefCell<Vec<Problem>>,
-    pub warnings: RefCell<Vec<(Code, Problem)>>,
+    pub findings: RefCell<Findings>,
+    /// The names that the config defines for its formulas.
+    pub defined_names: RefCell<FxHashSet<String>>,
     /// The number of problems so far, with the repeated ones and those that are too many to list.
     reported: Cell<usize>,
     /// The number of elements in all matrices so far, which has a limit.
@@ -43,9 +48,19 @@ impl ConfigReader {
         }
     }
 
-    /// Notes input that is suspect, but can be fitted.
+    /// Notes input that could mean two things. It is refused once all has been read; see [`Findings::doubts`].
+    pub fn doubt(&self, code: Code, problem: Problem) {
+        self.findings.borrow_mut().doubt(code, problem);
+    }
+
+    /// Notes input that is suspect, but has only one meaning.
     pub fn warn(&self, code: Code, warning: Problem) {
-        self.warnings.borrow_mut().push((code, warning));
+        self.findings.borrow_mut().warn(code, warning);
+    }
+
+    /// Notes a choice that needs no action.
+    pub fn note(&self, note: Problem) {
+        self.findings.borrow_mut().note(note);
     }
 
     /// Gives what was read, or else reports the problem and gives nothing.
@@ -62,7 +77,7 @@ impl ConfigReader {
 
     /// The file that `node` names, relative to the file that holds `node`.
     pub fn open(&self, node: &ConfigNode) -> Read<Arc<TextFile>> {
-        self.files.beside(node.text()?, &node.place, |warning| self.warn(Code::BuiltInUsed, warning))
+        self.files.beside(node.text()?, &node.place, |doubt| self.doubt(Code::BuiltInUsed, doubt))
     }
 
     /// The entries of a map, after reporting the keys that `table` lacks.

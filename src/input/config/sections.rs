@@ -9,8 +9,8 @@ use super::measurement::ReadMeasurement;
 use super::reader::ConfigReader;
 use super::syntax::node::{ConfigNode, Read, quoted, unknown};
 use super::{
-    Config, Edits, HypothesisSpec, Parameter, Place, Quantity, ScanSpec, audit, average, edits, keys,
-    measurement, names, predicted_by, requests, settings, styles,
+    Config, Edits, HypothesisSpec, Parameter, Place, Quantity, ScanSpec, audit, average, edits, joined_names,
+    keys, measurement, names, predicted_by, requests, settings, styles,
 };
 
 /// The figures of a fit that belong to no scan, band or measurement.
@@ -21,6 +21,7 @@ const FIT_FIGURES: [&str; 4] = ["pulls", "chi2", "correlations", "forest"];
 /// Most problems are reported to `reader`, and the reading goes on. Only a limit that is passed ends it.
 pub fn read(reader: &ConfigReader, merged: &MergedConfig, edits: &Edits, place: &Place) -> Read<Config> {
     let mut config = Config { title: merged.title.clone(), place: place.clone(), ..Config::default() };
+    reader.defined_names.borrow_mut().extend(merged.definitions().map(|entry| entry.name.clone()));
     for entry in &merged.entries {
         read_standalone(reader, entry, &mut config);
         // Each entry may be a long vector, so stop as soon as there are too many.
@@ -48,7 +49,7 @@ pub fn read(reader: &ConfigReader, merged: &MergedConfig, edits: &Edits, place: 
     if config.settings.scale_factor {
         average::apply(reader, &mut config);
     }
-    audit::run(reader, &config);
+    audit::run(reader, &config, config.measurements.len() == measurements.len());
     Ok(config)
 }
 
@@ -143,20 +144,17 @@ fn read_measurements(
     let active: FxHashSet<_> =
         edits::active(reader, edits, &merged.names("measurements")).into_iter().collect();
     let mut value_count = 0;
+    let mut brought = Vec::new();
     for entry in merged.section("measurements").filter(|entry| active.contains(entry.name.as_str())) {
         if reader.keep(filled(entry)).is_none() {
             continue;
         }
-        let replacement = edits.events.iter().find(|(name, _)| *name == entry.name);
-        let event_file = replacement.map(|(_, file)| ConfigNode::cell(file, Place::default()));
+        let replacements = edits.events.iter().filter(|(name, _)| *name == entry.name);
+        let event_files: Vec<_> =
+            replacements.map(|(_, file)| ConfigNode::cell(file, Place::default())).collect();
         let ReadMeasurement { measurement, parameters } =
-            measurement::read(reader, &entry.pair, event_file.as_ref());
-        // The config's own definition of a name outranks the one that a workspace brings.
-        for (name, parameter) in parameters {
-            if !config.constants.contains_key(&name) && !config.quantities.contains_key(&name) {
-                config.parameters.entry(name).or_insert(parameter);
-            }
-        }
+            measurement::read(reader, &entry.pair, &event_files);
+        brought.extend(parameters);
         value_count += measurement.values.len();
         if value_count > limits::VALUES {
             return Err(entry.pair.place.problem(exceeded("measured values", limits::VALUES)));
@@ -165,6 +163,7 @@ fn read_measurements(
             config.measurements.insert(entry.name.clone(), measurement);
         }
     }
+    joined_names::add(reader, brought, config);
     Ok(())
 }
 

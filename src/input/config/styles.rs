@@ -9,6 +9,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 
 use super::files::Files;
+use super::files::join;
 use super::keys;
 use super::library::Library;
 use super::place::Place;
@@ -176,7 +177,7 @@ fn colour(node: &ConfigNode) -> Read<[u8; 3]> {
     }
 }
 
-/// Reads the name of a built-in family, or the files of up to three faces, which it gives as whole paths.
+/// Reads the name of a built-in family, or the files of up to three faces, whose paths it gives from the current folder.
 fn font(reader: &ConfigReader, node: &ConfigNode) -> Read<Vec<String>> {
     if let Some(family @ ("sans" | "serif")) = node.as_text() {
         return Ok(vec![family.to_owned()]);
@@ -185,7 +186,7 @@ fn font(reader: &ConfigReader, node: &ConfigNode) -> Read<Vec<String>> {
         return Err(node.expected("the files of a regular, an italic and a bold face"));
     }
     node.each(|face| {
-        let path = reader.files.path_beside(face.text()?, &face.place).to_string_lossy().into_owned();
+        let path = reader.files.path(&join(face.place.file(), face.text()?)).to_string_lossy().into_owned();
         // A stored config is read again where its fonts may not be, and then draws nothing.
         if reader.files.is_on_disk()
             && let Err(cause) = font_data(&path)

@@ -32,13 +32,29 @@ impl KindData for Workspace {
 /// The auxiliary measurement that constrains a parameter.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub enum Prior {
-    /// A Gaussian measurement of the parameter.
-    Normal { centre: f64, width: f64 },
+    /// A Gaussian measurement of the parameter. At the `nominal` value, the parameter changes nothing.
+    Normal { centre: f64, width: f64, nominal: f64 },
     /// A count whose mean is `scale` times the parameter.
     Poisson { count: f64, scale: f64 },
 }
 
 impl Prior {
+    /// The constraint of a parameter that counts standard deviations.
+    pub const STANDARD: Self = Self::Normal { centre: 0.0, width: 1.0, nominal: 0.0 };
+
+    /// The constraint of a factor that is 1 within this error.
+    pub fn of_factor(width: f64) -> Self {
+        Self::Normal { centre: 1.0, width, nominal: 1.0 }
+    }
+
+    /// The value at which the parameter changes nothing.
+    pub fn nominal(self) -> f64 {
+        match self {
+            Self::Normal { nominal, .. } => nominal,
+            Self::Poisson { .. } => 1.0,
+        }
+    }
+
     /// The standard deviation that the measurement gives its parameter.
     pub fn width(self) -> f64 {
         match self {

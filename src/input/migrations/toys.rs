@@ -1,8 +1,25 @@
 //! What is known to be wrong with the toys of earlier versions.
 
-/// The warning for toys of this `version` of flavfit, if they could be wrong where counts tie or a limit is set.
-pub fn fault_with_ties_or_limits(version: &str) -> Option<&'static str> {
-    version.starts_with("0.1.").then_some(
-        "it uses toys of flavfit 0.1, which could lose ties between counts and mistake the direction of a CLs signal; run them afresh",
-    )
+/// What decides whether some stored toys can be trusted.
+pub struct ToyKind {
+    /// Whether the data are counts, whose toys may tie with them.
+    pub has_ties: bool,
+    /// Whether the toys are for a CLs limit.
+    pub is_for_limit: bool,
+    pub has_theory_ranges: bool,
+    /// Whether they are weighted, and for a p-value beyond 3σ.
+    pub is_weighted_tail: bool,
+}
+
+/// Whether toys of this `kind` could be wrong, if this `version` of flavfit ran them.
+///
+/// Version 0.1 could lose ties, and mistake the direction of a signal. Up to 0.3, weighted toys could miss a part of the
+/// tail, and expected limits were wrong under Rfit.
+pub fn could_be_wrong(version: &str, kind: &ToyKind) -> bool {
+    let has_faults_of_0_3 = kind.is_weighted_tail || (kind.is_for_limit && kind.has_theory_ranges);
+    match version.split('.').collect::<Vec<_>>()[..] {
+        ["0", "1", _] => kind.has_ties || kind.is_for_limit || has_faults_of_0_3,
+        ["0", "2" | "3", _] => has_faults_of_0_3,
+        _ => false,
+    }
 }

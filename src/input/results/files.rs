@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::RwLock;
 
 use sha2::{Digest, Sha256};
 use tempfile::TempPath;
@@ -19,6 +20,9 @@ const MAX_STORED_BYTES: u64 = 1 << 30;
 
 /// The bytes of a user's name that a file name keeps, which leaves room for a stem, a hash and an extension.
 const MAX_NAME_BYTES: usize = 80;
+
+/// The lock that each writer shares while it has files half written.
+static WRITING: RwLock<()> = RwLock::new(());
 
 /// Reads the bytes of a stored result, checkpoint or shard.
 pub fn read_stored(path: &Path) -> Result<Vec<u8>> {
@@ -41,24 +45,47 @@ pub fn read_stored(path: &Path) -> Result<Vec<u8>> {
 /// Replaces the file at `path` in one step, making its folder if need be.
 pub fn write_atomic(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     make_folder(folder_of(path))?;
-    commit(stage(path, bytes.as_ref())?, path)
+    write_in_turn(&[(path, bytes.as_ref())], || Ok(()))
 }
 
 /// Writes files that belong together, and gives their paths. No file is replaced before all are on the disk,
 /// and another writer to the same folders waits its turn.
 pub fn write_set(files: Vec<(PathBuf, Vec<u8>)>) -> Result<Vec<PathBuf>> {
-    let folders: BTreeSet<_> = files.iter().map(|(path, _)| folder_of(path)).collect();
+    write_set_after(files, || Ok(()))
+}
+
+/// Does what [`write_set`] does, and lets `make_way` move earlier files away just before they would be replaced.
+pub fn write_set_after(
+    files: Vec<(PathBuf, Vec<u8>)>,
+    make_way: impl FnOnce() -> Result<()>,
+) -> Result<Vec<PathBuf>> {
+    let _locks = lock_folders(files.iter().map(|(path, _)| folder_of(path)))?;
+    let borrowed: Vec<(&Path, &[u8])> =
+        files.iter().map(|(path, bytes)| (path.as_path(), &bytes[..])).collect();
+    write_in_turn(&borrowed, make_way)?;
+    Ok(files.into_iter().map(|(path, _)| path).collect())
+}
+
+fn write_in_turn(files: &[(&Path, &[u8])], make_way: impl FnOnce() -> Result<()>) -> Result<()> {
+    let _writing = WRITING.read();
+    let staged = files.iter().map(|(path, bytes)| stage(path, bytes)).collect::<Result<Vec<_>>>()?;
+    make_way()?;
+    staged.into_iter().zip(files).try_for_each(|(temporary, (path, _))| commit(temporary, path))
+}
+
+/// Ends the process with this `status`, as soon as no set of files is half written.
+pub fn exit_between_writes(status: u8) -> ! {
+    let _no_writing = WRITING.write();
+    std::process::exit(status.into())
+}
+
+/// Makes the `folders`, and waits for their locks.
+fn lock_folders<'f>(folders: impl Iterator<Item = &'f Path>) -> Result<Vec<File>> {
+    let folders: BTreeSet<&Path> = folders.collect();
     // Locking each real folder once, in sorted order, rules out a deadlock.
     let real_folders = folders.into_iter().map(make_folder).collect::<Result<BTreeSet<_>>>()?;
     // A lock that fails, for whatever reason, is left out: results matter more than taking turns.
-    let _locks: Vec<File> = real_folders.iter().filter_map(|folder| lock_folder(folder).ok()).collect();
-
-    let staged = files.iter().map(|(path, bytes)| stage(path, bytes)).collect::<Result<Vec<_>>>()?;
-    let paths: Vec<_> = files.into_iter().map(|(path, _)| path).collect();
-    for (temporary, path) in staged.into_iter().zip(&paths) {
-        commit(temporary, path)?;
-    }
-    Ok(paths)
+    Ok(real_folders.iter().filter_map(|folder| lock_folder(folder).ok()).collect())
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -3,6 +3,7 @@
 //! The classes of Python's `flavfit.record` are generated from these types and their doc comments. After a
 //! change, run `python python/generate_record.py`, which also explains the `x-shape` marks.
 
+pub mod earlier;
 pub mod files;
 mod fit;
 mod record;

@@ -33,7 +33,27 @@ impl Record {
             let message = "this is damaged, or no flavfit result: it is not UTF-8 text";
             stored.problem_at(error.valid_up_to(), message).help(RUN_AGAIN)
         })?;
-        Self::from_json(text, &file)
+        let mut record = Self::from_json(text, &file)?;
+        record.find_fonts(&path);
+        Ok(record)
+    }
+
+    /// Mends the paths of fonts that are not found from the current folder. They start from the one in which the run
+    /// began, which is usually the one above `scans/NAME/`, where the record is `stored`.
+    fn find_fonts(&mut self, stored: &Path) {
+        let of_figures = self.figures.values_mut().map(|figure| &mut figure.style);
+        for face in of_figures
+            .chain(self.styles.values_mut())
+            .chain([&mut self.style])
+            .flat_map(|style| &mut style.font)
+        {
+            let above = ["../..", "../../.."].map(|way_up| stored.with_file_name(way_up).join(&face));
+            if !Path::new(face).is_file()
+                && let Some(found) = above.iter().find(|path| path.is_file())
+            {
+                *face = found.to_string_lossy().into_owned();
+            }
+        }
     }
 
     /// The record as `result.json` holds it.

@@ -96,6 +96,11 @@ pub struct Record {
     /// The command that made this record, one argument an item.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub command: Vec<String>,
+    /// The command and its keys, but for those that say how many toys to run.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "String::is_empty")]
+    #[cfg_attr(feature = "schema", schemars(skip))]
+    pub question: String,
     /// The text of every input file, and the flags that changed them.
     #[doc(hidden)]
     #[cfg_attr(feature = "schema", schemars(skip))]
@@ -103,9 +108,14 @@ pub struct Record {
 }
 
 impl Record {
-    /// Adds the warnings that the record does not have yet.
+    /// Adds the warnings and the notes that the record does not have yet.
     #[doc(hidden)]
     pub fn warn(&mut self, warnings: Warnings) {
+        for note in warnings.notes() {
+            if !self.notes.contains(note) {
+                self.notes.push(note.clone());
+            }
+        }
         for warning in warnings.into_vec() {
             if !self.warnings.contains(&warning.message) {
                 self.warnings.push(warning.message.clone());

@@ -43,10 +43,11 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// The record, with all the warnings.
-    pub fn finish(mut self) -> Answer {
+    /// The record with all the warnings, unless a check has refused it.
+    pub fn finish(mut self) -> Result<Answer> {
+        self.warnings.check()?;
         self.record.warn(self.warnings);
-        Answer::Record(Box::new(self.record))
+        Ok(Answer::Record(Box::new(self.record)))
     }
 }
 
@@ -149,7 +150,7 @@ impl StudyContext<'_> {
         record.notes = diagnostics::notes(compiled);
         record.variables = diagnostics::variables(compiled);
         record.measurements = diagnostics::inputs(compiled);
-        record.config = self.bundle.clone();
+        record.config = self.bundle.for_record();
         record.averages.clone_from(&config.averages);
         record.style = config.settings.style.clone();
         record.styles.clone_from(&config.styles);

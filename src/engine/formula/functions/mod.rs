@@ -5,5 +5,6 @@ mod bicubic;
 pub mod builtins;
 pub mod complex;
 mod faddeeva;
+pub mod patches;
 pub mod polynomials;
 pub mod shapes;

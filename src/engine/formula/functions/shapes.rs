@@ -7,6 +7,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, LN_2, TAU};
 use flavfit_input::config::Grid;
 
 use super::faddeeva;
+use super::patches::Patches;
 use crate::formula::graph::special::Special;
 use crate::formula::graph::spline::Spline;
 use crate::formula::graph::{Expr, Graph, Unary};
@@ -398,7 +399,7 @@ pub fn tabulated(graph: &mut Graph, density: &Grid, point: &[Expr]) -> Expr {
     if let &[x, y] = point {
         // A bicubic may overshoot. The root is interpolated, so that the density cannot turn negative.
         let roots = density.values.iter().map(|value| value.sqrt()).collect();
-        let root = graph.bicubic(&Grid { axes: density.axes.clone(), values: roots }, [x, y]);
+        let root = graph.bicubic(&Patches::new(&Grid { axes: density.axes.clone(), values: roots }), [x, y]);
         return graph.mul(root, root);
     }
     let knots = &density.axes[0];

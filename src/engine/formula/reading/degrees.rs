@@ -20,7 +20,7 @@ const ANGLE_FUNCTIONS: [&str; 5] = ["asin", "acos", "atan", "atan2", "arg"];
 
 impl Lowerer<'_> {
     /// Checks a `formula` whose value, `number`, is to be read as degrees. It fails if it names an angle in
-    /// radians itself, and gets a warning if a definition that it uses does.
+    /// radians itself, and is a doubt if a definition that it uses does.
     pub(super) fn check_degrees(&mut self, formula: &Formula, number: f64) -> Lowered<()> {
         let names: IndexSet<String> = self.syntax(formula)?.names().into_iter().map(String::from).collect();
         if let Some(name) = names.iter().find(|name| self.is_in_radians(name)) {
@@ -32,10 +32,10 @@ impl Lowerer<'_> {
         let is_suspect = number != 0.0 && number.abs() <= TAU;
         if is_suspect && let Some(name) = self.source_of_radians(names)? {
             let message = format!(
-                "this value is read as {number:.4} degrees, but comes from `{name}`, which gives radians"
+                "this value would be read as {number:.4} degrees, but comes from `{name}`, which gives radians"
             );
-            let help = "if it is an angle in radians, give it in degrees";
-            self.warnings.push((Code::AngleUnit, formula.place.problem(message).help(help)));
+            let help = "write the number of degrees itself";
+            self.findings.doubt(Code::AngleUnit, formula.place.problem(message).help(help));
         }
         Ok(())
     }

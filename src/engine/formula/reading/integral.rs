@@ -103,7 +103,7 @@ impl Lowerer<'_> {
                 return Err(self.report(integral.divergence()));
             }
             if error > ACCURACY {
-                self.warnings.push((Code::InaccurateIntegral, integral.inaccuracy(error)));
+                self.findings.warn(Code::InaccurateIntegral, integral.inaccuracy(error));
             }
             return Ok(value);
         }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use flavfit_input::config::limits::PROBLEMS;
 use flavfit_input::config::{Config, Formula, Place, quoted};
 use flavfit_input::error::Problem;
-use flavfit_input::warning::Code;
+use flavfit_input::findings::Findings;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
@@ -44,7 +44,7 @@ pub struct Lowerer<'c> {
     pub config: &'c Config,
     pub scope: Scope,
     pub problems: Vec<Problem>,
-    pub warnings: Vec<(Code, Problem)>,
+    pub findings: Findings,
     pub(super) purpose: ReadingPurpose,
     /// The tree of each text that has been parsed. A function's body is needed at every call.
     parsed: FxHashMap<String, Arc<Syntax>>,
@@ -74,7 +74,7 @@ impl<'c> Lowerer<'c> {
             config,
             scope,
             problems: Vec::new(),
-            warnings: Vec::new(),
+            findings: Findings::default(),
             purpose: ReadingPurpose::Use,
             parsed: FxHashMap::default(),
             vector_sizes: config.vectors(),

@@ -144,6 +144,26 @@ impl Scope {
         self.is_angle_within(expr, DEEPEST_ANGLE_SUM)
     }
 
+    /// The multiple of `name` that `expr` holds, if it is a sum in which that stands as a term of its own.
+    pub fn multiple_in(&self, expr: Expr, name: Expr) -> Option<f64> {
+        self.multiple_within(expr, name, DEEPEST_ANGLE_SUM).filter(|multiple| *multiple != 0.0)
+    }
+
+    fn multiple_within(&self, expr: Expr, name: Expr, depth: usize) -> Option<f64> {
+        if expr.node == name.node {
+            return name.value().is_none().then(|| expr.factor / name.factor);
+        }
+        let Node::Sum(terms) = self.graph.node(expr.node) else { return None };
+        if depth == 0 || terms.len() > MOST_ANGLE_TERMS {
+            return None;
+        }
+        let plain_terms = terms.iter().filter(|term| term.left == ONE);
+        let parts = plain_terms.map(|term| Expr { factor: expr.factor * term.factor.0, node: term.right });
+        parts
+            .filter_map(|part| self.multiple_within(part, name, depth - 1))
+            .reduce(|sum, multiple| sum + multiple)
+    }
+
     /// Whether `expr` is an angle with no more than `depth` levels of sums.
     fn is_angle_within(&self, expr: Expr, depth: usize) -> bool {
         let is_small = |multiple: f64| ANGLE_MULTIPLES.contains(&multiple.abs());

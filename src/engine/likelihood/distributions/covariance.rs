@@ -3,6 +3,7 @@
 use flavfit_input::config::limits::{MATRIX_ELEMENTS, exceeded};
 use flavfit_input::config::{Correlation, ErrorSource, Measurement, Place, Repair, Role, SourceCorrelation};
 use flavfit_input::error::Problem;
+use flavfit_input::findings::Findings;
 use flavfit_input::warning::Code;
 use ndarray::{Array2, ArrayView1};
 
@@ -52,7 +53,7 @@ pub fn factorise(
     name: &str,
     measurement: &Measurement,
     rows: &[usize],
-    warnings: &mut Vec<(Code, Problem)>,
+    findings: &mut Findings,
 ) -> Result<Factor, Problem> {
     let correlated = measurement.correlated_sources();
     let stated = measurement.total_correlation.as_ref().map(|total| &total.place);
@@ -77,7 +78,7 @@ pub fn factorise(
     if let Some(modes) = Eigensystem::if_doubtful(&total, &total_rounding(measurement, rows)) {
         let place = indefinite.first().map_or(first_place, |source| source.place);
         let fault = place.problem(fault(name, measurement, rows, &modes));
-        match remedy(measurement, &total, &modes, fault, warnings)? {
+        match remedy(measurement, &total, &modes, fault, findings)? {
             Remedy::Keep => {}
             Remedy::DropNull(factor) => return Ok(factor),
             Remedy::Replace(repaired) => {
@@ -92,7 +93,7 @@ pub fn factorise(
             "the `{source}` correlation of `{name}` is not positive definite (eigenvalue {eigenvalue:.2e}); \
              the total covariance is sound, and is used as it stands"
         );
-        warnings.push((Code::IndefiniteCovariance, place.problem(message)));
+        findings.warn(Code::IndefiniteCovariance, place.problem(message));
     }
     let factor = cholesky(&total)
         .ok_or_else(|| first_place.problem(format!("cannot factorise the covariance of `{name}`")))?;
@@ -114,14 +115,14 @@ fn indefinite_sources<'m>(correlated: &[(&'m str, &'m SourceCorrelation)]) -> Ve
     indefinite
 }
 
-/// Chooses the remedy that the measurement allows for a `total` correlation with these `modes`, and warns of it. If it
+/// Chooses the remedy that the measurement allows for a `total` correlation with these `modes`, and says so. If it
 /// allows none, the `fault` is the error.
 fn remedy(
     measurement: &Measurement,
     total: &Array2<f64>,
     modes: &Eigensystem,
     fault: Problem,
-    warnings: &mut Vec<(Code, Problem)>,
+    findings: &mut Findings,
 ) -> Result<Remedy, Problem> {
     let followed_by =
         |outcome: &str| Problem { message: format!("{}. {outcome}", fault.message), ..fault.clone() };
@@ -138,29 +139,33 @@ fn remedy(
             "As asked"
         };
         let outcome = format!("{why}, χ² and ndof drop the null directions, {} of {size}", null.len());
-        warnings.push((Code::SingularCovariance, followed_by(&outcome)));
+        findings.note(followed_by(&outcome));
         let kept = (0..size).filter(|mode| !null.contains(mode));
         let kept = kept.map(|mode| (modes.values[mode].sqrt(), modes.vectors.column(mode).to_vec()));
         return Ok(Remedy::DropNull(Factor::Modes(kept.collect())));
     }
     if is_sound {
-        let warning = followed_by("It is used as it stands, so the result may rest on that rounding");
-        warnings.push((
-            Code::SingularCovariance,
-            warning.help(format!("{DROP_NULL}; otherwise give more digits")),
-        ));
+        if measurement.repair == Repair::Keep {
+            findings.note(followed_by("As asked, it is used as it stands"));
+        } else {
+            let help = format!("{DROP_NULL}; if the entries are exact, give it `repair: keep`");
+            findings.doubt(
+                Code::SingularCovariance,
+                followed_by("The result would rest on that rounding").help(help),
+            );
+        }
         return Ok(Remedy::Keep);
     }
     if measurement.repair == Repair::Nearest {
         let repaired = nearest_correlation(total);
         let change = (&repaired - total).fold(0.0, |largest: f64, entry| largest.max(entry.abs()));
-        let warning =
-            followed_by(&format!("It was repaired as asked, which moved correlations by up to {change:.3}"));
         if is_indefinite {
-            warnings.push((Code::IndefiniteCovariance, warning));
+            let outcome = format!("It was repaired as asked, which moved correlations by up to {change:.3}");
+            findings.warn(Code::IndefiniteCovariance, followed_by(&outcome));
         } else {
-            let help = format!("that gives a null direction a large, arbitrary weight; {DROP_NULL} instead");
-            warnings.push((Code::SingularCovariance, warning.help(help)));
+            let problem =
+                followed_by("`repair: nearest` would give a null direction a large, arbitrary weight");
+            findings.doubt(Code::SingularCovariance, problem.help(format!("{DROP_NULL} instead")));
         }
         return Ok(Remedy::Replace(repaired));
     }

@@ -3,7 +3,7 @@
 use flavfit_input::config::{Datum, Measurement};
 
 use super::distribution::{Claim, Distribution, Observation, Sampler, Summand, one_for_each};
-use super::shift::shifted;
+use super::shift::ShiftedToys;
 use crate::formula::{Expr, Graph, Lowered, Lowerer, Spline, Unary};
 
 /// The distribution of one value whose Δχ² is given as a table.
@@ -14,18 +14,19 @@ struct LikelihoodCurve {
     ends: [f64; 2],
     /// The distance from the lowest point at which Δχ² has risen by 1.
     width: f64,
-    /// Whether the config allows approximate toys.
-    has_toys: bool,
+    toys: ShiftedToys,
 }
 
 /// Claims each likelihood curve of a measurement.
 pub fn read(lowerer: &mut Lowerer, _: &str, measurement: &Measurement) -> Lowered<Vec<Claim>> {
-    let has_toys = lowerer.config.settings.approximate_toys;
+    let config = lowerer.config;
     one_for_each(lowerer, measurement, |datum| {
         let Datum::Curve { at, delta_chi2 } = datum else { return None };
         let ends = [at[0], at[at.len() - 1]];
         let width = width(at, delta_chi2, datum.central()).unwrap_or(ends[1] - ends[0]);
-        Some(LikelihoodCurve { spline: Spline::new(at, delta_chi2), ends, width, has_toys })
+        let lowest = delta_chi2.iter().copied().fold(f64::INFINITY, f64::min);
+        let toys = ShiftedToys::new(config, delta_chi2[0].min(delta_chi2[at.len() - 1]) - lowest);
+        Some(LikelihoodCurve { spline: Spline::new(at, delta_chi2), ends, width, toys })
     })
 }
 
@@ -56,7 +57,7 @@ impl Distribution for LikelihoodCurve {
     }
 
     fn sampler(&self, means: &[f64]) -> Result<Box<dyn Sampler + '_>, &'static str> {
-        shifted(self.has_toys, means, [[self.width, 0.0], [0.0, 0.0]])
+        self.toys.sampler(means, [[self.width, 0.0], [0.0, 0.0]])
     }
 
     fn errors(&self, _: usize, _: f64) -> [f64; 2] {

@@ -79,6 +79,11 @@ pub trait Distribution: Debug + Send + Sync {
         mean.is_finite()
     }
 
+    /// Whether its table has a gap at these `predictions` of all its values.
+    fn has_gap_at(&self, _predictions: &[f64]) -> bool {
+        false
+    }
+
     /// The predictions beyond which it is only extrapolated.
     fn valid_range(&self, _row: usize) -> Option<[f64; 2]> {
         None

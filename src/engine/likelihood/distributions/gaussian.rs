@@ -51,7 +51,7 @@ pub fn read(lowerer: &mut Lowerer, name: &str, measurement: &Measurement) -> Low
         });
     }
     let widths = widths.into_iter().collect::<Lowered<_>>()?;
-    let factor = factorise(name, measurement, &rows, &mut lowerer.warnings)
+    let factor = factorise(name, measurement, &rows, &mut lowerer.findings)
         .map_err(|problem| lowerer.report(problem))?;
     let is_correlated = !matches!(&factor, Factor::Cholesky(rows) if rows.iter().all(|row| row.len() == 1));
     Ok(vec![Claim {

@@ -1,5 +1,6 @@
 //! Approximate toys for a tabulated likelihood: the whole of it moves, by a Gaussian of its own width.
 
+use flavfit_input::config::Config;
 use rand::Rng;
 use rand_distr::StandardNormal;
 
@@ -13,16 +14,37 @@ struct ShiftSampler {
     factor: [[f64; 2]; 2],
 }
 
-/// A sampler around one or two `means`, or the reason why there is none if such toys were not asked for.
-pub fn shifted(
-    is_wanted: bool,
-    means: &[f64],
-    factor: [[f64; 2]; 2],
-) -> Result<Box<dyn Sampler>, &'static str> {
-    if !is_wanted {
-        return Err("a likelihood curve or map does not say how its data would vary");
+/// A table must rise to this Δχ² on all sides, or most toys that matter would read it beyond its end.
+const LEAST_RISE: f64 = 4.0;
+
+/// Whether a tabulated likelihood can have such toys.
+#[derive(Debug, Clone, Copy)]
+pub enum ShiftedToys {
+    NotAskedFor,
+    TableTooShort,
+    Allowed,
+}
+
+impl ShiftedToys {
+    /// The choice for a table that has risen by `least_rise` wherever it ends.
+    pub fn new(config: &Config, least_rise: f64) -> Self {
+        match config.settings.approximate_toys {
+            false => Self::NotAskedFor,
+            true if least_rise < LEAST_RISE => Self::TableTooShort,
+            true => Self::Allowed,
+        }
     }
-    Ok(Box::new(ShiftSampler { means: means.to_vec(), factor }))
+
+    /// A sampler around one or two `means`, or the reason why there is none.
+    pub fn sampler(self, means: &[f64], factor: [[f64; 2]; 2]) -> Result<Box<dyn Sampler>, &'static str> {
+        match self {
+            Self::NotAskedFor => Err("a likelihood curve or map does not say how its data would vary"),
+            Self::TableTooShort => {
+                Err("a likelihood curve or map that ends within 2σ of its minimum cannot be shifted")
+            }
+            Self::Allowed => Ok(Box::new(ShiftSampler { means: means.to_vec(), factor })),
+        }
+    }
 }
 
 impl Sampler for ShiftSampler {

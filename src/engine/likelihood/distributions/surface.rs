@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use flavfit_input::config::{Datum, Grid, Measurement};
+use flavfit_input::config::{Datum, Grid, LikelihoodMap, Measurement};
 
 use super::distribution::{Claim, Distribution, Observation, Sampler, Summand};
-use super::shift::shifted;
-use crate::formula::{Deriver, Expr, Graph, Lowered, Lowerer, Program, Unary};
+use super::shift::ShiftedToys;
+use crate::formula::{Deriver, Expr, Graph, Lowered, Lowerer, Patches, Unary};
 
 /// The search for the lowest value halves its grid this many times.
 const REFINEMENTS: i32 = 24;
@@ -20,59 +20,88 @@ const LEAST_WIDTH: f64 = 0.01;
 /// A summand that only carries a second derivative has next to no weight.
 const WEIGHTLESS: f64 = 1e-30;
 
+/// A listed best fit is already on the interpolation if its Δχ² there is within this of zero, and of the lowest nearby.
+const SAME_MINIMUM: f64 = 0.01;
+
+/// A point touches the cells that lie within this share of its own cell's widths.
+const TOUCHING: f64 = 1e-3;
+
 /// The joint distribution of two values whose Δχ² is given on a grid.
 #[derive(Debug)]
 struct Surface {
-    grid: Arc<Grid>,
+    map: Arc<LikelihoodMap>,
+    patches: Patches,
     /// The lowest value of the interpolation.
     floor: f64,
     /// The Cholesky factor of the covariance of exp(−Δχ²/2).
     factor: [[f64; 2]; 2],
-    /// Whether the config allows approximate toys.
-    has_toys: bool,
+    toys: ShiftedToys,
 }
 
 /// Claims the two values of a measurement that is a likelihood map.
 pub fn read(lowerer: &mut Lowerer, _: &str, measurement: &Measurement) -> Lowered<Vec<Claim>> {
-    let Some(Datum::Surface { grid, .. }) = measurement.values.first().map(|value| &value.datum) else {
+    let Some(Datum::Surface { map, .. }) = measurement.values.first().map(|value| &value.datum) else {
         return Ok(Vec::new());
     };
+    let patches = interpolate(map);
     let surface = Surface {
-        grid: grid.clone(),
-        floor: lowest_value(grid),
-        factor: covariance_factor(grid),
-        has_toys: lowerer.config.settings.approximate_toys,
+        map: map.clone(),
+        floor: lowest_near(&patches, map.lowest()),
+        patches,
+        factor: covariance_factor(&map.grid),
+        toys: ShiftedToys::new(lowerer.config, lowest_on_rim(map)),
     };
     Ok(vec![Claim { distribution: Arc::new(surface), rows: vec![0, 1] }])
 }
 
-/// The lowest value of the interpolation, by ever finer grids around the lowest point. It may dip below all points of
-/// the table, and Δχ² is counted from it.
-fn lowest_value(grid: &Grid) -> f64 {
-    let mut graph = Graph::default();
-    let inputs = [graph.input(false), graph.input(false)];
-    let height = graph.bicubic(grid, inputs.map(Expr::of));
-    let program = Program::compile(&graph, &inputs, &[], &[height]);
-    let widest_cell =
-        |axis: usize| grid.axes[axis].windows(2).map(|pair| pair[1] - pair[0]).fold(0.0, f64::max);
-    let mut centre = grid.lowest();
+/// The interpolation of a map. It passes through the best fits that are listed beside the grid, and never below them.
+fn interpolate(map: &LikelihoodMap) -> Patches {
+    let mut patches = Patches::new(&map.grid);
+    for &best_fit in &map.best_fits {
+        let is_inside = |axis: usize| {
+            patches.axes[axis][0] <= best_fit[axis] && Some(&best_fit[axis]) <= patches.axes[axis].last()
+        };
+        let height = patches.value_at(best_fit);
+        let is_missed = height.abs().max(height - lowest_near(&patches, best_fit)) > SAME_MINIMUM;
+        if is_inside(0) && is_inside(1) && is_missed {
+            patches.put_minimum_at(best_fit);
+        }
+    }
+    // With no such row, the heights may be counted from the lowest node, and the true minimum may lie below that.
+    patches.lift_dips(if map.best_fits.is_empty() { f64::NEG_INFINITY } else { -SAME_MINIMUM });
+    patches
+}
+
+/// The lowest value of the interpolation near `centre`, by ever finer grids. It may dip below all points of the table.
+fn lowest_near(patches: &Patches, mut centre: [f64; 2]) -> f64 {
+    let widths = patches.widths(patches.locate(centre).0);
     let mut lowest = f64::INFINITY;
     for round in 0..REFINEMENTS {
-        let steps = [0, 1].map(|axis| 0.5_f64.powi(round + 2) * widest_cell(axis));
-        let mut points = Vec::new();
+        let steps = widths.map(|width| 0.5_f64.powi(round + 2) * width);
+        let start = centre;
         for i in -SEARCH_STEPS..=SEARCH_STEPS {
             for j in -SEARCH_STEPS..=SEARCH_STEPS {
-                points.push([centre[0] + f64::from(i) * steps[0], centre[1] + f64::from(j) * steps[1]]);
-            }
-        }
-        for (&point, height) in points.iter().zip(program.evaluate_all(&points).concat()) {
-            if height < lowest {
-                centre = point;
-                lowest = height;
+                let point = [start[0] + f64::from(i) * steps[0], start[1] + f64::from(j) * steps[1]];
+                let height = patches.value_at(point);
+                if height < lowest {
+                    centre = point;
+                    lowest = height;
+                }
             }
         }
     }
     lowest
+}
+
+/// The lowest Δχ² at which the table ends: on the border of its grid, or in a gap.
+fn lowest_on_rim(map: &LikelihoodMap) -> f64 {
+    let Grid { axes, values } = &map.grid;
+    let is_on_rim = |node: &usize| {
+        let indices = [node / axes[1].len(), node % axes[1].len()];
+        !map.is_known[*node]
+            || indices.iter().zip(axes).any(|(&index, axis)| index == 0 || index + 1 == axis.len())
+    };
+    (0..values.len()).filter(is_on_rim).map(|node| values[node]).fold(f64::INFINITY, f64::min)
 }
 
 /// The distance between the two neighbours of a point along an axis. At an end, the point itself stands for one.
@@ -112,19 +141,30 @@ impl Surface {
     /// Δχ² at the whitened offsets u and v from the lowest point of the table.
     fn height(&self, graph: &mut Graph, u: Expr, v: Expr) -> Expr {
         let [[a, _], [b, c]] = self.factor;
-        let lowest = self.grid.lowest();
+        let lowest = self.map.lowest();
         let point = [
             graph.add(u.times(a), Expr::constant(lowest[0])),
             graph.sum([u.times(b), v.times(c), Expr::constant(lowest[1])]),
         ];
-        let mut parts = vec![graph.bicubic(&self.grid, point), Expr::constant(-self.floor)];
+        let mut parts = vec![graph.bicubic(&self.patches, point), Expr::constant(-self.floor)];
         // Beyond the table it goes on rising.
-        for (axis, at) in self.grid.axes.iter().enumerate() {
+        for (axis, at) in self.patches.axes.iter().enumerate() {
             let inside = graph.clamp(point[axis], [at[0], at[at.len() - 1]].map(Expr::constant));
             let beyond = graph.add(point[axis], -inside).times(1.0 / self.errors(axis, 0.0)[0]);
             parts.extend([graph.mul(beyond, beyond), graph.apply(Unary::Abs, beyond).times(2.0)]);
         }
         graph.sum(parts)
+    }
+
+    /// How far the mean of a `value` lies from the lowest point. An angle wraps round the middle of the table.
+    fn offset(&self, graph: &mut Graph, value: &Observation, axis: usize) -> Expr {
+        let offset = graph.add(value.mean, -Expr::of(value.datum));
+        let Some(period) = value.period else { return offset };
+        let knots = &self.patches.axes[axis];
+        let to_middle = 0.5 * (knots[0] + knots[knots.len() - 1]) - value.value;
+        let from_middle = graph.add(offset, Expr::constant(-to_middle));
+        let wrapped = graph.wrap(from_middle, period);
+        graph.add(wrapped, Expr::constant(to_middle))
     }
 }
 
@@ -147,7 +187,7 @@ impl Distribution for Surface {
         let expansion = [half, du, dv, derivative(du, 0), derivative(dv, 1), derivative(du, 1)];
 
         let [[a, _], [b, c]] = self.factor;
-        let [x, y] = [0, 1].map(|axis| values[axis].residual(graph));
+        let [x, y] = [0, 1].map(|axis| self.offset(graph, &values[axis], axis));
         let u = x.times(1.0 / a);
         let v = graph.add(y.times(1.0 / c), x.times(-b / (a * c)));
         let [half, du, dv, duu, dvv, duv] =
@@ -172,7 +212,7 @@ impl Distribution for Surface {
     }
 
     fn sampler(&self, means: &[f64]) -> Result<Box<dyn Sampler + '_>, &'static str> {
-        shifted(self.has_toys, means, self.factor)
+        self.toys.sampler(means, self.factor)
     }
 
     fn errors(&self, row: usize, _: f64) -> [f64; 2] {
@@ -180,10 +220,13 @@ impl Distribution for Surface {
     }
 
     fn project(&self, measurement: &mut Measurement, index: usize, predicted: f64, factor: f64) {
-        let lowest = self.grid.lowest()[index];
+        let lowest = self.map.lowest()[index];
         for value in &mut measurement.values {
-            if let Datum::Surface { grid, .. } = &mut value.datum {
-                for x in &mut Arc::make_mut(grid).axes[index] {
+            if let Datum::Surface { map, .. } = &mut value.datum {
+                let LikelihoodMap { grid, best_fits, .. } = Arc::make_mut(map);
+                for x in
+                    grid.axes[index].iter_mut().chain(best_fits.iter_mut().map(|point| &mut point[index]))
+                {
                     *x = predicted + factor * (*x - lowest);
                 }
             }
@@ -195,6 +238,17 @@ impl Distribution for Surface {
     }
 
     fn valid_range(&self, row: usize) -> Option<[f64; 2]> {
-        Some([self.grid.axes[row][0], *self.grid.axes[row].last()?])
+        Some([self.patches.axes[row][0], *self.patches.axes[row].last()?])
+    }
+
+    fn has_gap_at(&self, predictions: &[f64]) -> bool {
+        let &[x, y] = predictions else { return false };
+        let [width, height] = self.patches.widths(self.patches.locate([x, y]).0);
+        let around = [-TOUCHING, TOUCHING]
+            .into_iter()
+            .flat_map(|i| [-TOUCHING, TOUCHING].map(|j| [x + i * width, y + j * height]));
+        around
+            .flat_map(|point| self.patches.corners(self.patches.locate(point).0))
+            .any(|node| !self.map.is_known[node])
     }
 }

@@ -9,8 +9,12 @@ use crate::config::data::{Asymmetry, Repair};
 /// The ways in which the width passes from one side of an asymmetric error to the other.
 pub const ASYMMETRIES: &[(&str, Asymmetry)] = &[("split", Asymmetry::Split), ("barlow", Asymmetry::Barlow)];
 /// The repairs of a covariance that is not positive definite.
-pub const REPAIRS: &[(&str, Repair)] =
-    &[("none", Repair::None), ("nearest", Repair::Nearest), ("drop_null", Repair::DropNull)];
+pub const REPAIRS: &[(&str, Repair)] = &[
+    ("none", Repair::None),
+    ("nearest", Repair::Nearest),
+    ("drop_null", Repair::DropNull),
+    ("keep", Repair::Keep),
+];
 /// The meanings of the two columns of an error, each with whether they are signed.
 pub const SIDES: &[(&str, bool)] = &[("sizes", false), ("shifts", true)];
 
@@ -35,9 +39,9 @@ const OBSERVABLES: KeyShape = Map(&Either(&[List(&Scalar), Record(&OBSERVABLE)])
 
 /// Which file events come from, and which of its rows.
 const EVENT_FILE: &[KeySpec] = &[
-    key("file", Scalar, "A CSV file; in the Python package also a ROOT or a Parquet file."),
+    key("file", SCALARS, "CSV files; in the Python package also ROOT or Parquet files."),
     key("tree", Scalar, "Which tree of a ROOT file."),
-    key("where", SCALARS, "Comparisons that an event must pass."),
+    key("where", SCALARS, "Conditions that an event must pass."),
     key("weight", Scalar, "Refused: events cannot have weights."),
 ];
 
@@ -79,7 +83,7 @@ pub const MEASUREMENT: KeyTable = table(
         key("formula", Scalar, "The prediction of every listed value or row that has none of its own."),
         key("table", Either(&[Scalar, Record(&CSV)]), "Values from a CSV file."),
         key("hepdata", Several(&ONE_HEPDATA), "Values from HEPData tables, in order."),
-        key("events", Either(&[Scalar, Record(&EVENTS)]), "Unbinned events, from a file or simulated."),
+        key("events", Either(&[SCALARS, Record(&EVENTS)]), "Unbinned events, from a file or simulated."),
         key("observables", OBSERVABLES, "What is fitted of each event, with its range."),
         key("components", Map(&Record(&COMPONENT)), "The kinds of event, each with a yield and a shape."),
         key("categories", Map(&SCALARS), "Columns that split the events into samples, with their values."),
@@ -90,6 +94,7 @@ pub const MEASUREMENT: KeyTable = table(
         key("covariance", MATRICES, "One matrix for the total error, or one under each error's name."),
         key("rfit", SCALARS, "The errors that are theory errors."),
         key("shared", Either(&[SCALARS, Map(&Scalar)]), "The errors that other measurements have in common."),
+        key("absolute", SCALARS, "The correlated errors that must not scale with the prediction."),
         key("asymmetry", Choice(|| words(ASYMMETRIES)), "How the width passes between an error's two sides."),
         key(
             "repair",
@@ -215,6 +220,12 @@ pub const WORKSPACE: KeyTable = table(
         key("file", Scalar, "Its JSON file."),
         key("patch", Several(&ONE_PATCH), "JSON patches to apply, in order."),
         key("measurement", Scalar, "Which of its measurements; by default the first."),
+        key(
+            "rename",
+            Map(&Scalar),
+            "New names for its modifiers. `*` matches any text, and stands for the old name.",
+        ),
+        key("shared", SCALARS, "Its modifiers that are one with a shared error or an included name."),
     ]],
 );
 
@@ -234,6 +245,7 @@ pub const SURFACE: KeyTable = table(
             key("scan", Scalar, "Which plane of that result."),
         ],
         COLUMNS,
+        COLUMN,
     ],
 );
 

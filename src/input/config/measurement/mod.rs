@@ -9,7 +9,7 @@
 //! 3. [`matrix`] reads each correlation or covariance for it, and finds the value that each row belongs to.
 //!
 //! These steps share [`spelling`], which reads a value as papers print it, [`tables`], which interprets
-//! headings and labels, and [`hepdata`], which reads that site's formats.
+//! headings and labels, and [`hepdata`], which reads that site's formats. Curves and maps share [`tabulated`].
 //!
 //! The other entries hold a whole likelihood under one key: events, a workspace or a surface. They are read in
 //! [`whole`]. To add a kind of single value, such as a limit or a count, see `values/listed.rs`.
@@ -23,20 +23,22 @@ mod spelling;
 mod stated;
 mod stored_result;
 mod tables;
+mod tabulated;
 mod tie;
 mod values;
 pub mod whole;
 
 use super::reader::ConfigReader;
 use super::syntax::node::{ConfigNode, Pair};
+pub(super) use tables::units::without_unit;
 pub(super) use whole::ReadMeasurement;
 
 /// Reads the measurement in `entry`, and reports its problems to the `reader`.
 ///
-/// If `event_file` is given, a measurement of events takes its events from that file.
-pub fn read(reader: &ConfigReader, entry: &Pair, event_file: Option<&ConfigNode>) -> ReadMeasurement {
+/// If there are `event_files`, a measurement of events takes its events from those.
+pub fn read(reader: &ConfigReader, entry: &Pair, event_files: &[ConfigNode]) -> ReadMeasurement {
     match whole::kind_of(entry) {
-        Some(kind) => reader.flawless(|| whole::read(reader, kind, entry, event_file)).unwrap_or_default(),
+        Some(kind) => reader.flawless(|| whole::read(reader, kind, entry, event_files)).unwrap_or_default(),
         None => values::read(reader, entry).into(),
     }
 }

@@ -188,9 +188,7 @@ fn is_comment(line: &[ConfigNode], written: &str) -> Read<bool> {
     let Some(after_mark) = line.first().and_then(|cell| cell.as_text()?.strip_prefix('#')) else {
         return Ok(false);
     };
-    let is_spreadsheet_error =
-        after_mark == "N/A" || (after_mark.ends_with(['!', '?']) && !after_mark.contains(' '));
-    if is_spreadsheet_error {
+    if is_spreadsheet_error(after_mark) {
         return Ok(false);
     }
     if !line[1..].iter().any(starts_like_number) {
@@ -209,6 +207,11 @@ fn is_comment(line: &[ConfigNode], written: &str) -> Read<bool> {
         return Err(line[0].problem(message).help(help));
     }
     Ok(true)
+}
+
+/// Whether the text after a `#` makes one of a spreadsheet's errors, such as `#N/A` or `#REF!`.
+pub fn is_spreadsheet_error(after_mark: &str) -> bool {
+    after_mark == "N/A" || (after_mark.ends_with(['!', '?']) && !after_mark.contains(' '))
 }
 
 /// Whether a word is the name of a Greek letter, up to any capital within it, as `pi` and `DeltaE` are.

@@ -28,7 +28,7 @@ fn every_example_loads_without_a_warning() {
     let folder = folder(&files);
     for (name, _) in files.iter().filter(|(name, _)| name.ends_with(".yaml")) {
         let config = outcome(load(&folder.path().join(name), &Edits::default(), LIBRARY)).unwrap();
-        assert_eq!(config.warnings, [], "{name}");
+        assert_eq!(config.findings, Default::default(), "{name}");
     }
 }
 

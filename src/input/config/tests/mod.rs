@@ -60,16 +60,18 @@ fn read(text: &str) -> Result<Config, Vec<Problem>> {
     outcome(load_text(text, "test.yaml", &Edits::default(), LIBRARY))
 }
 
-/// The warnings of a config, without their codes.
-fn warnings(config: &Config) -> Vec<Problem> {
-    config.warnings.iter().map(|(_, problem)| problem.clone()).collect()
+/// The doubts, the warnings and the notes of a config, without their codes.
+fn findings(config: &Config) -> Vec<Problem> {
+    let found = &config.findings;
+    let coded = found.doubts.iter().chain(&found.warnings).map(|(_, problem)| problem);
+    coded.chain(&found.notes).cloned().collect()
 }
 
 /// Reads a config whose one measurement `m` has `keys`, from line 3 on. Gives that measurement and the warnings.
 fn measured(keys: &str, files: Texts<'_>) -> Result<(Measurement, Vec<Problem>), Vec<Problem>> {
     let text = format!("measurements:\n  m:\n    {}", keys.replace('\n', "\n    "));
     let config = read_files(&[&[("test.yaml", text.as_str())], files].concat())?;
-    Ok((config.measurements["m"].clone(), warnings(&config)))
+    Ok((config.measurements["m"].clone(), findings(&config)))
 }
 
 /// Reads a measurement as [`measured`] does, and asserts that it raises no problem and no warning.

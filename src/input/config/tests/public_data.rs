@@ -21,7 +21,7 @@ fn tree(path: &Path) -> ConfigNode {
 /// Reads a measurement with the given keys, and gives it with its warnings.
 fn measurement(keys: &Json) -> Result<(Measurement, Vec<Problem>), Vec<Problem>> {
     let config = read(&json!({"measurements": {"m": keys}}).to_string())?;
-    Ok((config.measurements["m"].clone(), warnings(&config)))
+    Ok((config.measurements["m"].clone(), findings(&config)))
 }
 
 #[test]

@@ -31,7 +31,7 @@ pub fn check_areas(sample: &Sample, point: &[f64], warnings: &mut Warnings) {
     }
 }
 
-/// Warns where a shape, or the whole density of the measurement `name`, is negative.
+/// Warns where a shape of the measurement `name` is negative, and refuses a whole density that is.
 pub fn check_signs(name: &str, events: &Events, sample: &Sample, point: &[f64], warnings: &mut Warnings) {
     let probes = even_grid(&sample.density.ranges);
     let first_negative = |values: Vec<f64>| {
@@ -54,9 +54,10 @@ pub fn check_signs(name: &str, events: &Events, sample: &Sample, point: &[f64], 
     }
     if let Some(at) = first_negative(density.relative(&probes)) {
         let message = format!(
-            "the fitted density of `{name}` is negative at {at}, where there is no event, so the fit is not valid; bound the yields"
+            "the fitted density of `{name}` is negative at {at}, where there is no event, so the fit is not valid"
         );
-        warnings.add(Code::NegativeDensity, message);
+        let help = "give the yields and the shapes' parameters a `range` that keeps it positive";
+        warnings.refuse(events.source.place.problem(message).help(help));
     }
 }
 

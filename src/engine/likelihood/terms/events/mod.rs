@@ -6,6 +6,7 @@ mod area;
 mod asimov;
 mod cells;
 mod checks;
+mod columns;
 mod density;
 mod kernel;
 mod sample;

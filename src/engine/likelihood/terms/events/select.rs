@@ -3,15 +3,17 @@
 use std::sync::Arc;
 
 use flavfit_input::config::{
-    Config, Datum, EventList, EventSource, EventTable, Formula, Observable, Selection, Value, quoted,
+    Config, Cut, Datum, EventList, EventSource, EventTable, Formula, Observable, Selection, Value, quoted,
+    words,
 };
 use flavfit_input::error::Problem;
-use flavfit_input::warning::{Code, listed};
+use flavfit_input::warning::listed;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::columns::TableReader;
 use super::template;
-use crate::formula::{Expr, Id, Isa, LANES, Lanes, Lowered, Lowerer, Reported, RowProgram};
+use crate::formula::{Lowered, Lowerer, Reported};
 
 /// A template needs at least so many events.
 const FEWEST_TEMPLATE_EVENTS: usize = 20;
@@ -24,14 +26,6 @@ struct SelectedEvents {
     selection: Selection,
     /// The range of each observable.
     ranges: Vec<[f64; 2]>,
-}
-
-/// The observables and the cuts of a table, evaluated for every row.
-struct EvaluatedTable {
-    observables: Vec<Arc<Vec<f64>>>,
-    ranges: Vec<[f64; 2]>,
-    /// A row fails a cut where its column is zero.
-    cuts: Vec<Arc<Vec<f64>>>,
 }
 
 /// The bits of the numbers that name a category.
@@ -78,15 +72,12 @@ fn fill_samples(lowerer: &mut Lowerer, config: &mut Config) {
             let Selection { read, failed_cuts, outside, .. } = &selection;
             let message = format!(
                 "{} has no events: of {read} rows, {failed_cuts} fail the cuts, \
-                 and {outside} lie outside the ranges or the categories",
+                 and {outside} lie outside the ranges",
                 quoted(name)
             );
             lowerer.report(place.problem(message).help("check the cuts, and the units of the ranges"));
         } else if !empty.is_empty() {
-            let problem = place.problem(format!("{} has no events in {empty}", quoted(name)));
-            config
-                .warnings
-                .push((Code::SuspectInput, problem.help("check how the file spells the categories")));
+            config.findings.note(place.problem(format!("{} has no events in {empty}", quoted(name))));
         }
         events.selection = selection;
         for (value, sample) in measurement.values.iter_mut().zip(samples) {
@@ -104,8 +95,15 @@ fn select(
     categories: &[Value],
 ) -> Lowered<SelectedEvents> {
     let table = source.table.as_ref().ok_or(Reported)?;
-    let EvaluatedTable { observables: columns, ranges, cuts } =
-        evaluate_table(lowerer, table, observables, &source.cuts)?;
+    let reader = TableReader::new(lowerer, table);
+    let mut columns = Vec::new();
+    let mut ranges = Vec::new();
+    for observable in observables {
+        let range = lowerer.range(&observable.name, &observable.range, false)?;
+        ranges.push([range.low, range.high]);
+        columns.push(reader.values(lowerer, &observable.formula)?);
+    }
+    let verdicts = reader.joined(lowerer, &source.cuts, false)?;
     let category_variables = categories.first().map_or(&[][..], |value| &value.variables);
     let category_columns: Vec<_> = category_variables.iter().map(|(name, _)| &table.columns[name]).collect();
     let keys = categories.iter().map(|value| category_key(value.variables.iter().map(|&(_, code)| code)));
@@ -118,55 +116,35 @@ fn select(
         ..Selection::default()
     };
     let mut rows_by_category = vec![Vec::<u32>::new(); categories.len().max(1)];
-    for row in 0..table.len() {
-        if cuts.iter().any(|cut| cut[row] == 0.0) {
+    for (row, verdict) in verdicts.into_iter().enumerate() {
+        if verdict == Some(false) {
             selection.failed_cuts += 1;
             continue;
         }
-        let formulas = observables.iter().map(|observable| &observable.formula).chain(&source.cuts);
-        for (formula, values) in formulas.zip(columns.iter().chain(&cuts)) {
-            if values[row].is_nan() {
-                return Err(lowerer.report(not_a_number(formula, table, row)));
-            }
+        let is_outside =
+            |(column, &[low, high]): (&Arc<Vec<f64>>, &[f64; 2])| column[row] < low || column[row] > high;
+        if columns.iter().zip(&ranges).any(is_outside) {
+            selection.outside += 1;
+            continue;
         }
-        let is_inside =
-            columns.iter().zip(&ranges).all(|(column, &[low, high])| (low..=high).contains(&column[row]));
+        if verdict.is_none() {
+            return Err(lowerer.report(not_a_number(undecided_formula(source, table, row), table, row)));
+        }
+        if let Some(missing) = columns.iter().position(|column| column[row].is_nan()) {
+            return Err(lowerer.report(not_a_number(&observables[missing].formula, table, row)));
+        }
         let category = if category_columns.is_empty() {
-            Some(0)
+            Some(&0)
         } else {
-            category_of.get(&category_key(category_columns.iter().map(|column| column[row]))).copied()
+            category_of.get(&category_key(category_columns.iter().map(|column| column[row])))
         };
-        match category {
-            Some(category) if is_inside => rows_by_category[category].push(row as u32),
-            _ => selection.outside += 1,
-        }
+        let category =
+            category.ok_or_else(|| lowerer.report(unknown_category(source, table, categories, row)))?;
+        rows_by_category[*category].push(row as u32);
     }
     selection.fitted = selection.read - selection.failed_cuts - selection.outside;
     let samples = rows_by_category.into_iter().map(|rows| sample_of(&columns, rows, table.len())).collect();
     Ok(SelectedEvents { samples, selection, ranges })
-}
-
-fn evaluate_table(
-    lowerer: &mut Lowerer,
-    table: &EventTable,
-    observables: &[Observable],
-    cuts: &[Formula],
-) -> Lowered<EvaluatedTable> {
-    let inputs: Vec<Id> = table.columns.keys().map(|_| lowerer.graph().input(false)).collect();
-    let locals: Vec<_> =
-        table.columns.keys().zip(&inputs).map(|(name, id)| (name.as_str(), Expr::of(*id))).collect();
-    let mut evaluated = EvaluatedTable { observables: Vec::new(), ranges: Vec::new(), cuts: Vec::new() };
-    for observable in observables {
-        let range = lowerer.range(&observable.name, &observable.range, false)?;
-        let expr = lowerer.real_of(&observable.formula, &locals)?.expr;
-        evaluated.ranges.push([range.low, range.high]);
-        evaluated.observables.push(column_of(lowerer, table, &inputs, expr, &observable.formula)?);
-    }
-    for cut in cuts {
-        let holds = lowerer.indicator(cut, &locals)?;
-        evaluated.cuts.push(column_of(lowerer, table, &inputs, holds, cut)?);
-    }
-    Ok(evaluated)
 }
 
 fn category_key(codes: impl Iterator<Item = f64>) -> CategoryKey {
@@ -192,30 +170,35 @@ fn not_a_number(formula: &Formula, table: &EventTable, row: usize) -> Problem {
     problem.help("mend that row, or leave it out by a cut on another column")
 }
 
-/// The value of `expr` in every row of the table, whose columns are `inputs`. It is the meaning of `formula`.
-fn column_of(
-    lowerer: &mut Lowerer,
-    table: &EventTable,
-    inputs: &[Id],
-    expr: Expr,
-    formula: &Formula,
-) -> Lowered<Arc<Vec<f64>>> {
-    if let Some(column) = inputs.iter().position(|&id| Expr::of(id) == expr) {
-        return Ok(table.columns[column].clone());
+/// The part of the cuts that a `row` leaves undecided: the first that names a missing entry, or else the first of all.
+fn undecided_formula<'s>(source: &'s EventSource, table: &EventTable, row: usize) -> &'s Formula {
+    let is_missing = |word: &str| table.columns.get(word).is_some_and(|column| column[row].is_nan());
+    let formulas: Vec<&Formula> = source.cuts.iter().flat_map(Cut::formulas).collect();
+    formulas.iter().find(|formula| words(&formula.text).any(is_missing)).unwrap_or(&formulas[0])
+}
+
+/// The problem that a `row` is in none of the `categories`.
+fn unknown_category(source: &EventSource, table: &EventTable, categories: &[Value], row: usize) -> Problem {
+    let is_listed =
+        |name: &str| categories.iter().any(|value| value.variable(name) == Some(table.columns[name][row]));
+    let mut names = categories[0].variables.iter().map(|(name, _)| name.as_str());
+    let name = names.find(|name| !is_listed(name)).unwrap_or(&categories[0].variables[0].0);
+    let code = table.columns[name][row];
+    let row = table.describe(row);
+    if code.is_nan() {
+        let problem = source.place.problem(format!("{row} has no entry for the category {}", quoted(name)));
+        return problem.help("fill it in, or leave the event out by a cut on another column");
     }
-    if lowerer.graph().inputs_of([expr]).iter().any(|id| !inputs.contains(id)) {
-        let problem = formula.place.problem(format!("{} depends on a parameter", quoted(&formula.text)));
-        return Err(lowerer.report(problem.help("cuts and observables may use only columns and constants")));
-    }
-    let program = RowProgram::compile(lowerer.graph(), &[], inputs, &[expr]);
-    let mut registers = program.registers(&[]);
-    let mut values = Vec::with_capacity(table.len());
-    for start in (0..table.len()).step_by(LANES) {
-        let count = LANES.min(table.len() - start);
-        let outputs = program.run(Isa::widest(), &mut registers, count, |column| {
-            Lanes::padded(&table.columns[column][start..][..count])
-        });
-        values.extend_from_slice(&outputs.get(0).0[..count]);
-    }
-    Ok(Arc::new(values))
+    let label = table.labels.get(name).and_then(|labels| labels.get(code as usize));
+    let written = label.map_or_else(|| code.to_string(), |label| format!("'{label}'"));
+    let message = format!(
+        "{row} has {} for {}, which is not among its categories",
+        quoted(written.trim_matches('\'')),
+        quoted(name)
+    );
+    let cut = quoted(&format!("where: {name} != {written}"));
+    source
+        .place
+        .problem(message)
+        .help(format!("list it under `categories`, mend the file, or leave it out by {cut}"))
 }

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use flavfit_input::config::limits::EVENTS;
-use flavfit_input::config::{EventList, Events, Formula, Measurement, Place, Selection, quoted};
+use flavfit_input::config::{
+    EventList, Events, Formula, GENERATED_COLUMN, Measurement, Observable, Place, Selection, quoted,
+};
 use flavfit_input::error::Problem;
 use flavfit_input::results::Spectrum;
 use flavfit_input::warning::Warnings;
@@ -228,6 +230,11 @@ impl Term for EventsTerm {
                 let cell = label.map_or_else(|| Json::from(*code), |label| label.as_str().into());
                 columns.entry(category.clone()).or_default().extend(std::iter::repeat_n(cell, list.len()));
             }
+        }
+        // The config would otherwise look for the columns from which these were selected.
+        let is_computed = |observable: &Observable| observable.formula.text != observable.name;
+        if !self.events.source.cuts.is_empty() || self.events.observables.iter().any(is_computed) {
+            columns.insert(GENERATED_COLUMN.to_owned(), vec![1.into(); columns[0].len()]);
         }
         Some(columns)
     }

@@ -13,7 +13,7 @@ use crate::formula::{Expr, Graph, Lowered};
 use crate::likelihood::block::Block;
 use crate::likelihood::builder::{Builder, NamedMeasurement};
 use crate::likelihood::data::DataSet;
-use crate::likelihood::distributions::{Convexity, Count, Distribution, Gaussian, Observation};
+use crate::likelihood::distributions::{Convexity, Count, Distribution, Observation};
 use crate::likelihood::parameter::{self, ParameterRole};
 use crate::likelihood::sums::Sums;
 use crate::likelihood::terms::term::{Projecting, Properties, Term};
@@ -59,8 +59,7 @@ pub fn read(builder: &mut Builder, named: NamedMeasurement) -> Lowered<Option<Ar
     Ok(Some(Arc::new(HistogramsTerm { block, sums: Arc::new(sums), workspace })))
 }
 
-/// Gives the workspace's parameter `name` its auxiliary measurement, unless it has none or an earlier workspace has
-/// given it one. `modifier` is what the config means by that name.
+/// Gives the workspace's parameter `name` its auxiliary measurement, if it has one. `modifier` is what the config means by that name.
 fn constrain(builder: &mut Builder, name: &str, prior: Option<Prior>, modifier: Expr) {
     if let Some(index) = parameter::index_of(&builder.parameters, modifier)
         && builder.parameters[index].name == name
@@ -71,20 +70,8 @@ fn constrain(builder: &mut Builder, name: &str, prior: Option<Prior>, modifier: 
             parameter.role = ParameterRole::Nuisance;
         }
     }
-    let Some(prior) = prior else { return };
-    if builder.shared.insert(name.to_owned(), modifier).is_some() {
-        return;
-    }
-    match prior {
-        Prior::Normal { centre, width } => builder.add_auxiliary(
-            name,
-            Arc::new(Gaussian::standard()),
-            modifier.times(1.0 / width),
-            centre / width,
-        ),
-        Prior::Poisson { count, scale } => {
-            builder.add_auxiliary(name, Arc::new(Count), modifier.times(scale), count)
-        }
+    if let Some(prior) = prior {
+        builder.constrained(name, prior, modifier);
     }
 }
 
@@ -142,7 +129,7 @@ impl Term for HistogramsTerm {
         for &(name, place) in projecting.auxiliaries {
             let predicted = projecting.predictions[place];
             match workspace.parameters.get_mut(name) {
-                Some(Some(Prior::Normal { centre, width })) => *centre = predicted * *width,
+                Some(Some(Prior::Normal { centre, width, .. })) => *centre = predicted * *width,
                 Some(Some(Prior::Poisson { count, .. })) => *count = predicted,
                 _ => {}
             }

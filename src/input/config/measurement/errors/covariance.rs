@@ -154,7 +154,8 @@ fn warn_of_other_diagonal(
             "this covariance replaces the errors of the values, \
              but gives {name} {sigma:.3e} in place of {printed:.3e}"
         );
-        let help = "check its units (see `scale`); to add it to the errors, put it under a name of its own";
-        reader.warn(Code::SuspectInput, place.problem(message).help(help));
+        let help = "check its units (see `scale`); to add it to the errors, put it under a name of its own; \
+                    if it is meant to replace them, delete them or list them under `ignore`";
+        reader.doubt(Code::SuspectInput, place.problem(message).help(help));
     }
 }

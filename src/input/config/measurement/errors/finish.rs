@@ -8,7 +8,6 @@ use crate::config::reader::ConfigReader;
 use crate::config::syntax::node::{Read, quoted};
 use crate::config::{ErrorSource, Place, Role, SourceCorrelation};
 use crate::error::Problem;
-use crate::warning::Code;
 
 /// Checks the errors of the source `name`, and gives it its role in the likelihood.
 ///
@@ -124,7 +123,7 @@ impl FinishingSource<'_> {
         })
     }
 
-    /// Refuses a negative error whose sign can have no meaning, and warns of one whose shifts go the same
+    /// Refuses a negative error whose sign can have no meaning, and notes one whose shifts go the same
     /// way.
     fn check_signs(&self, reader: &ConfigReader) -> Read<()> {
         for (index, error) in self.given_errors() {
@@ -140,7 +139,7 @@ impl FinishingSource<'_> {
             let message =
                 format!("both shifts in {error} go the same way, so the larger counts, on that side alone");
             let help = "list the error under `shared` to keep both shifts";
-            reader.warn(Code::SuspectInput, self.place(index).problem(message).help(help));
+            reader.note(self.place(index).problem(message).help(help));
         }
         Ok(())
     }

@@ -9,7 +9,6 @@ use crate::config::syntax::node::{ConfigNode, Read};
 use crate::config::syntax::{number, sheet};
 use crate::config::{Correlation, Place};
 use crate::error::Problem;
-use crate::warning::Code;
 
 /// Two correlations that differ by less than this are the same number, stored in single precision.
 const STORAGE_NOISE: f64 = 1e-6;
@@ -163,7 +162,7 @@ impl<'a> MatrixCells<'a> {
         place: &Place,
     ) -> Read<Correlation> {
         let mut matrix = Array2::eye(widths.len());
-        let mut rounding_warning = None;
+        let mut rounding_note = None;
         for (i, j) in below_diagonal(widths.len()) {
             let site = PairSite { i, j, rows, place: self.place(i, j).unwrap_or(place) };
             let pair = self.mirrored_elements(&site)?;
@@ -172,8 +171,8 @@ impl<'a> MatrixCells<'a> {
             if difference > ROUNDED_DIFFERENTLY * unit {
                 return Err(site.asymmetry(pair).help(self.how_to_symmetrise()));
             }
-            if difference > STORAGE_NOISE * unit && rounding_warning.is_none() {
-                rounding_warning =
+            if difference > STORAGE_NOISE * unit && rounding_note.is_none() {
+                rounding_note =
                     Some(site.asymmetry(pair).help("this is taken for rounding, and their mean is used"));
             }
             // A value with no error has no width to divide by.
@@ -187,8 +186,8 @@ impl<'a> MatrixCells<'a> {
             matrix[(i, j)] = rho.clamp(-1.0, 1.0);
             matrix[(j, i)] = matrix[(i, j)];
         }
-        if let Some(warning) = rounding_warning {
-            reader.warn(Code::SuspectInput, warning);
+        if let Some(note) = rounding_note {
+            reader.note(note);
         }
         Ok(Correlation { matrix, rounding: Some(self.rounding(widths)), place: place.clone() })
     }

@@ -19,14 +19,11 @@ use crate::warning::Code;
 pub type RowLabel = Vec<Coordinate>;
 
 /// The fix for labels that do not say which row is which.
-const HOW_TO_SETTLE: &str = "give the matrix `order: values` if its rows follow the values, \
+pub const HOW_TO_SETTLE: &str = "give the matrix `order: values` if its rows follow the values, \
                              or list the value of each row under `order`";
 
 /// How far a label may be from the centre of a bin, as a share of the bin's width, and still mean that bin.
 const CENTRE_TOLERANCE: f64 = 1e-9;
-
-/// The number of rows that a warning about a guessed order shows.
-const SHOWN_GUESSES: usize = 3;
 
 /// How a file lays out a matrix.
 #[derive(Clone, Copy, PartialEq)]
@@ -209,7 +206,7 @@ fn sorted_by_position(labels: &[RowLabel]) -> Option<Vec<usize>> {
 
 /// The order for a matrix with labels: by the key `order`, or else by bins, by names or by numbers.
 ///
-/// If the labels are none of these, the rows are taken to follow the values, with a warning.
+/// Labels that are none of these are a doubt.
 pub fn by_labels(
     fields: &Fields<'_>,
     labels: &[RowLabel],
@@ -243,7 +240,7 @@ pub fn by_labels(
     let values_rise =
         rows.kept.iter().filter_map(|row| row.value.variables.first()).map(|(_, number)| number).is_sorted();
     if !(file_rises && values_rise) {
-        fields.reader.warn(Code::SuspectInput, guessed_order(&order, labels, rows, place));
+        fields.reader.doubt(Code::SuspectInput, unmatched_labels(labels, rows, place));
     }
     Ok(order)
 }
@@ -267,16 +264,14 @@ fn mismatched_bins(labels: &[RowLabel], rows: &ValueRows, place: &Place) -> Prob
     place.problem(format!("the bins of this matrix do not match the values: {cause}")).help(HOW_TO_SETTLE)
 }
 
-/// The warning that the labels did not settle the `order`.
-fn guessed_order(order: &[usize], labels: &[RowLabel], rows: &ValueRows, place: &Place) -> Problem {
-    let guess = |(value, &row): (usize, &usize)| {
-        format!("{} for {}", quoted(&shown(&labels[row])), rows.quoted_name(value))
-    };
-    let guesses: Vec<_> = order.iter().enumerate().take(SHOWN_GUESSES).map(guess).collect();
-    let guesses = guesses.join(", ");
-    let ending = if order.len() > SHOWN_GUESSES { ", and so on" } else { "" };
-    let message =
-        format!("the labels of this matrix are not the names of the values, so it takes {guesses}{ending}");
+/// The problem that the labels do not say which row is which.
+fn unmatched_labels(labels: &[RowLabel], rows: &ValueRows, place: &Place) -> Problem {
+    let labels: Vec<String> = labels.iter().map(shown).collect();
+    let message = format!(
+        "the labels of this matrix, {}, are not the names of the values, {}",
+        listed(labels.iter().map(String::as_str)),
+        listed(rows.names())
+    );
     place.problem(message).help(HOW_TO_SETTLE)
 }
 

@@ -15,14 +15,17 @@ const TITLE_WORDS: [&str; 4] = ["matri", "correlation", "covariance", "table"];
 
 /// Whether words describe the matrix as a whole, even if they are as many as its rows.
 pub fn describe_matrix(words: &[&str]) -> bool {
-    let look_like_names = words.iter().any(|word| word.contains(['_', '$']));
     let is_title_word = |word: &&str| TITLE_WORDS.iter().any(|start| word.to_lowercase().starts_with(start));
-    !look_like_names && words.iter().any(is_title_word)
+    !look_like_names(words) && words.iter().any(is_title_word)
+}
+
+fn look_like_names(words: &[&str]) -> bool {
+    words.iter().any(|word| word.contains(['_', '$']))
 }
 
 /// The labels that the `titles` give a matrix of this `size`, if any of them names the values.
 ///
-/// Otherwise there is a warning if the last title looks like labels all the same.
+/// Otherwise it is a doubt if the last title looks like labels all the same.
 pub fn find_labels(
     reader: &ConfigReader,
     titles: &[&SheetLine],
@@ -47,7 +50,7 @@ pub fn find_labels(
         }
     }
     if let Some(title) = last_title {
-        title.warn_if_like_labels(reader, size);
+        title.check_if_like_labels(reader, size);
     }
     Ok(None)
 }
@@ -55,6 +58,8 @@ pub fn find_labels(
 /// The words of a title or a comment, without the commas and full stops after them.
 struct TitleWords {
     words: Vec<String>,
+    /// Whether the line is a comment or has several cells, as labels are written and titles seldom are.
+    is_written_as_labels: bool,
     place: Place,
 }
 
@@ -68,7 +73,9 @@ impl TitleWords {
             cells = sheet::words(&[ConfigNode::cell(&sentence, place.clone())]);
         }
         let words = sheet::texts(&cells).into_iter().map(|word| word.trim_end_matches([',', '.']).into());
-        Some(Self { words: words.collect(), place })
+        let is_written_as_labels =
+            line.len() > 1 || place.text_after().trim_start_matches('"').starts_with('#');
+        Some(Self { words: words.collect(), is_written_as_labels, place })
     }
 
     /// The words after any introduction, such as `order:`.
@@ -99,16 +106,22 @@ impl TitleWords {
         Ok(None)
     }
 
-    /// Warns if there is a word for each row, though the words do not name the values.
-    fn warn_if_like_labels(&self, reader: &ConfigReader, size: usize) {
+    /// Remarks on a title that has a word for each row, though the words do not name the values.
+    fn check_if_like_labels(&self, reader: &ConfigReader, size: usize) {
         let listed = self.listed_words();
-        if listed.len() == size && size > 1 && !describe_matrix(&listed) {
-            let message = format!(
-                "if {} labels this matrix, it does not name the values; its rows are taken in their order",
-                quoted(&listed.join(" "))
+        if listed.len() != size || size == 1 || describe_matrix(&listed) {
+            return;
+        }
+        let words = quoted(&listed.join(" "));
+        let is_introduced = listed.len() < self.words.len();
+        if self.is_written_as_labels || is_introduced || look_like_names(&listed) {
+            let problem =
+                self.place.problem(format!("{words} may label this matrix, but does not name the values"));
+            reader.doubt(Code::SuspectInput, problem.help(order::HOW_TO_SETTLE));
+        } else {
+            reader.note(
+                self.place.problem(format!("{words} is taken as a title, and the rows follow the values")),
             );
-            let help = "say which row is which with the matrix's `order`";
-            reader.warn(Code::SuspectInput, self.place.problem(message).help(help));
         }
     }
 }

@@ -13,10 +13,14 @@ use crate::config::syntax::node::{ConfigNode, Pair, Read, listed, quoted, unknow
 use crate::config::syntax::number::COMMA_HELP;
 use crate::config::syntax::sheet::{self, Sheet, SheetComment, SheetLine, fold};
 use crate::config::{Layout, names};
+use crate::error::Problem;
 use crate::warning::Code;
 
 /// The most lines that are searched for headings, so that a long file with none is refused quickly.
 pub const MOST_TITLES: usize = 1000;
+
+/// The word with which the role of a variable's column begins.
+pub const VARIABLE_ROLE: &str = "variable";
 
 /// The rows of a table below its line of headings, with the role that each column has been given so far.
 pub struct HeadedTable {
@@ -36,7 +40,7 @@ pub fn renames<'a>(fields: &Fields<'a>) -> Read<&'a [Pair]> {
     fields.get("columns").map_or(Ok(&[]), ConfigNode::pairs)
 }
 
-/// Warns of the first comment that looks like a row whose name starts with `#`.
+/// Doubts the first comment that looks like a row whose name starts with `#`.
 pub fn check_comments(reader: &ConfigReader, sheet: &Sheet) {
     for SheetComment { lines_above, cells } in &sheet.comments {
         let Some((first_cell, other_cells)) = cells.split_first() else { continue };
@@ -45,7 +49,10 @@ pub fn check_comments(reader: &ConfigReader, sheet: &Sheet) {
         if *lines_above > 0 && starts_like_name && other_cells.iter().any(sheet::starts_like_number) {
             let help =
                 "if it is a row, put quotation marks round its first cell; if not, a space after the `#`";
-            reader.warn(Code::UnusedInput, first_cell.problem("this line is taken as a comment").help(help));
+            reader.doubt(
+                Code::UnusedInput,
+                first_cell.problem("this line could be a comment or a row").help(help),
+            );
             return;
         }
     }
@@ -260,6 +267,11 @@ impl HeadedTable {
         is_unnamed && has_headings && self.cells(column).all(|cell| cell.whole(0).is_ok())
     }
 
+    /// Whether a column holds a variable of the predictions.
+    pub fn is_variable(&self, column: usize) -> bool {
+        self.roles[column].as_ref().is_some_and(|role| role.starts_with(VARIABLE_ROLE))
+    }
+
     /// Whether a column has no role yet.
     pub fn is_free(&self, column: usize) -> bool {
         self.roles[column].is_none()
@@ -313,13 +325,18 @@ impl HeadedTable {
         Ok(ignored_rows)
     }
 
-    /// Warns of the numbers that have found no role.
-    pub fn warn_of_unused(&self, reader: &ConfigReader, help: &str) {
-        let unused = self.unused_columns();
-        let Some(&leftmost) = unused.first() else { return };
-        let titles: Vec<_> = unused.iter().map(|&column| self.title(column)).collect();
+    /// The problem that these `columns` have found no role, if there are any.
+    pub fn unused(&self, columns: &[usize]) -> Option<Problem> {
+        let titles: Vec<_> = columns.iter().map(|&column| self.title(column)).collect();
         let message = format!("these columns are not used: {}", listed(titles.iter().map(String::as_str)));
-        reader.warn(Code::UnusedInput, self.headings[leftmost].problem(message).help(help));
+        Some(self.headings[*columns.first()?].problem(message))
+    }
+
+    /// Whether a column only counts the rows, by its heading and its numbers.
+    pub fn is_counter(&self, column: usize) -> bool {
+        const HEADINGS: [&str; 12] =
+            ["point", "index", "idx", "id", "i", "row", "entry", "step", "bin", "no", "n", ""];
+        HEADINGS.contains(&fold(&self.names[column]).as_str()) && self.counts_rows(column)
     }
 
     /// What messages call a column: its heading, or else its number.

@@ -2,34 +2,24 @@
 //!
 //! Whatever its heights are, a curve becomes Δχ² at rising values of the prediction.
 
-use std::sync::Arc;
-
 use serde_json::Value as Json;
 
-use super::curve_columns::{self, HeightColumn, HeightKind};
-use crate::config::measurement::hepdata;
+use super::curve_columns;
+use super::curve_points::{self, CurvePoint};
 use crate::config::measurement::stored_result::StoredResult;
 use crate::config::measurement::tables::headed::HeadedTable;
-use crate::config::place::TextFile;
+use crate::config::measurement::tabulated::columns::{self, HeightColumn, HeightKind};
 use crate::config::reader::{ConfigReader, Fields};
 use crate::config::syntax::node::{ConfigNode, Read, quoted};
-use crate::config::syntax::number;
 use crate::config::syntax::sheet::{self, SheetLine};
 use crate::config::{AngleUnit, Datum, Place, keys};
 use crate::stats;
-use crate::warning::Code;
-
-/// How far below zero rounding can take the minimum of a curve.
-const MINIMUM_ROUNDING: f64 = 1e-6;
 
 /// Two columns are the same curve if their p-values differ by less than this at every point.
 const P_VALUE_ROUNDING: f64 = 1e-6;
 
 /// A Δχ² whose p-value is lost in [`P_VALUE_ROUNDING`]. It stands for all higher ones, and for infinity.
 const FAR_TAIL: f64 = 100.0;
-
-/// A table whose lowest Δχ² is above this widens a 1σ interval by more than 2%.
-const MISSED_MINIMUM: f64 = 0.04;
 
 /// The kind of heights that are Δχ² as they stand.
 const DELTA_CHI2: HeightKind = HeightKind::DeltaChi2 { factor: 1.0 };
@@ -44,131 +34,36 @@ pub struct ReadCurve {
 /// Reads the curve in `node`, which is a function of the formula `prediction`.
 pub fn read(reader: &ConfigReader, node: &ConfigNode, prediction: &str) -> Read<ReadCurve> {
     let (file, fields) = reader.fields_or(node, &keys::CURVE, "file")?;
-    let origin = match file {
-        Some(file) => CurveOrigin::of_file(reader, file)?,
-        None => CurveOrigin::Config,
+    let Some(file) = file else {
+        fields.refuse(&["scan", "columns", "table", "column", "qualifiers"], "goes with `file`");
+        let (points, height_kind) = from_lists(&fields)?;
+        return Ok(ReadCurve {
+            datum: curve_points::into_datum(reader, points, Some(height_kind), &node.place)?,
+            angle: None,
+        });
     };
-    origin.refuse_other_keys(&fields);
-    let mut angle = None;
-    let points = match origin {
-        CurveOrigin::Config => from_lists(&fields)?,
-        CurveOrigin::Table { file, source } => {
-            from_table(&fields, file, curve_columns::plain_table(&fields, &source)?, prediction)?
-        }
-        CurveOrigin::HepData { file } => {
-            from_table(&fields, file, curve_columns::published_table(&fields, file)?, prediction)?
-        }
-        CurveOrigin::Result { source } => {
-            let scan = from_result(&fields, &source.text)?;
-            angle = scan.angle;
-            scan.points
-        }
-    };
-    Ok(ReadCurve { datum: into_datum(reader, points, &node.place)?, angle })
+    fields.refuse(&["at", "delta_chi2", "p_value"], "cannot go with `file`");
+    let source = reader.open(file)?;
+    if columns::is_result(&source) {
+        fields.refuse(&["columns", "table", "column", "qualifiers"], "goes with the `file` of a table");
+        let StoredCurve { points, angle } = from_result(&fields, &source.text)?;
+        return Ok(ReadCurve { datum: curve_points::into_datum(reader, points, None, &node.place)?, angle });
+    }
+    fields.refuse(&["scan"], "goes with the `file` of a result");
+    let (points, height_kind) = from_table(&fields, file, prediction)?;
+    Ok(ReadCurve {
+        datum: curve_points::into_datum(reader, points, Some(height_kind), &node.place)?,
+        angle: None,
+    })
 }
 
-/// Where the points of a curve are.
-enum CurveOrigin<'a> {
-    /// Two lists in the config.
-    Config,
-    /// A table under headings.
-    Table { file: &'a ConfigNode, source: Arc<TextFile> },
-    /// A HEPData table in any format.
-    HepData { file: &'a ConfigNode },
-    /// A scan in a stored result.
-    Result { source: Arc<TextFile> },
-}
-
-impl<'a> CurveOrigin<'a> {
-    /// Opens a file, and tells from its text what it is.
-    fn of_file(reader: &ConfigReader, file: &'a ConfigNode) -> Read<Self> {
-        let source = reader.open(file)?;
-        let text = &source.text;
-        let is_json = text.trim_start().starts_with('{');
-        let is_result = is_json && text.contains("\"format\"") && text.contains("\"scans\"");
-        if !is_result && (hepdata::is_record(&source) || sheet::is_hepdata(text)) {
-            Ok(Self::HepData { file })
-        } else if is_json {
-            Ok(Self::Result { source })
-        } else {
-            Ok(Self::Table { file, source })
-        }
-    }
-
-    /// Reports the keys that only the other origins take.
-    fn refuse_other_keys(&self, fields: &Fields<'_>) {
-        if !matches!(self, Self::Result { .. }) {
-            fields.refuse(&["scan"], "goes with the `file` of a result");
-        }
-        if !matches!(self, Self::HepData { .. }) {
-            fields.refuse(&["table", "column", "qualifiers"], "goes with the `file` of a HEPData table");
-        }
-        if !matches!(self, Self::Table { .. } | Self::HepData { .. }) {
-            fields.refuse(&["columns"], "goes with the `file` of a table");
-        }
-        if !matches!(self, Self::Config) {
-            fields.refuse(&["at", "delta_chi2", "p_value"], "cannot go with `file`");
-        }
-    }
-}
-
-/// One point of a curve.
-struct CurvePoint {
-    /// The value of the prediction.
-    at: f64,
-    /// The height as Δχ². It is infinite where the likelihood is zero or unknown.
-    delta_chi2: f64,
-    place: Place,
-}
-
-impl CurvePoint {
-    /// Converts a height to Δχ², or to χ² if it has an offset. A p-value counts as one of a χ² with one
-    /// degree of freedom.
-    fn new(at: f64, height: Option<f64>, height_kind: HeightKind, place: &Place) -> Read<Self> {
-        let delta_chi2 = match (height_kind, height) {
-            (_, None) | (HeightKind::PValue, Some(0.0)) => f64::INFINITY,
-            (HeightKind::PValue, Some(p_value)) => {
-                if !(0.0..=1.0).contains(&p_value) {
-                    return Err(place.problem(format!("1−CL is {p_value}, outside [0, 1]")));
-                }
-                stats::sigma(p_value).powi(2)
-            }
-            (HeightKind::Chi2 { factor }, Some(height)) => factor * height,
-            (HeightKind::DeltaChi2 { factor }, Some(height)) => {
-                let delta_chi2 = factor * height;
-                if delta_chi2 < -MINIMUM_ROUNDING {
-                    let help =
-                        "subtract the curve's minimum, or call the column `chi2` or `nll` under `columns`";
-                    return Err(place.problem(format!("Δχ² is {delta_chi2}, below zero")).help(help));
-                }
-                delta_chi2.max(0.0)
-            }
-        };
-        Ok(Self { at, delta_chi2, place: place.clone() })
-    }
-
-    /// Reads a point from two cells. A blank or a dash is a height that is not known.
-    fn read(at: &ConfigNode, height: &ConfigNode, height_kind: HeightKind) -> Read<Self> {
-        let height = if sheet::is_missing(height) {
-            None
-        } else {
-            let parsed = height.as_text().and_then(number::parse_percent);
-            Some(parsed.ok_or_else(|| height.expected("a number"))?.value)
-        };
-        Self::new(at.number()?, height, height_kind, &at.place)
-    }
-
-    fn is_known(&self) -> bool {
-        self.delta_chi2.is_finite()
-    }
-
-    fn p_value(&self) -> f64 {
-        stats::chi2_sf(self.delta_chi2.min(FAR_TAIL), 1)
-    }
+/// Reads a point from two cells.
+fn read_point(at: &ConfigNode, height: &ConfigNode, height_kind: HeightKind) -> Read<CurvePoint> {
+    CurvePoint::new(at.number()?, columns::read_height(height)?, height_kind, &at.place)
 }
 
 /// Reads the points under `at`, with their heights under `delta_chi2` or `p_value`.
-fn from_lists(fields: &Fields<'_>) -> Read<Vec<CurvePoint>> {
+fn from_lists(fields: &Fields<'_>) -> Read<(Vec<CurvePoint>, HeightKind)> {
     let positions = fields.need("at")?.list()?;
     let given = fields.one_of(&["delta_chi2", "p_value"])?;
     let height_kind = if given.key == "p_value" { HeightKind::PValue } else { DELTA_CHI2 };
@@ -176,16 +71,17 @@ fn from_lists(fields: &Fields<'_>) -> Read<Vec<CurvePoint>> {
     if heights.len() != positions.len() {
         return Err(given.value.expected(&format!("one number for each of the {} in `at`", positions.len())));
     }
-    positions.iter().zip(heights).map(|(at, height)| CurvePoint::read(at, height, height_kind)).collect()
+    let points = positions.iter().zip(heights).map(|(at, height)| read_point(at, height, height_kind));
+    Ok((points.collect::<Read<_>>()?, height_kind))
 }
 
 /// Reads the points of a table, and sorts them.
 fn from_table(
     fields: &Fields<'_>,
     file: &ConfigNode,
-    mut table: HeadedTable,
     prediction: &str,
-) -> Read<Vec<CurvePoint>> {
+) -> Read<(Vec<CurvePoint>, HeightKind)> {
+    let mut table = columns::open(fields, file, &["at"])?;
     let columns = curve_columns::find(fields, &table, prediction)?;
     let mut points = read_column(&table, columns.at, columns.height)?;
     let other_curves = columns.other_heights.iter().map(|&height| read_column(&table, columns.at, height));
@@ -193,10 +89,8 @@ fn from_table(
 
     // The file of a scan has both Δχ² and 1−CL. They are one curve, unless toys gave the p-values.
     let agrees = |curve: &Vec<CurvePoint>| {
-        points
-            .iter()
-            .zip(curve)
-            .all(|(point, other)| (point.p_value() - other.p_value()).abs() < P_VALUE_ROUNDING)
+        let mut differences = p_values(&points).zip(p_values(curve)).map(|(one, other)| one - other);
+        differences.all(|difference| difference.abs() < P_VALUE_ROUNDING)
     };
     if !other_curves.iter().all(agrees) {
         let heading = &table.headings[columns.other_heights[0].column];
@@ -212,23 +106,24 @@ fn from_table(
 
     // Programs list the best fit first, or join the pieces of a scan as they finish.
     points.sort_by(|a, b| a.at.total_cmp(&b.at));
-    points.dedup_by(|a, b| a.at == b.at && a.delta_chi2 == b.delta_chi2);
-    Ok(points)
+    points.dedup_by(|a, b| a.at == b.at && a.chi2 == b.chi2);
+    Ok((points, columns.height.kind))
 }
 
-/// Reads one column of heights as Δχ².
+/// The p-value of each point, for one degree of freedom.
+fn p_values(points: &[CurvePoint]) -> impl Iterator<Item = f64> {
+    let lowest = points.iter().filter_map(|point| point.chi2).fold(f64::MAX, f64::min);
+    let delta_chi2 =
+        move |point: &CurvePoint| point.chi2.map_or(FAR_TAIL, |chi2| (chi2 - lowest).min(FAR_TAIL));
+    points.iter().map(move |point| stats::chi2_sf(delta_chi2(point), 1))
+}
+
+/// Reads one column of heights as χ².
 fn read_column(table: &HeadedTable, at_column: usize, height: HeightColumn) -> Read<Vec<CurvePoint>> {
-    let read_point = |line: &SheetLine| {
-        CurvePoint::read(&sheet::cell(line, at_column), &sheet::cell(line, height.column), height.kind)
+    let in_line = |line: &SheetLine| {
+        read_point(&sheet::cell(line, at_column), &sheet::cell(line, height.column), height.kind)
     };
-    let mut points = table.body.iter().map(read_point).collect::<Read<Vec<_>>>()?;
-    if matches!(height.kind, HeightKind::Chi2 { .. }) {
-        let lowest = points.iter().map(|point| point.delta_chi2).fold(f64::MAX, f64::min);
-        for point in &mut points {
-            point.delta_chi2 -= lowest;
-        }
-    }
-    Ok(points)
+    table.body.iter().map(in_line).collect()
 }
 
 /// A scan over one name, as a stored result has it.
@@ -273,57 +168,4 @@ fn points_of_scan(result: &StoredResult<'_>, scan: &Json, place: &Place) -> Read
         points.push(CurvePoint::new(position.as_f64().ok_or_else(damaged)?, height, height_kind, place)?);
     }
     Ok(points)
-}
-
-/// Checks that the points are a function that can be interpolated, and puts them in rising order.
-fn into_datum(reader: &ConfigReader, mut points: Vec<CurvePoint>, place: &Place) -> Read<Datum> {
-    if points.first().zip(points.last()).is_some_and(|(first, last)| first.at > last.at) {
-        points.reverse();
-    }
-    if let Some([earlier, later]) = points.windows(2).find(|pair| pair[1].at <= pair[0].at) {
-        let message = format!("this curve is not a function: {} follows {}", later.at, earlier.at);
-        return Err(later.place.problem(message).help("list each value once, in rising or falling order"));
-    }
-    let known = known_stretch(reader, &points, place)?;
-    let lowest = known.iter().map(|point| point.delta_chi2).fold(f64::INFINITY, f64::min);
-    if lowest > MISSED_MINIMUM {
-        let message =
-            format!("the lowest Δχ² of this curve is {lowest:.3}, and it is not interpolated below that");
-        let help = "add the point where Δχ² is 0, or subtract an offset";
-        reader.warn(Code::SuspectInput, place.problem(message).help(help));
-    }
-    let (at, delta_chi2) = known.iter().map(|point| (point.at, point.delta_chi2)).unzip();
-    Ok(Datum::Curve { at, delta_chi2 })
-}
-
-/// The points without those at either end that have no finite Δχ². No such point may lie between the others.
-fn known_stretch<'a>(
-    reader: &ConfigReader,
-    points: &'a [CurvePoint],
-    place: &Place,
-) -> Read<&'a [CurvePoint]> {
-    let first_known = points.iter().position(CurvePoint::is_known);
-    let last_known = points.iter().rposition(CurvePoint::is_known);
-    let known = match (first_known, last_known) {
-        (Some(first), Some(last)) if first < last => &points[first..=last],
-        _ => return Err(place.problem("a curve needs at least two points with a finite Δχ²")),
-    };
-    if let Some(gap) = known.iter().find(|point| !point.is_known()) {
-        let message = format!("this curve has no finite Δχ² at {}, between points that have", gap.at);
-        let help = "a gap cannot be interpolated: give Δχ² there, or use one piece of the curve";
-        return Err(gap.place.problem(message).help(help));
-    }
-    let lost_count = points.len() - known.len();
-    if lost_count > 0 {
-        let low = known[0].at;
-        let high = known[known.len() - 1].at;
-        let message = format!(
-            "this curve is used from {low} to {high}, since {lost_count} points beyond have no finite Δχ²"
-        );
-        reader.warn(
-            Code::UnusedInput,
-            place.problem(message).help("check that the fit stays within that range"),
-        );
-    }
-    Ok(known)
 }

@@ -13,7 +13,6 @@ use crate::config::reader::{ConfigReader, Fields};
 use crate::config::syntax::node::{ConfigNode, Read, listed, quoted};
 use crate::config::syntax::sheet;
 use crate::config::{Formula, Layout, files, keys, names};
-use crate::warning::Code;
 
 /// Adds the rows of the table that `node` names.
 pub(super) fn read(
@@ -115,8 +114,7 @@ impl<'a> PublishedValues<'a> {
             let file_name = quoted(self.file.text()?);
             let numbers = numbers_with_no_value.join(", ");
             let message = format!("the rows of {file_name} that have no value are left out: {numbers}");
-            let help = "list the others under `rows` to say that this is meant";
-            self.fields.reader.warn(Code::UnusedInput, self.file.problem(message).help(help));
+            self.fields.reader.note(self.file.problem(message));
         }
         Ok(())
     }

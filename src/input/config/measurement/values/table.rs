@@ -7,6 +7,7 @@ use super::defaults::RowDefaults;
 use super::error_columns::ErrorColumns;
 use super::error_search::ErrorSearch;
 use super::published;
+use super::unused_columns;
 use crate::config::measurement::errors::totals;
 use crate::config::measurement::hepdata::{self, HepDataTable};
 use crate::config::measurement::row::{self, ValueRow, ValueRows};
@@ -50,9 +51,8 @@ pub(super) fn read(
     let mut value_table = ValueTable::new(&fields, file, table, defaults)?;
     let table_rows = value_table.read_rows(&sheet)?;
     value_table.push_rows(table_rows, hepdata_table.as_ref(), rows)?;
-    value_table.warn_of_total_row();
-    let help = "if one holds an error, name it under `errors`; list others under the table's `ignore`";
-    value_table.table.warn_of_unused(reader, help);
+    value_table.check_for_total_row();
+    unused_columns::check(reader, &value_table.table, !defaults.declared_errors.is_empty());
     reader.layouts.borrow_mut().push(value_table.table.layout(format!("table {}", file.text()?)));
     Ok(())
 }
@@ -108,8 +108,7 @@ fn no_value_heading(fields: &Fields<'_>, sheet: &Sheet) -> Problem {
 
 /// Adds the rows of a HEPData table that stands under `table`.
 ///
-/// The key `table` means all the rows of a file. So if the config chooses no dependent variable, and all have one
-/// heading, all are taken.
+/// If the config chooses no dependent variable, and all have one heading, it could mean them all. That is a doubt.
 fn read_as_hepdata(
     fields: &Fields<'_>,
     file: &ConfigNode,
@@ -121,9 +120,11 @@ fn read_as_hepdata(
     let dependent_count = table.dependents.len();
     let share_heading = table.dependents.windows(2).all(|pair| pair[0].heading == pair[1].heading);
     let chosen = if !hepdata::has_choice(fields) && share_heading && dependent_count > 1 {
-        let message =
-            format!("the {dependent_count} dependent variables of this table are all fitted by one formula");
-        fields.reader.warn(Code::SuspectInput, file.problem(message).help(table.how_to_choose()));
+        let message = format!(
+            "the {dependent_count} dependent variables of this table would all be fitted by one formula"
+        );
+        let help = format!("{}; for several, list an entry for each under `hepdata`", table.how_to_choose());
+        fields.reader.doubt(Code::SuspectInput, file.problem(message).help(help));
         table.dependents.iter().collect()
     } else {
         vec![table.choose(fields)?]
@@ -214,7 +215,7 @@ impl<'a> ValueTable<'a> {
             rows.push(row);
         }
         for (&column, variable) in &variables.used {
-            self.table.assign(column, format!("variable {variable}"));
+            self.table.assign(column, format!("{} {variable}", headed::VARIABLE_ROLE));
         }
 
         let search = ErrorSearch {
@@ -318,16 +319,17 @@ impl<'a> ValueTable<'a> {
         Ok(())
     }
 
-    /// Warns of a row that is called a total, if one formula predicts all rows.
-    fn warn_of_total_row(&self) {
+    /// Doubts a row that is called a total, if one formula predicts all rows.
+    fn check_for_total_row(&self) {
         let Some(name_column) = self.columns.name else { return };
         if self.formula.is_none() || self.columns.formula.is_some() {
             return;
         }
         let mut names = self.wanted_lines().filter_map(|(_, line)| line.get(name_column));
         if let Some(total) = names.find(|cell| cell.as_text().is_some_and(totals::is_total)) {
-            let warning = total.problem("this row looks like a total, but is fitted like the others");
-            self.fields.reader.warn(Code::SuspectInput, warning.help("remove it, or give it another name"));
+            let problem = total.problem("this row looks like a total, but would be fitted like the others");
+            let help = "list the others under the table's `rows`, or give it another name";
+            self.fields.reader.doubt(Code::SuspectInput, problem.help(help));
         }
     }
 }

@@ -4,27 +4,22 @@
 //! and with no categories there is one. The events are selected and counted later, once formulas can be
 //! evaluated.
 
-use indexmap::IndexMap;
-
 use super::entry::{ReadMeasurement, WholeEntry};
-use crate::config::event_files::{self, Wanted};
+use super::event_source::{self, CategoryLabels};
 use crate::config::events::{Component, EventSource, Events, Observable, Template};
 use crate::config::limits::{self, exceeded};
 use crate::config::measurement::row::blank_value;
-use crate::config::reader::{ConfigReader, Fields};
-use crate::config::syntax::node::{self, ConfigNode, Pair, Read, quoted};
+use crate::config::reader::ConfigReader;
+use crate::config::syntax::node::{ConfigNode, Pair, Read};
 use crate::config::{Datum, Formula, Measurement, Place, Value, keys, names};
 
 /// The most observables that a template can be a function of.
 const MOST_TEMPLATE_OBSERVABLES: usize = 2;
 
-/// The labels of each category, by the name of its column. A category of numbers has none.
-type CategoryLabels = IndexMap<String, Vec<String>>;
-
 /// Reads a measurement that has the key `events`.
 pub(super) fn read(entry: &WholeEntry<'_>) -> Read<ReadMeasurement> {
     let fields = entry.fields;
-    let observables = read_observables(fields.reader, fields.need("observables")?, limits::OBSERVABLES)?;
+    let mut observables = read_observables(fields.reader, fields.need("observables")?, limits::OBSERVABLES)?;
     let components = at_least_one(fields.need("components")?)?.iter();
     let components = components.map(|pair| read_component(fields.reader, pair)).collect::<Read<Vec<_>>>()?;
 
@@ -42,7 +37,7 @@ pub(super) fn read(entry: &WholeEntry<'_>) -> Read<ReadMeasurement> {
         samples[0].name = "events".into();
     }
 
-    let source = read_source(entry, &observables, &categories)?;
+    let source = read_source(entry, &mut observables, &categories)?;
     let events = Events { source, observables, components, categories, ..Events::default() };
     Ok(Measurement { values: samples, events: Some(Box::new(events)), ..Measurement::default() }.into())
 }
@@ -50,8 +45,9 @@ pub(super) fn read(entry: &WholeEntry<'_>) -> Read<ReadMeasurement> {
 /// Reads an entry under `templates`.
 pub fn template(reader: &ConfigReader, node: &ConfigNode) -> Read<Template> {
     let fields = reader.fields(node, &keys::TEMPLATE)?;
-    let observables = read_observables(reader, fields.need("observables")?, MOST_TEMPLATE_OBSERVABLES)?;
-    let source = read_file(&fields, fields.need("file")?, &observables, &CategoryLabels::new())?;
+    let mut observables = read_observables(reader, fields.need("observables")?, MOST_TEMPLATE_OBSERVABLES)?;
+    let source =
+        event_source::read(&fields, fields.need("file")?.items(), &mut observables, &CategoryLabels::new())?;
     let smoothing = fields.read("smoothing", ConfigNode::positive).unwrap_or(1.0);
     Ok(Template { source, observables, smoothing, density: None })
 }
@@ -153,17 +149,17 @@ impl EventCategory {
     }
 }
 
-/// Reads the key `events`, which names a file or asks for a simulation. The entry's `event_file` overrules
+/// Reads the key `events`, which names files or asks for a simulation. The entry's `event_files` overrule
 /// both.
 fn read_source(
     entry: &WholeEntry<'_>,
-    observables: &[Observable],
+    observables: &mut [Observable],
     categories: &CategoryLabels,
 ) -> Read<EventSource> {
     let (file, fields) =
         entry.fields.reader.fields_or(entry.fields.need("events")?, &keys::EVENTS, "file")?;
-    if let Some(file) = entry.event_file {
-        return read_file(&fields, file, observables, categories);
+    if !entry.event_files.is_empty() {
+        return event_source::read(&fields, entry.event_files, observables, categories);
     }
     if let Some(truth) = fields.get("simulate") {
         fields.refuse(&["file", "tree", "where", "weight"], "cannot go with `simulate`");
@@ -172,70 +168,5 @@ fn read_source(
         return Ok(EventSource { simulate, seed, place: truth.place.clone(), ..EventSource::default() });
     }
     fields.refuse(&["seed"], "goes with `simulate`");
-    read_file(&fields, file.ok_or_else(|| fields.missing("file"))?, observables, categories)
-}
-
-/// Reads from a file the columns that the observables, the categories and the cuts use.
-fn read_file(
-    fields: &Fields<'_>,
-    file: &ConfigNode,
-    observables: &[Observable],
-    categories: &CategoryLabels,
-) -> Read<EventSource> {
-    let reason = "is not supported: flavfit fits only unweighted events, \
-                  since weights need another treatment of the errors";
-    fields.refuse(&["weight"], reason);
-    let cuts = read_cuts(fields)?;
-    check_cuts(&cuts, observables)?;
-
-    // A word of a formula need not be a column, since it may be a constant or a function.
-    let plain_observables =
-        observables.iter().filter(|observable| observable.formula.text == observable.name);
-    let formulas = observables.iter().map(|observable| &observable.formula).chain(&cuts);
-    let wanted = Wanted {
-        tree: fields.read("tree", ConfigNode::string),
-        needed: plain_observables
-            .map(|observable| &observable.name)
-            .chain(categories.keys())
-            .cloned()
-            .collect(),
-        optional: formulas.flat_map(|formula| names::words(&formula.text)).map(String::from).collect(),
-        labels: categories.clone().into_iter().filter(|(_, labels)| !labels.is_empty()).collect(),
-    };
-    let table = event_files::read(fields.reader, file, &wanted)?;
-    Ok(EventSource {
-        sha256: table.sha256.clone(),
-        tree: wanted.tree,
-        table: Some(table),
-        cuts,
-        place: file.place.clone(),
-        ..EventSource::default()
-    })
-}
-
-/// Reads the cuts under `where`. Conditions that are joined by `&&` or `and` become separate cuts.
-fn read_cuts(fields: &Fields<'_>) -> Read<Vec<Formula>> {
-    let mut cuts = Vec::new();
-    for item in fields.get("where").map_or(&[][..], ConfigNode::items) {
-        for condition in item.text()?.split("&&").flat_map(|text| text.split(" and ")) {
-            cuts.push(node::formula(condition, &item.place)?);
-        }
-    }
-    Ok(cuts)
-}
-
-/// Refuses a cut on an observable, since the shapes are normalised over its whole range.
-fn check_cuts(cuts: &[Formula], observables: &[Observable]) -> Read<()> {
-    for cut in cuts {
-        for observable in observables {
-            if names::words(&cut.text).any(|word| word == observable.name || word == observable.formula.text)
-            {
-                let name = quoted(&observable.name);
-                let message =
-                    format!("a cut on the observable {name} would leave the shapes wrongly normalised");
-                return Err(cut.place.problem(message).help("narrow its range instead"));
-            }
-        }
-    }
-    Ok(())
+    event_source::read(&fields, file.ok_or_else(|| fields.missing("file"))?.items(), observables, categories)
 }

@@ -4,8 +4,10 @@
 //! data if the module is public.
 
 mod entry;
+mod event_source;
 pub(in crate::config) mod events;
 mod surface;
+mod surface_grid;
 pub(in crate::config) mod workspace;
 
 pub(in crate::config) use entry::ReadMeasurement;
@@ -44,7 +46,7 @@ pub(super) fn read(
     reader: &ConfigReader,
     kind: &WholeKind,
     entry: &Pair,
-    event_file: Option<&ConfigNode>,
+    event_files: &[ConfigNode],
 ) -> Read<ReadMeasurement> {
     let fields = reader.fields(&entry.value, &keys::MEASUREMENT)?;
     let is_taken =
@@ -54,7 +56,7 @@ pub(super) fn read(
     fields.refuse(&foreign_keys, &format!("cannot go with `{}`", kind.key));
 
     let ReadMeasurement { mut measurement, parameters } =
-        (kind.read)(&WholeEntry { fields: &fields, event_file })?;
+        (kind.read)(&WholeEntry { fields: &fields, event_files })?;
     measurement.source = fields.read("source", ConfigNode::string);
     measurement.label = fields.read("label", ConfigNode::string);
     measurement.layouts = reader.layouts.take();

@@ -21,11 +21,29 @@ impl DecimalMarks {
     /// Gathers the evidence from the cells of a file, which `separator` parts.
     pub fn proven_by<'a>(cells: impl Iterator<Item = &'a str>, separator: u8) -> Self {
         let mut marks = Self { has_commas: false, has_points: false, has_semicolons: separator == b';' };
-        for mark in cells.flat_map(pieces).filter_map(last_mark) {
-            marks.has_commas |= mark == LastMark::Decimal(',');
-            marks.has_points |= mark == LastMark::Decimal('.');
+        for cell in cells {
+            marks.observe(cell);
         }
         marks
+    }
+
+    /// Adds the evidence of one more cell. It gives the mark of a number there that could also part thousands.
+    pub fn observe(&mut self, cell: &str) -> Option<char> {
+        let mut doubtful = None;
+        for mark in pieces(cell).filter_map(last_mark) {
+            match mark {
+                LastMark::Decimal(',') => self.has_commas = true,
+                LastMark::Decimal(_) => self.has_points = true,
+                LastMark::Doubtful(symbol) => doubtful = Some(symbol),
+            }
+        }
+        doubtful
+    }
+
+    /// Whether every point is a decimal one, as far as is known.
+    #[inline]
+    pub fn has_only_points(&self) -> bool {
+        !self.has_commas && (self.has_points || !self.has_semicolons)
     }
 
     /// Rewrites a cell with decimal points and no thousands separators, or gives none if it has no marks.
@@ -37,14 +55,13 @@ impl DecimalMarks {
             return Ok(None);
         }
         let commas_are_decimal = self.has_commas && !self.has_points;
-        let points_are_doubtful = self.has_commas || (self.has_semicolons && !self.has_points);
         let mut rewritten = String::with_capacity(cell.len());
         for piece in pieces(cell) {
             match last_mark(piece) {
                 Some(LastMark::Decimal('.')) => rewritten += &piece.replace(',', ""),
                 Some(LastMark::Decimal(_)) => rewritten += &piece.replace('.', "").replace(',', "."),
                 Some(LastMark::Doubtful(',')) if commas_are_decimal => rewritten += &piece.replace(',', "."),
-                Some(LastMark::Doubtful('.')) if points_are_doubtful => return Err(piece),
+                Some(LastMark::Doubtful('.')) if !self.has_only_points() => return Err(piece),
                 _ => rewritten += piece,
             }
         }
@@ -61,13 +78,14 @@ fn last_mark(number: &str) -> Option<LastMark> {
     if decimals.is_empty() {
         return None;
     }
-    let groups: Vec<&str> = whole.split([',', '.']).collect();
-    let could_lead_thousands = (1..=3).contains(&groups[0].len()) && !groups[0].starts_with('0');
-    if groups.len() == 1 {
+    let mut groups = whole.split([',', '.']);
+    let leading = groups.next().unwrap_or_default();
+    let could_lead_thousands = (1..=3).contains(&leading.len()) && !leading.starts_with('0');
+    if leading.len() == whole.len() {
         let is_doubtful = could_lead_thousands && decimals.len() == 3;
         return Some(if is_doubtful { LastMark::Doubtful(symbol) } else { LastMark::Decimal(symbol) });
     }
-    let is_in_thousands = could_lead_thousands && groups[1..].iter().all(|group| group.len() == 3);
+    let is_in_thousands = could_lead_thousands && groups.all(|group| group.len() == 3);
     if is_in_thousands && !whole.contains(symbol) { Some(LastMark::Decimal(symbol)) } else { None }
 }
 

@@ -3,6 +3,7 @@
 use std::io;
 
 use super::rows::{DelimitedRow, RowReader};
+use crate::config::syntax::encoding::tidy;
 use crate::config::syntax::number;
 
 /// How many rows at the start of a table vote on its separator.
@@ -15,8 +16,6 @@ pub enum Habits {
     Any,
     /// A table from HEPData, whose labels may hold bars and spaces.
     HepData,
-    /// A file whose first row holds the headings, and in which a line that starts with `#` is a comment.
-    HeadingFirst,
 }
 
 impl Habits {
@@ -24,7 +23,7 @@ impl Habits {
     fn rivals_of_the_comma(self) -> &'static [u8] {
         match self {
             Self::Any => b"\t;|",
-            Self::HepData | Self::HeadingFirst => b"\t;",
+            Self::HepData => b"\t;",
         }
     }
 }
@@ -34,36 +33,41 @@ impl Habits {
 pub struct Dialect {
     /// The byte between two cells. A space means that runs of spaces line the columns up.
     pub separator: u8,
-    /// The byte that starts a line to be skipped. A table has none, since its comments may hold its headings.
-    comment_mark: Option<u8>,
     has_crlf: bool,
 }
 
 impl Dialect {
     /// The dialect of the file that begins with `start`.
     pub(super) fn detect(start: &str, habits: Habits) -> Self {
-        Self {
-            separator: separator(start, habits),
-            comment_mark: if habits == Habits::HeadingFirst { Some(b'#') } else { None },
-            has_crlf: start.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r')),
-        }
+        Self { separator: separator(start, habits), has_crlf: has_crlf(start) }
+    }
+
+    /// All the dialects that the file which begins with `start` could have, with the one that its rows vote for first.
+    pub fn candidates(start: &str) -> impl Iterator<Item = Self> {
+        let voted = Self { separator: separator(&tidy(start), Habits::Any), has_crlf: has_crlf(start) };
+        let others = b",\t;| ".iter().filter(move |&&other| other != voted.separator);
+        [voted].into_iter().chain(others.map(move |&separator| Self { separator, ..voted }))
     }
 
     /// The rows of a text in this dialect. They may differ in their number of cells.
-    pub(super) fn rows<R: io::Read>(self, text: R) -> RowReader<R> {
+    pub fn rows<R: io::Read>(self, text: R) -> RowReader<R> {
         let mut builder = csv::ReaderBuilder::new();
-        builder.has_headers(false).flexible(true).delimiter(self.separator).comment(self.comment_mark);
-        RowReader::new(builder.from_reader(text), self.has_crlf)
+        builder.has_headers(false).flexible(true).delimiter(self.separator);
+        RowReader::new(builder.from_reader(text), self.has_crlf, self.separator == b' ')
     }
+}
+
+fn has_crlf(start: &str) -> bool {
+    start.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'))
 }
 
 /// The separator that splits most rows. A rival needs only half the votes of the comma, which may be a decimal mark.
 fn separator(start: &str, habits: Habits) -> u8 {
-    let comma_votes = votes(start, b',', habits);
+    let comma_votes = votes(start, b',');
     // Where commas split several rows, one row alone, such as a title, cannot outvote them.
     let fewest_votes = if comma_votes > 1 { 2 } else { 1 };
     for &rival in habits.rivals_of_the_comma() {
-        let rival_votes = votes(start, rival, habits);
+        let rival_votes = votes(start, rival);
         if rival_votes >= fewest_votes && 2 * rival_votes >= comma_votes {
             return rival;
         }
@@ -72,17 +76,13 @@ fn separator(start: &str, habits: Habits) -> u8 {
 }
 
 /// The number of rows at the start of a file that `separator` splits.
-fn votes(start: &str, separator: u8, habits: Habits) -> usize {
-    let mut rows = Dialect { separator, comment_mark: None, has_crlf: false }.rows(start.as_bytes());
+fn votes(start: &str, separator: u8) -> usize {
+    let mut rows = Dialect { separator, has_crlf: false }.rows(start.as_bytes());
     let mut voters = 0;
     let mut votes = 0;
     while voters < VOTING_ROWS
         && let Ok(Some(row)) = rows.next_row()
     {
-        // Known headings settle the matter, whatever the cells of text below them hold.
-        if habits == Habits::HeadingFirst {
-            return usize::from(row.width() > 1);
-        }
         let is_comment = row.texts().next().is_some_and(|cell| cell.starts_with('#'));
         if !is_comment {
             voters += 1;
@@ -102,7 +102,7 @@ fn is_lined_up(text: &str, comma_votes: usize) -> bool {
     let lines: Vec<&str> = text.lines().filter(is_voter).take(VOTING_ROWS).collect();
     let fewest_votes = if lines.len() > 1 { 2 } else { 1 };
     (comma_votes == 0 || lines.iter().all(|line| has_only_decimal_commas(line)))
-        && votes(text, b' ', Habits::Any) >= fewest_votes
+        && votes(text, b' ') >= fewest_votes
         && !text.contains('±')
 }
 

@@ -31,10 +31,10 @@ impl DelimitedRow {
         self.cells.iter().map(String::from_utf8_lossy)
     }
 
-    /// Whether the row holds nothing but separators and spaces.
+    /// Whether a quotation mark has made one cell of the rest of the text, up to its last line end.
     #[inline]
-    pub fn is_blank(&self) -> bool {
-        self.cells.iter().all(|cell| cell.trim_ascii().is_empty())
+    pub fn has_open_quote(&self) -> bool {
+        self.cells.as_slice().ends_with(b"\n") && self.cells[self.width() - 1].trim_ascii().contains(&b'\n')
     }
 }
 
@@ -44,32 +44,39 @@ pub struct RowReader<R> {
     row: DelimitedRow,
     /// Whether lines end in CR LF. The parser then ends a row at the CR, before it has counted the line.
     has_crlf: bool,
-    /// The lines of the file that came before the reader's input.
-    lines_above: u64,
+    /// Whether spaces line the columns up.
+    is_lined_up: bool,
+    /// Whether the empty cells between such spaces are dropped.
+    drops_padding: bool,
 }
 
 impl<R: io::Read> RowReader<R> {
-    pub(super) fn new(reader: csv::Reader<R>, has_crlf: bool) -> Self {
-        Self { reader, row: DelimitedRow::default(), has_crlf, lines_above: 0 }
+    pub(super) fn new(reader: csv::Reader<R>, has_crlf: bool, is_lined_up: bool) -> Self {
+        Self { reader, row: DelimitedRow::default(), has_crlf, is_lined_up, drops_padding: false }
     }
 
-    /// Numbers the rows as if so many lines stood above the first.
-    pub(super) fn below(self, lines_above: u64) -> Self {
-        Self { lines_above, ..self }
+    /// Makes a run of spaces one separator, in a text that is lined up. The widths of cells then tell no offsets.
+    pub fn without_padding(self) -> Self {
+        Self { drops_padding: self.is_lined_up, ..self }
     }
 
     /// The next row that is not an empty line, or none at the end.
     #[inline]
     pub fn next_row(&mut self) -> io::Result<Option<&DelimitedRow>> {
         let offset = self.reader.position().byte();
-        let earliest_line = self.reader.position().line();
+        // The parser does not count a line that ends in CR alone.
+        let earliest_line = self.reader.position().line().max(self.row.line + 1);
         if !self.reader.read_byte_record(&mut self.row.cells)? {
             return Ok(None);
         }
         let line_reached = self.reader.position().line();
         let line = if self.has_crlf { line_reached } else { line_reached - 1 };
         // The last row may have no line end to pass.
-        self.row.line = self.lines_above + line.max(earliest_line);
+        self.row.line = line.max(earliest_line);
+        let cells = &mut self.row.cells;
+        if self.drops_padding && cells.iter().any(<[u8]>::is_empty) && !cells.as_slice().is_empty() {
+            *cells = cells.iter().filter(|cell| !cell.is_empty()).collect();
+        }
         self.row.offset = offset as usize;
         Ok(Some(&self.row))
     }

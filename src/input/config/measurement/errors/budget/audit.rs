@@ -1,4 +1,4 @@
-//! Checks the sources of an error budget against its total. All findings are warnings.
+//! Checks the sources of an error budget against its total.
 
 use super::line::{BudgetLine, BudgetUnits};
 use crate::config::Value;
@@ -19,27 +19,41 @@ const COARSEST_TOTAL_STEP: f64 = 0.1;
 /// The share of the sum that is allowed for entries which were stored in single precision.
 const SINGLE_PRECISION: f64 = 1e-6;
 
-/// Warns of a line that only begins like a total, such as `Total cross-section`, and is not the sum of the
+/// Doubts a line that only begins like a total, such as `Total cross-section`, and is not the sum of the
 /// others.
-pub fn warn_of_doubtful_total(
+pub fn check_name_of_total(
     units: &BudgetUnits<'_>,
     total: &BudgetLine,
     sources: &[BudgetLine],
     rows: &ValueRows,
 ) {
     if !totals::is_only_total(&total.name) && !is_sum_of_others(units, total, sources, rows) {
-        let message = format!("{} is taken as a total, and is not added", quoted(&total.name));
+        let message =
+            format!("{} is named like a total, but is not the sum of the sources", quoted(&total.name));
         let help = "if it is a source, give it another first word; if not, call it `total`";
-        units.reader.warn(Code::UnusedInput, total.place.problem(message).help(help));
+        units.reader.doubt(Code::UnusedInput, total.place.problem(message).help(help));
     }
 }
 
-/// Warns of a source that is the sum of the others, in a budget where no line is called a total.
-pub fn warn_of_hidden_total(units: &BudgetUnits<'_>, sources: &[BudgetLine], rows: &ValueRows) {
-    if let Some(source) = sources.iter().find(|source| is_sum_of_others(units, source, sources, rows)) {
-        let message = format!("the source {} equals the others in quadrature", quoted(&source.name));
-        let help = "if it is their total, call it `total`, or list it under `ignore`";
-        units.reader.warn(Code::SuspectInput, source.place.problem(message).help(help));
+/// Looks for a source that is the sum of the others, in a budget where no line is called a total.
+///
+/// Tables put their total first or last. Elsewhere, and among typed sources, the equality is likely chance.
+pub fn check_for_hidden_total(
+    units: &BudgetUnits<'_>,
+    sources: &[BudgetLine],
+    is_file: bool,
+    rows: &ValueRows,
+) {
+    let Some(index) = sources.iter().position(|source| is_sum_of_others(units, source, sources, rows)) else {
+        return;
+    };
+    let message = format!("the source {} equals the others in quadrature", quoted(&sources[index].name));
+    let help = "if it is their total, call it `total`, or list it under `ignore`; if not, give the budget its `total`";
+    let problem = sources[index].place.problem(message).help(help);
+    if is_file && (index == 0 || index + 1 == sources.len()) {
+        units.reader.doubt(Code::SuspectInput, problem);
+    } else {
+        units.reader.warn(Code::SuspectInput, problem);
     }
 }
 

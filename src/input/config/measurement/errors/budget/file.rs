@@ -34,7 +34,7 @@ pub fn read(fields: &Fields<'_>, file: &ConfigNode, rows: &ValueRows) -> Read<Ve
 
     let budget = BudgetTable::new(fields, table, rows)?;
     let lines = budget.read_lines(rows)?;
-    warn_of_percent_in_titles(fields, &sheet, title_count, &lines);
+    check_titles_for_percent(fields, &sheet, title_count, &lines);
     reader.layouts.borrow_mut().push(budget.layout(format!("budget {}", file.text()?)));
     Ok(lines)
 }
@@ -230,8 +230,8 @@ fn find_name_column(table: &HeadedTable) -> Option<usize> {
         .or(free_columns.first().copied())
 }
 
-/// Warns if a title or a comment speaks of percent, but nothing else does.
-fn warn_of_percent_in_titles(fields: &Fields<'_>, sheet: &Sheet, title_count: usize, lines: &[BudgetLine]) {
+/// Doubts a budget whose title or comment speaks of percent, though nothing else does.
+fn check_titles_for_percent(fields: &Fields<'_>, sheet: &Sheet, title_count: usize, lines: &[BudgetLine]) {
     let mut entries = lines.iter().flat_map(|line| &line.cells).filter_map(ConfigNode::as_text);
     if fields.get("percent").is_some() || entries.any(|entry| entry.ends_with('%')) {
         return;
@@ -239,9 +239,10 @@ fn warn_of_percent_in_titles(fields: &Fields<'_>, sheet: &Sheet, title_count: us
     let comments = sheet.comments.iter().map(|comment| &comment.cells);
     let mut title_cells = comments.chain(&sheet.lines[..title_count]).flatten();
     if let Some(title) = title_cells.find(|cell| cell.as_text().is_some_and(units::says_percent)) {
-        let warning = title.problem("this line speaks of percent, but the entries are taken as absolute");
+        let problem =
+            title.problem("this line speaks of percent, but the entries are not marked as percentages");
         fields
             .reader
-            .warn(Code::SuspectInput, warning.help("give the budget `percent: true` or `percent: false`"));
+            .doubt(Code::SuspectInput, problem.help("give the budget `percent: true` or `percent: false`"));
     }
 }

@@ -15,7 +15,6 @@ use crate::config::measurement::tie::Tie;
 use crate::config::reader::{ConfigReader, Fields};
 use crate::config::syntax::node::{ConfigNode, NodeKind, Pair, Read, quoted, unknown};
 use crate::config::{keys, names};
-use crate::warning::Code;
 use line::{BudgetLine, BudgetUnits};
 
 /// Adds the sources of the budget in `node` to the `drafts`. A total is not added, but checked against them.
@@ -35,13 +34,13 @@ pub fn read(
     }
     let total = totals.first();
     if let Some(total) = total {
-        audit::warn_of_doubtful_total(&units, total, &sources, rows);
+        audit::check_name_of_total(&units, total, &sources, rows);
     }
     for source in &sources {
         drafts.add(&source.name, draft_of(&units, source, rows)?, &source.place)?;
     }
     if total.is_none() {
-        audit::warn_of_hidden_total(&units, &sources, rows);
+        audit::check_for_hidden_total(&units, &sources, fields.get("file").is_some(), rows);
     }
     apply_correlated(&fields, &sources, drafts)?;
     match total {
@@ -89,12 +88,12 @@ fn listed_line(entry: &Pair, rows: &ValueRows) -> Read<BudgetLine> {
     Ok(BudgetLine { name: entry.key.clone(), place: entry.place.clone(), cells, correlation: None })
 }
 
-/// Reads the entries and the correlation of one source, and warns if it has no entries.
+/// Reads the entries and the correlation of one source, which may have no entries.
 fn draft_of(units: &BudgetUnits<'_>, source: &BudgetLine, rows: &ValueRows) -> Read<SourceDraft> {
     if source.cells.iter().all(ConfigNode::is_blank) {
-        let warning = source.place.problem(format!("the source {} has no entries", quoted(&source.name)));
-        let help = "fill them in, or start the line with `#` if it is a remark";
-        units.reader.warn(Code::UnusedInput, warning.help(help));
+        units
+            .reader
+            .note(source.place.problem(format!("the source {} has no entries", quoted(&source.name))));
     }
     let errors = source.cells.iter().map(|cell| units.error(cell)).collect::<Read<_>>()?;
     let tie = match &source.correlation {

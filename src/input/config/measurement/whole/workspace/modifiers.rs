@@ -3,8 +3,8 @@
 
 use indexmap::IndexMap;
 
-use super::pyhf::{self, ModifierKind, deserialize, problem_at};
-use crate::config::syntax::node::{ConfigNode, Read, quoted};
+use super::pyhf::{self, ModifierKind, WorkspaceFile};
+use crate::config::syntax::node::{Read, quoted};
 use crate::config::workspace::{Bin, BinnedSample, Channel};
 
 /// The modifiers of one name, which share their parameters.
@@ -45,20 +45,19 @@ impl SampleSite {
 pub fn check_bin_count(
     length: usize,
     bin_count: usize,
-    file: &ConfigNode,
+    file: &WorkspaceFile,
     pointer: &dyn Fn() -> String,
 ) -> Read<()> {
     if length != bin_count || length == 0 {
         let message = format!("there are {length} bins, but the channel's first sample has {bin_count}");
-        return Err(problem_at(file, &pointer(), message));
+        return Err(file.problem_at(&pointer(), message));
     }
     Ok(())
 }
 
 /// Reads channels, and numbers the parameters in the order in which it meets them.
 pub struct ChannelReader<'a> {
-    /// The name of the workspace's file, for messages.
-    file: &'a ConfigNode,
+    file: &'a WorkspaceFile,
     document: &'a pyhf::Document,
     /// The modifiers that have been met so far, by their names.
     pub groups: IndexMap<&'a str, ModifierGroup>,
@@ -66,7 +65,7 @@ pub struct ChannelReader<'a> {
 }
 
 impl<'a> ChannelReader<'a> {
-    pub fn new(file: &'a ConfigNode, document: &'a pyhf::Document) -> Self {
+    pub fn new(file: &'a WorkspaceFile, document: &'a pyhf::Document) -> Self {
         Self { file, document, groups: IndexMap::new(), parameter_count: 0 }
     }
 
@@ -87,17 +86,17 @@ impl<'a> ChannelReader<'a> {
         let file = self.file;
         let given = &self.document.channels[index];
         let Some(first_sample) = given.samples.first() else {
-            return Err(problem_at(file, &format!("/channels/{index}/samples"), "there is no sample"));
+            return Err(file.problem_at(&format!("/channels/{index}/samples"), "there is no sample"));
         };
         if self.document.channels[..index].iter().any(|earlier| earlier.name == given.name) {
-            return Err(problem_at(file, &format!("/channels/{index}/name"), "two channels have this name"));
+            return Err(file.problem_at(&format!("/channels/{index}/name"), "two channels have this name"));
         }
         let mut samples = Vec::new();
         for (sample_index, sample) in given.samples.iter().enumerate() {
             let site = SampleSite { channel: index, sample: sample_index };
             check_bin_count(sample.data.len(), first_sample.data.len(), file, &|| site.pointer("data"))?;
             if given.samples[..sample_index].iter().any(|earlier| earlier.name == sample.name) {
-                return Err(problem_at(file, &site.pointer("name"), "two samples have this name"));
+                return Err(file.problem_at(&site.pointer("name"), "two samples have this name"));
             }
             samples.push(self.read_sample(sample, site)?);
         }
@@ -113,11 +112,11 @@ impl<'a> ChannelReader<'a> {
             let is_same =
                 |earlier: &pyhf::Modifier| earlier.kind == modifier.kind && earlier.name == modifier.name;
             if given.modifiers[..index].iter().any(is_same) {
-                return Err(problem_at(file, &pointer(), "the sample has this modifier twice"));
+                return Err(file.problem_at(&pointer(), "the sample has this modifier twice"));
             }
             let elements = self
                 .elements_of(modifier, site.channel, given.data.len())
-                .map_err(|reason| problem_at(file, &pointer(), reason))?;
+                .map_err(|reason| file.problem_at(&pointer(), reason))?;
             let data = ModifierData { modifier, file, pointer: &|| pointer() + "/data" };
             data.apply(elements, &mut sample)?;
         }
@@ -174,7 +173,7 @@ impl<'a> ChannelReader<'a> {
 /// The `data` of one modifier, which is still JSON, with what messages say of its place.
 struct ModifierData<'a> {
     modifier: &'a pyhf::Modifier,
-    file: &'a ConfigNode,
+    file: &'a WorkspaceFile,
     pointer: &'a dyn Fn() -> String,
 }
 
@@ -198,7 +197,7 @@ impl ModifierData<'_> {
                 add_factor_to_each_bin(elements, &no_errors, bins);
             }
             ModifierKind::Shapesys | ModifierKind::Staterror => {
-                let errors: Vec<f64> = deserialize(&self.modifier.data, self.file, self.pointer)?;
+                let errors: Vec<f64> = self.file.deserialize(&self.modifier.data, self.pointer)?;
                 check_bin_count(errors.len(), bins.len(), self.file, self.pointer)?;
                 add_factor_to_each_bin(elements, &errors, bins);
             }
@@ -208,15 +207,15 @@ impl ModifierData<'_> {
 
     /// Refuses data for a kind of modifier that takes none.
     fn check_is_null(&self) -> Read<()> {
-        deserialize(&self.modifier.data, self.file, self.pointer)
+        self.file.deserialize(&self.modifier.data, self.pointer)
     }
 
     /// The factors of a `normsys` at −1σ and at +1σ.
     fn normsys_factors(&self) -> Read<[f64; 2]> {
-        let pyhf::Factors { lo, hi } = deserialize(&self.modifier.data, self.file, self.pointer)?;
+        let pyhf::Factors { lo, hi } = self.file.deserialize(&self.modifier.data, self.pointer)?;
         if lo <= 0.0 || hi <= 0.0 {
             let message = "a factor that is not positive would make the expectation negative or undefined";
-            return Err(problem_at(self.file, &(self.pointer)(), message));
+            return Err(self.file.problem_at(&(self.pointer)(), message));
         }
         Ok([lo, hi])
     }
@@ -225,7 +224,7 @@ impl ModifierData<'_> {
     /// `parameter`.
     fn add_shifts(&self, parameter: usize, bins: &mut [Bin]) -> Read<()> {
         let pyhf::Variations { lo_data, hi_data } =
-            deserialize(&self.modifier.data, self.file, self.pointer)?;
+            self.file.deserialize(&self.modifier.data, self.pointer)?;
         check_bin_count(lo_data.len(), bins.len(), self.file, &|| (self.pointer)() + "/lo_data")?;
         check_bin_count(hi_data.len(), bins.len(), self.file, &|| (self.pointer)() + "/hi_data")?;
         for (bin, (low, high)) in bins.iter_mut().zip(lo_data.into_iter().zip(hi_data)) {

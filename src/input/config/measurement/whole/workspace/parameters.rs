@@ -4,7 +4,9 @@
 use indexmap::IndexMap;
 
 use super::modifiers::{ModifierElement, ModifierGroup};
-use super::pyhf::{self, ModifierKind, problem_at};
+use super::pyhf::{self, ModifierKind, WorkspaceFile};
+use crate::config::joined_names::BroughtParameter;
+use crate::config::reader::Fields;
 use crate::config::syntax::node::{ConfigNode, Read, quoted};
 use crate::config::workspace::Prior;
 use crate::config::{Display, Formula, Parameter, names};
@@ -23,7 +25,7 @@ pub struct WorkspaceParameters {
     /// The constraint of each parameter, in the order by which the bins refer to them.
     pub priors: IndexMap<String, Option<Prior>>,
     /// The parameters as a config would define them. Those with no constraint come first.
-    pub parameters: Vec<(String, Parameter)>,
+    pub parameters: Vec<BroughtParameter>,
 }
 
 /// The name of a modifier, made into one that a formula can use.
@@ -34,8 +36,10 @@ pub fn identifier(modifier_name: &str) -> String {
 }
 
 /// Defines the parameters of all `groups`, under the settings of one of the workspace's measurements.
+/// `fields` are the keys under `workspace`.
 pub fn define(
-    file: &ConfigNode,
+    fields: &Fields<'_>,
+    file: &WorkspaceFile,
     document: &pyhf::Document,
     measurement_index: usize,
     groups: &IndexMap<&str, ModifierGroup>,
@@ -43,26 +47,78 @@ pub fn define(
     let all_settings = &document.measurements[measurement_index].config.parameters;
     let list_pointer = format!("/measurements/{measurement_index}/config/parameters");
     let no_settings = pyhf::Setting::default();
+    let modifiers = name_modifiers(fields, file, &groups.keys().copied().collect::<Vec<_>>())?;
     let mut drafts = Vec::new();
-    for (&name, group) in groups {
+    for ((&name, group), modifier) in groups.iter().zip(&modifiers) {
         let (settings, pointer) = match all_settings.iter().position(|settings| settings.name == name) {
             Some(index) => (&all_settings[index], format!("{list_pointer}/{index}")),
             None => (&no_settings, list_pointer.clone()),
         };
-        let group_drafts = draft_group(name, group, settings)
-            .map_err(|fault| problem_at(file, &pointer, format!("{} {fault}", quoted(name))))?;
-        drafts.extend(group_drafts);
+        let group_drafts = draft_group(&modifier.name, group, settings)
+            .map_err(|fault| file.problem_at(&pointer, format!("{} {fault}", quoted(name))))?;
+        drafts.extend(group_drafts.into_iter().map(|draft| (draft, modifier, group.kind)));
+        if group.elements.iter().any(|element| element.nominal == 0.0 && element.variance > 0.0) {
+            let message = format!(
+                "{} gives an error to a bin with no content, which as in pyhf has no effect",
+                quoted(name)
+            );
+            fields.reader.note(file.place.problem(message));
+        }
     }
-    drafts.sort_by_key(|draft| draft.index);
+    drafts.sort_by_key(|(draft, ..)| draft.index);
+    let priors = drafts.iter().map(|(draft, ..)| (draft.name.clone(), draft.prior)).collect();
+    drafts.sort_by_key(|(draft, ..)| draft.prior.is_some() && !draft.is_fixed);
+    let brought =
+        |(draft, modifier, kind): (ModifierParameter, &NamedModifier, ModifierKind)| BroughtParameter {
+            parameter: draft.to_parameter(file),
+            name: draft.name,
+            modifier: modifier.name.clone(),
+            prior: draft.prior,
+            is_of_one_bin: matches!(kind, ModifierKind::Shapesys | ModifierKind::Staterror),
+            is_shared: modifier.is_shared,
+        };
+    Ok(WorkspaceParameters { priors, parameters: drafts.into_iter().map(brought).collect() })
+}
 
-    let priors: IndexMap<_, _> = drafts.iter().map(|draft| (draft.name.clone(), draft.prior)).collect();
-    if priors.len() < drafts.len() {
-        let message = "two modifiers differ only in characters that a name cannot have";
-        return Err(problem_at(file, "/channels", message));
+/// What the config says of the name of one modifier.
+struct NamedModifier {
+    name: String,
+    is_shared: bool,
+}
+
+/// Applies the keys `rename` and `shared` to the modifiers with these names. Both keys speak of the old names.
+fn name_modifiers(fields: &Fields<'_>, file: &WorkspaceFile, old_names: &[&str]) -> Read<Vec<NamedModifier>> {
+    let unchanged = |name: &&str| NamedModifier { name: name.to_string(), is_shared: false };
+    let mut modifiers: IndexMap<&str, NamedModifier> =
+        old_names.iter().map(|name| (*name, unchanged(name))).collect();
+    let select = |pattern: &str, place| names::select(pattern, place, "modifier of the workspace", old_names);
+    let mut renames: Vec<_> = fields.get("rename").map_or(Ok(&[][..]), ConfigNode::pairs)?.iter().collect();
+    // A name that is spelt out overrules a pattern.
+    renames.sort_by_key(|rename| !rename.key.contains('*'));
+    for rename in renames {
+        for old in select(&rename.key, &rename.place)? {
+            modifiers[old].name = rename.value.text()?.replace('*', old);
+            // Whoever spells out a name knows what else has it.
+            modifiers[old].is_shared = !rename.value.text()?.contains('*');
+        }
     }
-    drafts.sort_by_key(|draft| draft.prior.is_some());
-    let parameters = drafts.iter().map(|draft| (draft.name.clone(), draft.to_parameter(file))).collect();
-    Ok(WorkspaceParameters { priors, parameters })
+    for item in fields.get("shared").map_or(&[][..], ConfigNode::items) {
+        for old in select(item.text()?, &item.place)? {
+            modifiers[old].is_shared = true;
+        }
+    }
+    let mut by_identifier = IndexMap::new();
+    for (old, modifier) in &modifiers {
+        if let Some(other) = by_identifier.insert(identifier(&modifier.name), old) {
+            let name = quoted(&identifier(&modifier.name));
+            let message =
+                format!("the modifiers {} and {} would both be called {name}", quoted(other), quoted(old));
+            return Err(file
+                .problem_at("/channels", message)
+                .help("give the workspace `rename` for one of them"));
+        }
+    }
+    Ok(modifiers.into_values().collect())
 }
 
 /// Drafts the parameters of the modifiers with one `name`. It fails with what is wrong with their settings.
@@ -99,7 +155,7 @@ struct ModifierParameter {
     name: String,
     start: f64,
     bounds: [f64; 2],
-    /// The constraint. A fixed parameter has none.
+    /// The constraint. That of a fixed parameter acts only if the config sets it free.
     prior: Option<Prior>,
     is_fixed: bool,
 }
@@ -117,23 +173,22 @@ impl ModifierParameter {
         };
         // So many unweighted events would give the bin its relative error.
         let effective_count = element.nominal * element.nominal / element.variance;
-        let has_error = element.nominal > 0.0 && element.variance > 0.0;
+        // pyhf drops the error of a negative content, which is as uncertain as any other.
+        let has_error = element.nominal != 0.0 && element.variance > 0.0;
         match kind {
             ModifierKind::Normfactor | ModifierKind::Shapefactor => free_factor,
             ModifierKind::Normsys | ModifierKind::Histosys => {
-                let prior = Some(Prior::Normal { centre: 0.0, width: 1.0 });
+                let prior = Some(Prior::STANDARD);
                 Self { start: 0.0, bounds: DEVIATION_BOUNDS, prior, ..free_factor }
             }
             // The width has no default, so the settings must give it.
-            ModifierKind::Lumi => {
-                Self { prior: Some(Prior::Normal { centre: 1.0, width: f64::NAN }), ..free_factor }
-            }
+            ModifierKind::Lumi => Self { prior: Some(Prior::of_factor(f64::NAN)), ..free_factor },
             // A bin with no content or no error has no constraint, and pyhf holds its factor at 1.
             ModifierKind::Staterror | ModifierKind::Shapesys if !has_error => {
                 Self { is_fixed: true, ..free_factor }
             }
             ModifierKind::Staterror => {
-                let prior = Some(Prior::Normal { centre: 1.0, width: effective_count.sqrt().recip() });
+                let prior = Some(Prior::of_factor(effective_count.sqrt().recip()));
                 Self { bounds: BIN_FACTOR_BOUNDS, prior, ..free_factor }
             }
             ModifierKind::Shapesys => {
@@ -155,7 +210,7 @@ impl ModifierParameter {
             self.bounds = bounds[position];
         }
         match &mut self.prior {
-            Some(Prior::Normal { centre, width }) => {
+            Some(Prior::Normal { centre, width, .. }) => {
                 replace(centre, &settings.auxdata);
                 replace(width, &settings.sigmas);
             }
@@ -167,7 +222,7 @@ impl ModifierParameter {
         }
         if settings.fixed == Some(true) {
             self.is_fixed = true;
-            self.prior = None;
+            self.prior = self.prior.filter(|prior| prior.width() > 0.0 && prior.width().is_finite());
         }
     }
 
@@ -188,7 +243,7 @@ impl ModifierParameter {
     }
 
     /// The parameter as a config would define it, at the place where the config names the workspace's `file`.
-    fn to_parameter(&self, file: &ConfigNode) -> Parameter {
+    fn to_parameter(&self, file: &WorkspaceFile) -> Parameter {
         let formula = |number: f64| Formula { text: format!("{number:e}"), place: file.place.clone() };
         let range = if self.is_fixed { None } else { Some(self.bounds.map(formula)) };
         Parameter {

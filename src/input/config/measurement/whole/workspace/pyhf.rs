@@ -1,18 +1,22 @@
-//! The JSON of a pyhf workspace, version 1.0.0, and the patches that change it.
+//! The JSON of a pyhf workspace, version 1.0.0.
 //!
 //! The types mirror pyhf's schema, so their fields have its names. Serde's messages show users the names of
 //! the types too. Other files write them with `pyhf::`, since flavfit has a `Channel` and a `Measurement` of
 //! its own.
 
 use std::fmt;
+use std::sync::Arc;
 
+use indexmap::IndexMap;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value as Json;
+use serde_json::value::RawValue;
 
-use crate::config::keys;
-use crate::config::reader::{ConfigReader, Fields};
-use crate::config::syntax::node::{ConfigNode, Read, listed, quoted, unknown};
+use super::patches;
+use crate::config::place::{Place, TextFile};
+use crate::config::reader::ConfigReader;
+use crate::config::syntax::node::{ConfigNode, Read, quoted};
 use crate::error::Problem;
 
 /// A whole workspace: the model, the data, and the settings of one or more fits.
@@ -134,76 +138,79 @@ pub struct Setting {
     pub fixed: Option<bool>,
 }
 
-/// A problem of the workspace that `file` names, at a JSON `pointer` such as `/channels/0/name`.
-pub fn problem_at(file: &ConfigNode, pointer: &str, message: impl fmt::Display) -> Problem {
-    let file_name = quoted(file.as_text().unwrap_or_default());
-    let text = format!("in the workspace {file_name}, at {pointer}: {message}");
-    file.problem(text.replace(char::is_control, " "))
+/// The file of a workspace, as messages speak of it.
+pub struct WorkspaceFile {
+    /// Where the config names it.
+    pub place: Place,
+    source: Arc<TextFile>,
+    /// Whether patches have changed it, so that its lines no longer hold what a pointer leads to.
+    is_patched: bool,
 }
 
-/// Reads a part of the workspace in `file`. Its `pointer` is only worked out for a message.
-pub fn deserialize<'de, T: DeserializeOwned>(
-    json: impl Deserializer<'de>,
-    file: &ConfigNode,
-    pointer: &dyn Fn() -> String,
-) -> Read<T> {
-    serde_path_to_error::deserialize(json).map_err(|error| {
-        let mut pointer = pointer();
-        for step in error.path() {
-            pointer += &format!("/{}", step.to_string().trim_matches(['[', ']']));
+impl WorkspaceFile {
+    /// A problem at a JSON `pointer` such as `/channels/0/name`.
+    pub fn problem_at(&self, pointer: &str, message: impl fmt::Display) -> Problem {
+        let position = if pointer.is_empty() { "its top" } else { pointer };
+        let text = format!("in the workspace {}, at {position}: {message}", quoted(&self.source.name));
+        let place =
+            if self.is_patched { self.place.clone() } else { self.source.at(self.offset_of(pointer)) };
+        place.problem(text.replace(char::is_control, " "))
+    }
+
+    /// The byte at which the value under a `pointer` starts, or else the last one on the way there.
+    fn offset_of(&self, pointer: &str) -> usize {
+        let text = self.source.text.as_str();
+        let mut value = text;
+        for step in pointer.split('/').skip(1) {
+            let in_map =
+                || serde_json::from_str::<IndexMap<String, &RawValue>>(value).ok()?.swap_remove(step);
+            let in_list = || {
+                serde_json::from_str::<Vec<&RawValue>>(value).ok()?.get(step.parse::<usize>().ok()?).copied()
+            };
+            let Some(inner) = in_map().or_else(in_list) else { break };
+            value = inner.get();
         }
-        let position = if pointer.is_empty() { "its top" } else { &pointer };
-        problem_at(file, position, error.inner()).help("see pyhf's schema of a workspace")
-    })
+        value.as_ptr().addr() - text.as_ptr().addr()
+    }
+
+    /// Reads a part of the workspace. Its `pointer` is only worked out for a message.
+    pub fn deserialize<'de, T: DeserializeOwned>(
+        &self,
+        json: impl Deserializer<'de, Error = serde_json::Error>,
+        pointer: &dyn Fn() -> String,
+    ) -> Read<T> {
+        serde_path_to_error::deserialize(json).map_err(|error| {
+            let mut pointer = pointer();
+            for step in error.path() {
+                pointer += &format!("/{}", step.to_string().trim_matches(['[', ']']));
+            }
+            let cause = error.inner();
+            let mut message = cause.to_string();
+            // The pointer locates a value, while only the parser knows where the syntax fails.
+            if cause.is_data() {
+                message =
+                    message.replace(&format!(" at line {} column {}", cause.line(), cause.column()), "");
+            }
+            self.problem_at(&pointer, message).help("see pyhf's schema of a workspace")
+        })
+    }
 }
 
-/// Reads the workspace in `file`, with the `patches` applied in their order.
-pub fn read(reader: &ConfigReader, file: &ConfigNode, patches: &[ConfigNode]) -> Read<Document> {
-    let source = reader.open(file)?;
+/// Reads the workspace that `node` names, with the `patches` applied in their order.
+pub fn read(
+    reader: &ConfigReader,
+    node: &ConfigNode,
+    patches: &[ConfigNode],
+) -> Read<(Document, WorkspaceFile)> {
+    let source = reader.open(node)?;
     let text = &mut serde_json::Deserializer::from_str(&source.text);
+    let mut file = WorkspaceFile { place: node.place.clone(), source: source.clone(), is_patched: false };
     if patches.is_empty() {
-        return deserialize(text, file, &String::new);
+        return Ok((file.deserialize(text, &String::new)?, file));
     }
-    let mut json: Json = deserialize(text, file, &String::new)?;
-    for patch in patches {
-        json_patch::patch(&mut json, &read_patch(reader, patch)?).map_err(|error| {
-            patch.problem(format!(
-                "this patch does not apply: its operation {} at {} fails, since {}",
-                error.operation, error.path, error.kind
-            ))
-        })?;
-    }
-    deserialize(json, file, &String::new)
-}
-
-/// Reads a JSON Patch (RFC 6902), from a file of its own or from one of pyhf's patch sets.
-fn read_patch(reader: &ConfigReader, node: &ConfigNode) -> Read<json_patch::Patch> {
-    let (file, fields) = reader.fields_or(node, &keys::PATCH, "file")?;
-    let file = file.ok_or_else(|| fields.missing("file"))?;
-    let unreadable =
-        |error: serde_json::Error| file.problem(format!("this is no JSON Patch, and no patch set: {error}"));
-    let json: Json = serde_json::from_str(&reader.open(file)?.text).map_err(unreadable)?;
-    let operations = match json.get("patches").and_then(Json::as_array) {
-        Some(patch_set) => choose_patch(&fields, patch_set)?["patch"].clone(),
-        None => {
-            fields.refuse(&["name"], "picks a patch from a patch set, which this file is not");
-            json
-        }
-    };
-    serde_json::from_value(operations).map_err(unreadable)
-}
-
-/// The entry of a patch set that the key `name` chooses.
-fn choose_patch<'a>(fields: &Fields<'_>, patch_set: &'a [Json]) -> Read<&'a Json> {
-    let names = || patch_set.iter().map(|patch| patch["metadata"]["name"].as_str().unwrap_or_default());
-    let Some(node) = fields.get("name") else {
-        return Err(fields.missing("name").help(format!("choose from {}", listed(names()))));
-    };
-    let wanted = node.text()?;
-    match names().position(|name| name == wanted) {
-        Some(index) => Ok(&patch_set[index]),
-        None => Err(unknown(&node.place, "patch", wanted, names())),
-    }
+    let patched = patches::apply(reader, &file.deserialize(text, &String::new)?, patches)?;
+    file.is_patched = true;
+    Ok((file.deserialize(patched, &String::new)?, file))
 }
 
 /// The little that tells a workspace from a config, and names its parameter of interest.

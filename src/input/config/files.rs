@@ -1,7 +1,5 @@
 //! Finds and reads the files of a config: on disk, built in, or in the bundle of an earlier run.
 
-mod names;
-
 use std::cell::{Cell, RefCell};
 use std::fs::{self, File};
 use std::io::{self, Read as _};
@@ -10,10 +8,10 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use self::names::{built_in_key, built_in_path};
-pub use self::names::{has_ending, is_bare, is_built_in, is_data_file, join, stem};
 use super::archive::{self, Members};
 use super::events::EventFile;
+use super::file_names::{Authorship, CURRENT_FOLDER, built_in_key, built_in_path, key_in_memory};
+pub use super::file_names::{has_ending, is_bare, is_built_in, is_data_file, join, stem};
 use super::library::{self, Library};
 use super::limits::{self, exceeded};
 use super::place::{Place, TextFile};
@@ -21,7 +19,7 @@ use super::syntax::encoding::{decode, tidy};
 use super::syntax::node::{Read, quoted, unknown};
 use crate::error::{Problem, closest};
 
-/// The files of one config, each under its [key](names). A file is read once, when it is first named.
+/// The files of one config, each under its [key](super::file_names). A file is read once, when it is first named.
 #[derive(Default)]
 pub struct Files {
     /// The folder of the root config. Without it there are only the files already in `texts`.
@@ -43,9 +41,9 @@ impl Files {
         let name = target.to_string_lossy();
         let nowhere = Place::default();
         // A folder named after a shipped config, such as that of its results, does not hide it.
-        if !target.is_file() {
+        if !target.is_file() && is_bare(&name) {
             let files = Self::in_folder(Path::new(""), library);
-            let keys = library::paths(&name.replace('\\', "/")).map(built_in_key);
+            let keys = library::paths(&name).map(built_in_key);
             if let Some(root) = files.first_of(&keys, &nowhere)? {
                 return Ok((files, root));
             }
@@ -60,10 +58,14 @@ impl Files {
     /// The files round the current folder, and a config that is not among them.
     pub fn for_text(text: &str, name: &str, library: Library) -> Read<(Self, Arc<TextFile>)> {
         let files = Self::in_folder(Path::new(""), library);
-        // The brackets keep it apart from a file of the same name, which it may include.
-        let key = format!("<{}>", name.replace(['/', '\\'], "_"));
-        let root = files.insert(&key, name, tidy(text), &Place::default())?;
+        let root =
+            files.insert(&key_in_memory(name, Authorship::Text), name, tidy(text), &Place::default())?;
         Ok((files, root))
+    }
+
+    /// Adds the JSON of a Python dict. Its key is made of the `name`, and messages call it `shown_name`.
+    pub fn insert_dict(&self, name: &str, shown_name: &str, json: &str) -> Read<Arc<TextFile>> {
+        self.insert(&key_in_memory(name, Authorship::Dict), shown_name, tidy(json), &Place::default())
     }
 
     /// The stored `texts` with no disk behind them, and the config under the key `root`.
@@ -87,32 +89,33 @@ impl Files {
         self.folder.is_some()
     }
 
-    /// The whole path of a file that is not read as text, relative to the one that holds `place`.
-    pub fn path_beside(&self, name: &str, place: &Place) -> PathBuf {
-        let path = self.path(&join(place.file(), name));
-        path::absolute(&path).unwrap_or(path)
-    }
-
     /// The text of every file that was read, by its key.
     pub fn texts(&self) -> IndexMap<String, String> {
         self.texts.borrow().iter().map(|(key, file)| (key.clone(), file.text.clone())).collect()
     }
 
     /// The name that the root config would use for what a flag names from the current folder.
+    ///
+    /// It holds no folder that the user did not type, since results keep it.
     pub fn rebase(&self, name: &str) -> String {
-        if !is_bare(name)
-            && let Some(folder) = &self.folder
-            && let Some(relative) = relative_path(folder, Path::new(name))
-        {
-            return relative;
+        let Some(folder) = self.folder.as_ref().filter(|folder| !folder.as_os_str().is_empty()) else {
+            return name.into();
+        };
+        if is_bare(name) || name.starts_with('<') {
+            return name.into();
         }
-        name.into()
+        let typed = join("", name);
+        match relative_path(folder, Path::new(name)) {
+            Some(relative) if Path::new(&typed).ends_with(relative.trim_start_matches("../")) => relative,
+            _ if Path::new(name).has_root() => typed,
+            _ => format!("{CURRENT_FOLDER}{typed}"),
+        }
     }
 
     /// The file that `include` means by `name`: a bare name is built in, and anything else is a path.
-    pub fn include(&self, name: &str, place: &Place, warn: impl Fn(Problem)) -> Read<Arc<TextFile>> {
+    pub fn include(&self, name: &str, place: &Place, doubt: impl Fn(Problem)) -> Read<Arc<TextFile>> {
         if !is_bare(name) {
-            return self.beside(name, place, warn);
+            return self.beside(name, place, doubt);
         }
         let [shipped_config, library_entry] = library::paths(name).map(built_in_key);
         self.first_of(&[library_entry, shipped_config], place)?.ok_or_else(|| {
@@ -123,19 +126,28 @@ impl Files {
     }
 
     /// The file `name`, relative to the one that holds `place`.
-    pub fn beside(&self, name: &str, place: &Place, warn: impl Fn(Problem)) -> Read<Arc<TextFile>> {
+    pub fn beside(&self, name: &str, place: &Place, doubt: impl Fn(Problem)) -> Read<Arc<TextFile>> {
         let key = join(place.file(), name);
         if let Some(file) = self.get(&key, place)? {
-            return Ok(file);
+            // One compressed file stands for itself, and not for the list of its members.
+            return match archive::lone_member(&key) {
+                Some(member) => self.member(&file, member, place),
+                None => Ok(file),
+            };
         }
-        // A copy of a built-in config still finds the files that lay beside the original.
-        let originals = ["", "library/"].map(|folder| built_in_key(join(folder, name)));
-        let Some(original) = self.first_of(&originals, place)? else {
-            let problem = place.problem(format!("there is no file `{}`", self.path(&key).display()));
-            return Err(problem.help("a path starts from the folder of the file that it is written in"));
+        let absent = place.problem(format!("there is no file `{}`", self.path(&key).display()));
+        let namesakes = ["", "library/"].map(|folder| built_in_key(join(folder, name)));
+        let Some(built_in) = self.first_of(&namesakes, place)? else {
+            return Err(absent.help("a path starts from the folder of the file that it is written in"));
         };
-        warn(place.problem(format!("there is no file {} here, so the built-in one is used", quoted(name))));
-        Ok(original)
+        // The user may mean an edited copy that lies elsewhere.
+        doubt(
+            absent.help(format!(
+                "correct the path; for the built-in file of that name, write `{}`",
+                built_in.key
+            )),
+        );
+        Ok(built_in)
     }
 
     /// The file under the first of `keys` that has one.
@@ -149,7 +161,10 @@ impl Files {
     }
 
     /// The path of the file under `key`, as the disk and messages know it.
-    fn path(&self, key: &str) -> PathBuf {
+    pub fn path(&self, key: &str) -> PathBuf {
+        if let Some(typed) = key.strip_prefix(CURRENT_FOLDER) {
+            return typed.into();
+        }
         match &self.folder {
             Some(folder) if !is_built_in(key) => folder.join(key),
             _ => key.into(),
@@ -273,7 +288,7 @@ fn no_such_config(target: &Path, library: Library) -> Problem {
     let help = if let Some(file) = similar_file(target) {
         format!("did you mean `{}`?", file.display())
     } else if let Some(nearest) = closest(&stem, library.names()) {
-        format!("check the path; of the built-in configs, did you mean `{nearest}`?")
+        format!("check the path; for the built-in config, write `{nearest}` with no ending")
     } else {
         "check the path, or see `flavfit list` for the shipped configs".to_owned()
     };

@@ -10,6 +10,39 @@ use crate::config::archive;
 /// The folder that the keys of built-in files start with.
 const BUILT_IN: &str = "<built-in>/";
 
+/// The folder that the keys of files start with if a flag names them, and no way leads there from the root config that
+/// the user has typed.
+pub const CURRENT_FOLDER: &str = "<current folder>/";
+
+/// Who wrote the lines of a text, which decides how messages point into it.
+#[derive(Clone, Copy)]
+pub enum Authorship {
+    /// The user or the library wrote them.
+    Text,
+    /// The user wrote a Python dict, and never saw the lines.
+    Dict,
+    /// They are the config that flavfit puts round a bare workspace.
+    Flavfit,
+}
+
+/// The key of a text that is in no file. The brackets keep it apart from a file of the same name, which it may include.
+pub fn key_in_memory(name: &str, authorship: Authorship) -> String {
+    let ending = match authorship {
+        Authorship::Text => "",
+        Authorship::Dict => ".dict",
+        Authorship::Flavfit => ".made",
+    };
+    format!("<{}{ending}>", name.replace(['/', '\\'], "_"))
+}
+
+pub fn authorship(key: &str) -> Authorship {
+    match key.rsplit_once('.') {
+        Some((_, "dict>")) => Authorship::Dict,
+        Some((_, "made>")) => Authorship::Flavfit,
+        _ => Authorship::Text,
+    }
+}
+
 /// The name of the file under `key`, without its folder and its ending.
 pub fn stem(key: &str) -> String {
     // The key of a config that was given as text stands in angle brackets.
@@ -20,13 +53,15 @@ pub fn stem(key: &str) -> String {
 /// The key of the file that is called `name` within the file under `key`.
 pub fn join(key: &str, name: &str) -> String {
     let name = name.replace('\\', "/");
-    if Path::new(&name).has_root() {
+    if Path::new(&name).has_root() || is_built_in(&name) {
         return name;
     }
     let mut parts: Vec<&str> = key.split('/').collect();
     parts.pop();
     for part in name.split('/') {
-        let can_go_up = parts.last().is_some_and(|folder| !matches!(*folder, ".." | ""));
+        let can_go_up = parts.last().is_some_and(|folder| {
+            !matches!(*folder, ".." | "") && *folder != CURRENT_FOLDER.trim_end_matches('/')
+        });
         match part {
             "" | "." => {}
             ".." if can_go_up => {

@@ -1,16 +1,25 @@
 //! Finds an event file and reads its columns: delimited text here, and other formats through the Python package.
 
-use std::fs::File;
+mod layout;
+mod search;
+mod text;
+mod wanted;
+
+use std::fs::{self, File};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use super::event_csv;
-pub use super::event_csv::{FileColumns, Wanted};
-use super::events::EventTable;
+use sha2::{Digest, Sha256};
+
+use super::events::{EventTable, GENERATED_COLUMN};
+use super::file_names::CURRENT_FOLDER;
 use super::files::{has_ending, is_built_in, join};
+use super::limits::{self, exceeded};
 use super::reader::ConfigReader;
 use super::syntax::node::{ConfigNode, Read, listed, quoted};
 use crate::error::{Problem, closest};
+pub use search::EventSearch;
+pub use wanted::{FileColumns, Labels, Wanted};
 
 /// The start of the name that stands for arrays of the Python package, in place of a file.
 const IN_MEMORY: &str = "<events ";
@@ -48,7 +57,7 @@ pub fn read(reader: &ConfigReader, file: &ConfigNode, wanted: &Wanted) -> Read<A
     let path = match &known {
         Some(known) => known.path.clone(),
         None if name.starts_with(IN_MEMORY) => name.to_owned(),
-        None => files.path_beside(name, &file.place).to_string_lossy().into_owned(),
+        None => files.path(&key).to_string_lossy().into_owned(),
     };
     let route = if is_for_python(name) {
         EventRoute::Python
@@ -57,7 +66,8 @@ pub fn read(reader: &ConfigReader, file: &ConfigNode, wanted: &Wanted) -> Read<A
     } else {
         EventRoute::Bundled
     };
-    let FileColumns { columns, headings, sha256, lines } = read_columns(reader, file, &route, &path, wanted)?;
+    let FileColumns { columns, labels, headings, sha256, lines } =
+        read_columns(reader, file, &route, &path, wanted)?;
     if let Some(missing) = wanted.needed.iter().find(|name| !columns.contains_key(*name)) {
         return Err(missing_column(file, missing, &headings));
     }
@@ -67,15 +77,78 @@ pub fn read(reader: &ConfigReader, file: &ConfigNode, wanted: &Wanted) -> Read<A
     }
 
     let columns = columns.into_iter().map(|(name, column)| (name, Arc::new(column))).collect();
-    let table = Arc::new(EventTable { name: name.to_owned(), sha256: sha256.clone(), columns, lines });
+    let table = Arc::new(EventTable {
+        name: name.trim_start_matches(CURRENT_FOLDER).to_owned(),
+        sha256: sha256.clone(),
+        columns,
+        labels: labels.into_iter().map(|(name, labels)| (name, labels.into_vec())).collect(),
+        lines,
+        is_generated: headings.iter().any(|heading| heading == GENERATED_COLUMN),
+        parts: Vec::new(),
+    });
     if route != EventRoute::Bundled {
         let mut event_files = files.event_files.borrow_mut();
         let event_file = event_files.entry(key).or_default();
+        event_file.bytes = fs::metadata(&path).ok().map(|metadata| metadata.len()).or(event_file.bytes);
         event_file.path = path;
         event_file.sha256 = sha256;
         event_file.tables.insert(request, table.clone());
     }
     Ok(table)
+}
+
+/// Reads the wanted columns of one or more `files` as one table.
+pub fn read_all(reader: &ConfigReader, files: &[ConfigNode], wanted: &Wanted) -> Read<Arc<EventTable>> {
+    let mut parts: Vec<Arc<EventTable>> = Vec::new();
+    for file in files {
+        let part = read(reader, file, wanted)?;
+        if let Some(twin) = parts.iter().find(|earlier| earlier.sha256 == part.sha256 && !part.is_empty()) {
+            let message = format!("{} holds the same events as {}", quoted(&part.name), quoted(&twin.name));
+            return Err(file.problem(message).help("list each file once"));
+        }
+        let has_columns_of = |first: &Arc<EventTable>| {
+            first.columns.len() == part.columns.len()
+                && first.columns.keys().all(|name| part.columns.contains_key(name))
+                && first.is_generated == part.is_generated
+        };
+        if let Some(first) = parts.first().filter(|first| !has_columns_of(first)) {
+            return Err(file.problem(format!(
+                "{} has other columns than {}",
+                quoted(&part.name),
+                quoted(&first.name)
+            )));
+        }
+        parts.push(part);
+        if parts.iter().map(|part| part.len()).sum::<usize>() > limits::EVENTS {
+            return Err(file.problem(exceeded("events", limits::EVENTS)));
+        }
+    }
+    Ok(if parts.len() == 1 { parts.remove(0) } else { Arc::new(joined(parts, wanted)) })
+}
+
+/// The events of several tables with the same columns, one table after the other.
+fn joined(parts: Vec<Arc<EventTable>>, wanted: &Wanted) -> EventTable {
+    let names: Vec<&str> = parts.iter().map(|part| part.name.as_str()).collect();
+    let digests: String = parts.iter().map(|part| part.sha256.as_str()).collect();
+    let mut whole = EventTable {
+        name: names.join(", "),
+        sha256: format!("{:x}", Sha256::digest(digests)),
+        ..EventTable::default()
+    };
+    for name in parts[0].columns.keys() {
+        let mut labels = wanted.labels.get(name).map(|named| Labels::new(named));
+        let mut column = Vec::with_capacity(parts.iter().map(|part| part.len()).sum());
+        for part in &parts {
+            let start = column.len();
+            column.extend_from_slice(&part.columns[name]);
+            if let Some((labels, of_part)) = labels.as_mut().zip(part.labels.get(name)) {
+                labels.recode(&mut column[start..], of_part);
+            }
+        }
+        whole.columns.insert(name.clone(), Arc::new(column));
+        whole.labels.extend(labels.map(|labels| (name.clone(), labels.into_vec())));
+    }
+    EventTable { parts, ..whole }
 }
 
 fn is_for_python(name: &str) -> bool {
@@ -99,9 +172,9 @@ fn read_columns(
             read(path, wanted)
         }
         _ if wanted.tree.is_some() => Err("only a ROOT file has a `tree`".into()),
-        EventRoute::Bundled => event_csv::read(reader.open(file)?.text.as_bytes(), wanted),
+        EventRoute::Bundled => text::read(reader.open(file)?.text.as_bytes(), wanted),
         EventRoute::Streamed => match File::open(path) {
-            Ok(bytes) => event_csv::read(bytes, wanted),
+            Ok(bytes) => text::read(bytes, wanted),
             Err(error) => Err(format!("{path}: {error}")),
         },
     };

@@ -1,0 +1,208 @@
+//! Finds the points of a tabulated likelihood at which the authors' fit had failed.
+//!
+//! A program then writes a mark, such as Combine's 9990 or the 0 of an empty bin, or a height at which its fit
+//! stalled. A likelihood is smooth, so such a point is known by lying far from what its neighbours give, where they
+//! agree with each other. Marks may come in blocks, which are judged as one.
+
+use rustc_hash::FxHashSet;
+
+use super::columns::HeightKind;
+use super::lattice::{Estimate, Lattice, in_sigmas};
+use crate::config::Place;
+use crate::config::reader::ConfigReader;
+use crate::config::syntax::node::Read;
+use crate::warning::four_digits;
+
+/// A point has failed only if it is off by this much in significance, in σ.
+const NOTABLE: f64 = 0.25;
+
+/// It must also be off by this many times the error of its estimate.
+const CERTAIN: f64 = 10.0;
+
+/// An estimate can convict a point only if it rests on so many others.
+const FEWEST_WITNESSES: usize = 5;
+
+/// Heights that are this many times those below them, with none in between, are judged together.
+const LEAP: f64 = 4.0;
+
+/// A dip that is no mark is taken for noise unless it is this deep, in σ.
+const DEEP_DIP: f64 = 1.0;
+
+/// A table of Δχ² holds its own minimum if it comes below this, which is the 1σ contour of a plane.
+const NEAR_MINIMUM: f64 = 2.3;
+
+/// The outcome of a search for failed points.
+#[derive(Default)]
+struct Failures {
+    /// The nodes whose heights were removed, in rising order.
+    removed: Vec<usize>,
+    /// A node far below all around it. It could be a failure, or a minimum that the grid does not resolve.
+    doubtful: Option<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    Sound,
+    TooHigh,
+    TooLow,
+}
+
+/// Removes the heights of the failed points with a note, or refuses one that is in doubt. `located` gives the position
+/// of a node for messages, and the place of its row.
+pub fn remove_and_report(
+    reader: &ConfigReader,
+    lattice: &mut Lattice,
+    kind: HeightKind,
+    located: &dyn Fn(usize) -> Option<(String, Place)>,
+) -> Read<()> {
+    let (HeightKind::DeltaChi2 { factor } | HeightKind::Chi2 { factor }) = kind else { return Ok(()) };
+    let given = lattice.heights.clone();
+    let Failures { removed, doubtful } = remove(lattice, kind.is_difference());
+    let described = |node: usize| {
+        let (position, place) = located(node)?;
+        Some((format!("{} at {position}", four_digits(given[node]? / factor)), place))
+    };
+    if let Some((point, place)) = doubtful.and_then(described) {
+        let message = format!(
+            "the height {point} lies far below all its neighbours, and would make a minimum of its own"
+        );
+        let help = "if its fit failed, delete its row; a true minimum needs more points around it";
+        return Err(place.problem(message).help(help));
+    }
+    if let Some((point, place)) = removed.first().copied().and_then(described) {
+        let count = removed.len();
+        reader.note(place.problem(format!(
+            "points that look like failed fits are left out: {count}, the first being {point}"
+        )));
+    }
+    Ok(())
+}
+
+/// Removes the heights of the failed points. If they `are_differences`, the true minimum should be at 0.
+fn remove(lattice: &mut Lattice, are_differences: bool) -> Failures {
+    let mut failures = Failures::default();
+    let too_high = failed_among(lattice, &highest_nodes(lattice), Verdict::TooHigh);
+    failures.take(lattice, too_high);
+
+    let lowest = lattice.lowest();
+    let is_low_mark = |height: f64| height == lowest || (are_differences && height <= 0.0);
+    let too_low = failed_among(lattice, &nodes_where(lattice, is_low_mark), Verdict::TooLow);
+    failures.take_dips(lattice, too_low, are_differences);
+
+    let lowest = lattice.lowest();
+    let known = nodes_where(lattice, |_| true);
+    let verdicts: Vec<_> = known.iter().map(|&node| (node, verdict(lattice, node, lowest, None))).collect();
+    let judged = |wanted: Verdict| {
+        verdicts.iter().filter(move |(_, verdict)| *verdict == Some(wanted)).map(|(node, _)| *node).collect()
+    };
+    failures.take(lattice, judged(Verdict::TooHigh));
+    failures.take_dips(lattice, judged(Verdict::TooLow), are_differences);
+    failures.removed.sort_unstable();
+    failures
+}
+
+impl Failures {
+    fn take(&mut self, lattice: &mut Lattice, nodes: Vec<usize>) {
+        for &node in &nodes {
+            lattice.heights[node] = None;
+        }
+        self.removed.extend(nodes);
+    }
+
+    /// Deals with nodes that are too low. A Δχ² of zero or less is a mark, provided that the table has its minimum
+    /// elsewhere. Any other such node is in doubt if it makes a deep minimum, and is otherwise a cap or noise.
+    fn take_dips(&mut self, lattice: &mut Lattice, nodes: Vec<usize>, are_differences: bool) {
+        let height = |node: usize| lattice.heights[node].unwrap_or(f64::INFINITY);
+        let dips: FxHashSet<usize> = nodes.iter().copied().collect();
+        let others = (0..lattice.heights.len()).filter(|node| !dips.contains(node));
+        let lowest_other = others.map(height).fold(f64::INFINITY, f64::min);
+        let has_marks = are_differences && lowest_other < NEAR_MINIMUM;
+        let (marks, rest): (Vec<usize>, Vec<usize>) =
+            nodes.into_iter().partition(|&node| has_marks && height(node) <= 0.0);
+        let is_deep = |&node: &usize| {
+            let around = lattice.neighbours(node).filter(|other| !dips.contains(other));
+            let depth = around.map(height).fold(f64::INFINITY, f64::min) - height(node);
+            depth > 0.0 && depth.is_finite() && in_sigmas(depth, height(node) - lowest_other) > DEEP_DIP
+        };
+        self.doubtful = self.doubtful.or(rest.into_iter().find(is_deep));
+        self.take(lattice, marks);
+    }
+}
+
+fn nodes_where(lattice: &Lattice, is_wanted: impl Fn(f64) -> bool) -> Vec<usize> {
+    (0..lattice.heights.len()).filter(|&node| lattice.heights[node].is_some_and(&is_wanted)).collect()
+}
+
+/// The nodes that may hold a high mark: those above a leap in the heights, or else those of a repeated highest one.
+fn highest_nodes(lattice: &Lattice) -> Vec<usize> {
+    let mut sorted: Vec<f64> = lattice.heights.iter().flatten().copied().collect();
+    sorted.sort_by(f64::total_cmp);
+    // Counting from the lower quartile keeps low marks out of the ratio. Leaps among the lowest heights are natural.
+    let Some(&base) = sorted.get(sorted.len() / 4) else { return Vec::new() };
+    let upper = &sorted[sorted.len() / 2..];
+    let leap = upper.windows(2).find(|pair| pair[1] - base > LEAP * (pair[0] - base).max(1.0));
+    let threshold = match (leap, upper) {
+        (Some(pair), _) => pair[1],
+        (None, [.., second, highest]) if second == highest => *highest,
+        _ => return Vec::new(),
+    };
+    nodes_where(lattice, |height| height >= threshold)
+}
+
+/// The `suspects` that have failed. Those that touch form a block, which goes by the majority of its members.
+fn failed_among(lattice: &Lattice, suspects: &[usize], fault: Verdict) -> Vec<usize> {
+    let all: FxHashSet<usize> = suspects.iter().copied().collect();
+    let others = (0..lattice.heights.len()).filter(|node| !all.contains(node));
+    let lowest = others.filter_map(|node| lattice.heights[node]).fold(f64::INFINITY, f64::min);
+    let mut unvisited = all.clone();
+    let mut failed = Vec::new();
+    for first in suspects {
+        let mut block: Vec<usize> = unvisited.take(first).into_iter().collect();
+        let mut visited = 0;
+        while let Some(&node) = block.get(visited) {
+            block.extend(lattice.neighbours(node).filter(|other| unvisited.remove(other)));
+            visited += 1;
+        }
+        let verdicts: Vec<_> =
+            block.iter().filter_map(|&node| verdict(lattice, node, lowest, Some(&all))).collect();
+        if 2 * verdicts.iter().filter(|verdict| **verdict == fault).count() > verdicts.len() {
+            failed.extend(block);
+        }
+    }
+    failed
+}
+
+/// What the neighbours of a `node` say of its height, without any `suspects`, if they say anything.
+///
+/// One line of the grid that agrees with the height clears it, so a narrow ridge or a wall is sound.
+fn verdict(
+    lattice: &Lattice,
+    node: usize,
+    lowest: f64,
+    suspects: Option<&FxHashSet<usize>>,
+) -> Option<Verdict> {
+    let height = lattice.heights[node]?;
+    let is_suspect = |other: usize| suspects.is_some_and(|suspects| suspects.contains(&other));
+    let is_witness = |other: usize| lattice.heights[other].is_some() && !is_suspect(other);
+    let mut convictions: Vec<Estimate> = Vec::new();
+    for axis in (0..lattice.axes.len()).filter(|&axis| lattice.neighbours_along(node, axis).any(is_witness)) {
+        let Some(estimate) = lattice.estimate(node, axis, is_suspect) else { continue };
+        let excess = height - estimate.height;
+        if in_sigmas(excess, height.min(estimate.height) - lowest) < NOTABLE {
+            return Some(Verdict::Sound);
+        }
+        // The parabola that leads down to a plateau turns up again inside it.
+        let is_on_plateau = !estimate.is_enclosed
+            && lattice
+                .neighbours_along(node, axis)
+                .filter(|&other| is_witness(other))
+                .any(|other| lattice.heights[other].is_some_and(|beside| (beside - height).abs() < 1.0));
+        if excess.abs() > CERTAIN * estimate.error && estimate.points >= FEWEST_WITNESSES && !is_on_plateau {
+            convictions.push(estimate);
+        }
+    }
+    // At the end of a line, a likelihood may turn sharply. So one line alone convicts only a suspect there.
+    let is_enough = suspects.is_some() || convictions.len() > 1 || convictions.first()?.is_enclosed;
+    let is_high = height > convictions.first()?.height;
+    is_enough.then_some(if is_high { Verdict::TooHigh } else { Verdict::TooLow })
+}

@@ -1,0 +1,182 @@
+//! Turns the points of a likelihood curve into a table that can be interpolated without overshoot.
+
+use crate::config::measurement::tabulated::columns::HeightKind;
+use crate::config::measurement::tabulated::failures;
+use crate::config::measurement::tabulated::lattice::Lattice;
+use crate::config::reader::ConfigReader;
+use crate::config::syntax::node::Read;
+use crate::config::{Datum, Place};
+use crate::stats;
+use crate::warning::{Code, four_digits};
+
+/// A lowest Δχ² that is further than this from zero changes a 1σ interval by more than 2%.
+const MISSED_MINIMUM: f64 = 0.04;
+
+/// A dip between two points that is shallower than this comes from the rounding of their heights.
+const SHALLOWEST_DIP: f64 = 1e-4;
+
+/// One point of a curve.
+pub struct CurvePoint {
+    /// The value of the prediction.
+    pub at: f64,
+    /// The height as χ², with any offset. It is none where the likelihood is zero or unknown.
+    pub chi2: Option<f64>,
+    place: Place,
+}
+
+impl CurvePoint {
+    /// Converts a height to χ². A p-value counts as one of a χ² with one degree of freedom.
+    pub fn new(at: f64, height: Option<f64>, height_kind: HeightKind, place: &Place) -> Read<Self> {
+        let chi2 = match (height_kind, height) {
+            (_, None) | (HeightKind::PValue, Some(0.0)) => None,
+            (HeightKind::PValue, Some(p_value)) => {
+                if !(0.0..=1.0).contains(&p_value) {
+                    return Err(place.problem(format!("1−CL is {p_value}, outside [0, 1]")));
+                }
+                Some(stats::sigma(p_value).powi(2))
+            }
+            (HeightKind::Chi2 { factor } | HeightKind::DeltaChi2 { factor }, Some(height)) => {
+                Some(factor * height)
+            }
+        };
+        Ok(Self { at, chi2, place: place.clone() })
+    }
+}
+
+/// The curve through the `points` at `place`. The heights of a table are of some `kind`, and may include failed fits.
+/// Those of a stored result have no kind, and are taken as they are.
+pub fn into_datum(
+    reader: &ConfigReader,
+    mut points: Vec<CurvePoint>,
+    kind: Option<HeightKind>,
+    place: &Place,
+) -> Read<Datum> {
+    if points.first().zip(points.last()).is_some_and(|(first, last)| first.at > last.at) {
+        points.reverse();
+    }
+    if let Some([earlier, later]) = points.windows(2).find(|pair| pair[1].at <= pair[0].at) {
+        let message = format!("this curve is not a function: {} follows {}", later.at, earlier.at);
+        return Err(later.place.problem(message).help("list each value once, in rising or falling order"));
+    }
+    let mut lattice = Lattice {
+        axes: vec![points.iter().map(|point| point.at).collect()],
+        heights: points.iter().map(|point| point.chi2).collect(),
+    };
+    if let Some(kind) = kind {
+        let located = |node: usize| Some((points[node].at.to_string(), points[node].place.clone()));
+        failures::remove_and_report(reader, &mut lattice, kind, &located)?;
+        check_sign(&lattice, &points, kind)?;
+    }
+    // A p-value of zero is a true exclusion, and no gap.
+    if matches!(kind, Some(HeightKind::DeltaChi2 { .. } | HeightKind::Chi2 { .. })) {
+        lattice.bridge_gaps();
+    }
+    let is_difference = kind.is_none_or(HeightKind::is_difference);
+    let mut knots = with_minima(&known_stretch(reader, &lattice, &points, place)?, is_difference);
+    let lowest = knots.iter().map(|knot| knot.chi2).fold(f64::INFINITY, f64::min);
+    if !is_difference || lowest < 0.0 {
+        for knot in &mut knots {
+            knot.chi2 -= lowest;
+        }
+    } else if kind.is_some() && lowest > MISSED_MINIMUM {
+        check_offset(reader, &knots, lowest, place);
+    }
+    let (at, delta_chi2) = knots.iter().map(|knot| (knot.at, knot.chi2)).unzip();
+    Ok(Datum::Curve { at, delta_chi2 })
+}
+
+/// A point that the curve passes through.
+#[derive(Clone, Copy)]
+struct Knot {
+    at: f64,
+    chi2: f64,
+}
+
+/// Refuses a Δχ² that is further below zero than an improvement on the first fit explains.
+fn check_sign(lattice: &Lattice, points: &[CurvePoint], kind: HeightKind) -> Read<()> {
+    let mut known = lattice.heights.iter().zip(points).filter_map(|(chi2, point)| Some(((*chi2)?, point)));
+    if kind.is_difference()
+        && let Some((chi2, point)) = known.find(|(chi2, _)| *chi2 < -MISSED_MINIMUM)
+    {
+        let help = "subtract the curve's minimum, or call the column `chi2` or `nll` under `columns`";
+        return Err(point.place.problem(format!("Δχ² is {chi2}, below zero")).help(help));
+    }
+    Ok(())
+}
+
+/// The knots from the first known height to the last. No height may be missing between those.
+fn known_stretch(
+    reader: &ConfigReader,
+    lattice: &Lattice,
+    points: &[CurvePoint],
+    place: &Place,
+) -> Read<Vec<Knot>> {
+    let heights = &lattice.heights;
+    let stretch = match (heights.iter().position(Option::is_some), heights.iter().rposition(Option::is_some))
+    {
+        (Some(first), Some(last)) if first < last => first..=last,
+        _ => return Err(place.problem("a curve needs at least two points with a finite Δχ²")),
+    };
+    let mut knots = Vec::new();
+    for (point, height) in points[stretch.clone()].iter().zip(&heights[stretch]) {
+        let Some(chi2) = *height else {
+            let message = format!("this curve has no finite Δχ² at {}, between points that have", point.at);
+            let help = "its neighbours cannot bridge the gap: give Δχ² there, or use one piece of the curve";
+            return Err(point.place.problem(message).help(help));
+        };
+        knots.push(Knot { at: point.at, chi2 });
+    }
+    let lost_count = points.len() - knots.len();
+    if lost_count > 0 {
+        let [low, high] = [knots[0].at, knots[knots.len() - 1].at];
+        let message = format!(
+            "this curve is used from {low} to {high}, since {lost_count} points beyond have no finite Δχ²"
+        );
+        reader.note(place.problem(message));
+    }
+    Ok(knots)
+}
+
+/// The knots, with one more for each minimum that lies between two of them.
+///
+/// The curve dips as the flatter of the parabolas through those two and a neighbour, so a Gaussian likelihood is exact.
+/// If the heights `are_differences`, zero is their floor, unless they were counted from their own lowest.
+fn with_minima(knots: &[Knot], are_differences: bool) -> Vec<Knot> {
+    let secant =
+        |cell: usize| (knots[cell + 1].chi2 - knots[cell].chi2) / (knots[cell + 1].at - knots[cell].at);
+    let half_curvature = |middle: usize| {
+        let has_neighbours = middle > 0 && middle + 1 < knots.len();
+        has_neighbours
+            .then(|| (secant(middle) - secant(middle - 1)) / (knots[middle + 1].at - knots[middle - 1].at))
+    };
+    let reaches_zero = are_differences && knots.iter().any(|knot| knot.chi2 <= 0.0);
+    let floor = if are_differences && !reaches_zero { 0.0 } else { f64::NEG_INFINITY };
+    let minimum_in = |cell: usize| {
+        let curvature = match (half_curvature(cell), half_curvature(cell + 1)) {
+            (Some(left), Some(right)) => left.min(right),
+            // One parabola alone is no reason to undercut the authors' own best fit.
+            (left, right) if !reaches_zero => left.or(right)?,
+            _ => return None,
+        };
+        let [left, right] = [knots[cell], knots[cell + 1]];
+        let distance = 0.5 * (right.at - left.at - secant(cell) / curvature);
+        let chi2 = (left.chi2 - curvature * distance * distance).max(floor);
+        let is_inside = curvature > 0.0 && distance > 0.0 && left.at + distance < right.at;
+        (is_inside && chi2 < left.chi2.min(right.chi2) - SHALLOWEST_DIP)
+            .then_some(Knot { at: left.at + distance, chi2 })
+    };
+    let after = |cell: usize| if cell + 1 < knots.len() { minimum_in(cell) } else { None };
+    (0..knots.len()).flat_map(|cell| [Some(knots[cell]), after(cell)]).flatten().collect()
+}
+
+/// Remarks on a Δχ² that stays well above zero. That is a doubt if a deeper minimum could hide beside the `lowest` knot.
+fn check_offset(reader: &ConfigReader, knots: &[Knot], lowest: f64, place: &Place) {
+    let problem = place.problem(format!("the lowest Δχ² of this curve is {}", four_digits(lowest)));
+    let is_coarse_minimum =
+        |three: &[Knot]| three[1].chi2 == lowest && three[0].chi2.min(three[2].chi2) > lowest + 1.0;
+    if knots.windows(3).any(is_coarse_minimum) {
+        reader.doubt(Code::SuspectInput, problem.help("add the point where Δχ² is 0, or subtract an offset"));
+    } else {
+        reader.note(problem);
+    }
+}
