@@ -1,7 +1,7 @@
 # How significant are the two asymmetries of belle_glw? Here each observable is a free parameter.
 # The paper asks the same of its event likelihood, and finds 3.5σ, 2.0σ and 2.8σ.
 title: 'CP asymmetries in $B^\pm \to D_{CP} K^\pm$ at Belle and Belle II'
-include: [<built-in>/belle_glw.yaml]
+include: [belle_glw.yaml]
 
 remove:
   parameters: ['*']

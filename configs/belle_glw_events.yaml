@@ -1,7 +1,7 @@
 # φ3 straight from the events of all 24 samples, where the paper takes two steps.
 # THE EVENTS ARE SIMULATED, with INVENTED shapes and backgrounds: see belle_events.yaml.
 title: 'Simulated events: $\phi_3$ from $\Delta E \times C^\prime$'
-include: [glw, belle_events]
+include: [glw, belle_events.yaml]
 
 parameters:
   phi3:    {range: [0, 180], unit: deg, label: '\phi_3'}

@@ -2,7 +2,7 @@
 # Like the default method, this gives the paper's 95.4% edges φ3 = 22.0° and r_B = 0.241, which Wilks' theorem misses.
 # With `toy_fits: local`, the common practice, the edges near 5° and 85° match the paper too.
 title: '$\phi_3$ from $B^\pm \to D_{CP} K^\pm$, calibrated with toys'
-include: [<built-in>/belle_glw.yaml]
+include: [belle_glw.yaml]
 
 remove:
   scans: [delta_B, phi3_r_B, phi3_delta_B]

@@ -2,7 +2,7 @@
 # The yields have no systematic errors and no correlation with the asymmetries,
 # so this is a cross-check of belle_glw and not a second result.
 title: '$\phi_3$ from the $B \to Dh$ yields and asymmetries of Belle and Belle II'
-include: [glw, belle_yields]
+include: [glw, belle_yields.yaml]
 
 remove:
   scans: ['*']

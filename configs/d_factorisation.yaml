@@ -2,7 +2,7 @@
 # Bauer, Stech and Wirbel. The paper's Table IV has these under the heading of Melikhov and Stech,
 # and the reverse. The amplitudes have no errors here, so only the results "without E" have any.
 title: '$a_1$ and $a_2$ in two-body $D$ decays, with BSW form factors'
-include: [factorisation, cheng_2002, d_isospin_2002]
+include: [factorisation, cheng_2002, d_isospin_2002.yaml]
 
 remove:
   quantities: ['*theta*']

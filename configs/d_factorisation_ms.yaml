@@ -1,6 +1,6 @@
 # d_factorisation with the form factors of Melikhov and Stech, as hep-ph/0202254 quotes them.
 title: '$a_1$ and $a_2$ in two-body $D$ decays, with MS form factors'
-include: [d_factorisation]
+include: [d_factorisation.yaml]
 
 constants:
   F0_DK:   0.78

@@ -22,7 +22,7 @@ parameters:
   xi:         {range: [-60, 30], label: '\xi'}
 
 templates:
-  right: {file: <built-in>/d_to_eta_signal.csv, observables: {M: [1.83, E_beam]}}
+  right: {file: d_to_eta_signal.csv, observables: {M: [1.83, E_beam]}}
 
 functions:
   wrong(x): normalised(argus(x, E_beam, xi))

@@ -1,7 +1,7 @@
 # The limit of d_to_eta_limit from a Poisson count. BESIII does not publish its likelihood:
 # the count and the background are a stand-in, chosen to match its yield of 7.3 ± 3.2.
 title: 'Limit on $D^0 \to K_S K_S \eta$ from a count'
-include: [double_tag, d_to_eta_limit]
+include: [double_tag, d_to_eta_limit.yaml]
 
 constants:
   tags: 2327839

@@ -1,6 +1,6 @@
 # d_to_pipi with today's central values and the errors expected from 300/fb at LHCb and 50/ab at Belle II.
 title: 'Penguin over tree in $D \to \pi\pi$, with future data'
-include: [d_to_pipi]
+include: [d_to_pipi.yaml]
 
 measurements:
   pipi_asymmetry_pm:

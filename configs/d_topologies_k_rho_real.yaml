@@ -1,7 +1,7 @@
 # The set (i) of hep-ph/0202254: the fit of d_topologies_k_rho with real amplitudes of either sign.
 # The measured rates form no isospin triangle, so phases could not improve the fit.
 title: 'Real topological amplitudes of $D \to \bar{K}\rho$, data of 2000'
-include: [d_topologies_k_rho]
+include: [d_topologies_k_rho.yaml]
 
 constants:
   delta_CV: 0

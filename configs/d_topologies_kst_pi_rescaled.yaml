@@ -2,7 +2,7 @@
 # They come out if each vector mass in that formula is m(K*0) M/m(D0), with the lifetimes of 1998:
 # as if one factor had converted all modes from a convention with p³/M². This is our inference.
 title: 'Topological amplitudes of $D \to \bar{K}^*\pi$, with one vector mass'
-include: [d_topologies_kst_pi]
+include: [d_topologies_kst_pi.yaml]
 
 constants:
   tau_D0: 0.415

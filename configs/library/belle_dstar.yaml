@@ -46,7 +46,7 @@ measurements:
       chi_8: {formula: 'width_chi(chi_low, chi_high)', variables: {chi_low: 4.39824, chi_high: 5.02656}, value: 2.3252 ± 0.1588761}
       chi_9: {formula: 'width_chi(chi_low, chi_high)', variables: {chi_low: 5.02656, chi_high: 5.65488}, value: 2.1516 ± 0.1510489}
       chi_10: {formula: 'width_chi(chi_low, chi_high)', variables: {chi_low: 5.65488, chi_high: 6.2832}, value: 1.886141 ± 0.1623077}
-    correlation: <built-in>/library/belle_dstar_correlation.csv
+    correlation: belle_dstar_correlation.csv
   dstar_zero_recoil:
     source: Fermilab and MILC, as used in arXiv:1703.06124 (from memory)
     label: 'h_{A_1}(1)'

@@ -22,4 +22,4 @@ measurements:
       KSpipi0_eta:  {value:  12.2(24)e-4, formula: B_KSpipi0_eta}
       pipipi_eta:   {value:  34.1(17)e-4, formula: B_pipipi_eta}
       pipi0pi0_eta: {value:  32.0(28)e-4, formula: B_pipi0pi0_eta}
-    budget: {file: <built-in>/library/besiii_eta_systematics.csv, percent: true}
+    budget: {file: besiii_eta_systematics.csv, percent: true}

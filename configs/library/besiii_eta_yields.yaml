@@ -37,4 +37,4 @@ measurements:
       KSpipi0_eta:  {value:   48.7 ±  9.7, formula: 'double_tag_yield(B_KSpipi0_eta, tags_Dp, 0.0257)'}
       pipipi_eta:   {value:  514.6 ± 25.7, formula: 'double_tag_yield(B_pipipi_eta, tags_Dp, 0.0967)'}
       pipi0pi0_eta: {value:  192.5 ± 17.1, formula: 'double_tag_yield(B_pipi0pi0_eta, tags_Dp, 0.0386)'}
-    budget: {file: <built-in>/library/besiii_eta_systematics.csv, percent: true}
+    budget: {file: besiii_eta_systematics.csv, percent: true}

@@ -30,9 +30,9 @@ pub enum Code {
     LostPeriod,
     RepeatedValue,
     SharedErrorName,
-    IndefiniteCovariance,
     SingularCovariance,
     NormalisationBias,
+    IndefiniteCovariance,
     NoMeasurements,
     UnusedParameter,
     // The best fit.

@@ -198,3 +198,12 @@ pub fn numbers(ran: &Ran) -> Value {
 pub fn assert_says(ran: &Ran, status: i32, words: &str) {
     assert!(ran.status == status && ran.err.contains(words), "status {}: {}", ran.status, ran.err);
 }
+
+#[track_caller]
+pub fn assert_notes(record: &Record, words: &str) {
+    assert!(
+        record.notes.iter().any(|note| note.contains(words)),
+        "no note has `{words}`: {:?}",
+        record.notes
+    );
+}

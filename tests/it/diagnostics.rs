@@ -3,7 +3,9 @@
 use flavfit::record::{Diagnostics, LeaveOneOut};
 use flavfit::{Analysis, Edits, Keys, Record};
 
-use crate::common::{analysis, assert_close, assert_ranges, assert_warns, by_wilks, refusal, run};
+use crate::common::{
+    analysis, assert_close, assert_notes, assert_ranges, assert_warns, by_wilks, refusal, run,
+};
 
 /// Three values of x, as (value, stat, syst), and the config that averages them.
 const VALUES: [(f64, f64, f64); 3] = [(1.0, 0.3, 0.4), (4.0, 1.2, 0.5), (0.5, 0.6, 0.8)];
@@ -267,7 +269,7 @@ projection: {luminosity: 16}
 }
 
 #[test]
-fn a_projection_that_cannot_be_meant_is_refused_or_warned_of() {
+fn a_projection_that_cannot_be_meant_is_refused() {
     for (projection, cause) in [
         ("{scale: {sist: 0.5}}", "did you mean `syst`"),
         ("{scale: {stat: -1}}", "negative"),
@@ -279,7 +281,11 @@ fn a_projection_that_cannot_be_meant_is_refused_or_warned_of() {
         assert!(message.contains(cause), "{message}");
     }
     let unnamed = AVERAGE.replace("[stat, syst]", "[first, second]") + "projection: {luminosity: 4}";
-    assert_warns(&run(&unnamed), "none of its errors is named `stat`");
+    assert!(refusal(&unnamed).contains("none of its errors is named `stat`"));
+    assert_notes(
+        &run(&unnamed.replace("[first, second]", "[syst, theory]")),
+        "The luminosity leaves `a`, `b`, `c` unchanged",
+    );
 }
 
 #[test]

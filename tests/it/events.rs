@@ -115,7 +115,7 @@ fn bad_events_are_refused_by_row_or_component() {
     for (config, csv, words) in [
         (GAUSSIAN.to_owned(), "X\n1\n", "no column `x`"),
         (GAUSSIAN.to_owned(), "x\n1\nnan\n", "line 3"),
-        (GAUSSIAN.to_owned(), "x\n1\n1,5\n", "line 3"),
+        (GAUSSIAN.to_owned(), "x,y\n1,2\n1,5,2\n", "line 3"),
         (GAUSSIAN.to_owned(), "x\n99\n", "no event"),
         (GAUSSIAN.replace("e.csv", "{file: e.csv, weight: w}"), "x,w\n1,1\n", "unweighted"),
         (GAUSSIAN.replace("e.csv", "e.root"), "", "Python package"),

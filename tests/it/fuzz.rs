@@ -244,7 +244,7 @@ fn tables() {
 dependent_variables:\n- header: {name: y}\n  values:\n  - {value: 1.5, errors: &e [{symerror: 10%, label: stat}]}
   - value: '2.'\n    errors: [{asymerror: {plus: 0.2, minus: -0.3}}]\n  - {value: 3, errors: *e}\n",
         "independent_variables:\n- values: [{value: 1}, {value: 1}, {value: 2}]\n- values: [{value: 1}, {value: 2}, {value: 2}]
-dependent_variables:\n- values: [{value: 1}, {value: 0.1}, {value: 1}]\n",
+dependent_variables:\n- values: [{value: 0.25}, {value: 0.1}, {value: 0.25}]\n",
         ",x,x_err,value,err_low,err_high,syst [%],err_total\n0,1,0.1,100,3,3,4,5\n1,2,0.1,200,6,6,4,10\n",
         "\\begin{tabular}{c|cc}\n & $b$ & \\multicolumn{1}{c}{$a$} \\\\ \\hline % top\n$b$ & 1 & $-0.3$ \\\\[2pt]\n$a$ & & 1\n\\end{tabular}\n",
         "# c b a\n0.1D+01 0.2 0.1\n0.2 1 0.3\n0.1 0.3 1\n",

@@ -3,7 +3,10 @@
 use flavfit::{Analysis, Record};
 use serde_json::{Value, json};
 
-use crate::common::{analysis, assert_close, assert_ranges, assert_warns, inverse, run, run_wilks, shared};
+use crate::common::{
+    analysis, assert_close, assert_notes, assert_ranges, assert_warns, inverse, refusal, run, run_wilks,
+    shared,
+};
 
 const ANGLE: &str = "parameters: {d: {range: [0, 360], unit: deg, periodic: true}}\nscans: {d: {over: d}}\n";
 const PAIR: &str = "parameters: {x: {range: [-10, 10]}, y: {range: [-10, 10]}}\n";
@@ -57,7 +60,7 @@ fn angles_convert_and_wrap() {
         ("{formula: d, values: [355 ± 10, 15 ± 10]}", vec![[365.0 - error, 365.0 + error]]),
         ("{values: {d: -1 ± 0.5 rad}}", vec![[360.0 - 1.5 * radian, 360.0 - 0.5 * radian]]),
         ("{values: {2*d: (-20 ± 10)°}}", vec![[165.0, 175.0], [345.0, 355.0]]),
-        ("{values: {d/2: 1 ± 0.5}}", vec![[radian, 3.0 * radian]]),
+        ("{values: {d/2: 1 ± 0.25}}", vec![[1.5 * radian, 2.5 * radian]]),
     ] {
         let record = run_wilks(&format!("{ANGLE}measurements: {{m: {values}}}"));
         assert_ranges(&record.scans["d"].intervals[0].ranges, &ranges, 1e-4);
@@ -109,19 +112,8 @@ fn check_gives_each_warning_and_no_other() {
             "",
             Some("total for `y`"),
         ),
-        (
-            format!("{}, n: {}", lumi("x", "shared: lumi"), lumi("y", "")),
-            "",
-            Some("list it under `shared` here too"),
-        ),
         (format!("{}, n: {}", lumi("x", "shared: lumi"), lumi("y", "shared: lumi")), "", None),
-        ("{values: {x: 1 ± 1, arg(x + i*y): 65 ± 4}}".into(), "", Some("end the value with `deg`")),
         ("{values: {x: 1 ± 1, arg(x + i*y)/deg: 65 ± 4}}".into(), "", None),
-        (
-            sound.into(),
-            "constants: {a: pi/2, b: a}\nquantities: {q: {formula: x, unit: deg, range: [0, b]}}",
-            Some("`pi`"),
-        ),
         (
             sound.into(),
             "constants: {b: acos(0)*180/pi}\nquantities: {q: {formula: x, unit: deg, range: [0, b]}}",
@@ -139,10 +131,22 @@ fn check_gives_each_warning_and_no_other() {
         }
     }
     assert_warns(&run(PAIR), "there are no measurements");
-    assert_warns(
-        &run(&format!("{ANGLE}measurements: {{m: {{values: {{2*d: 130 ± 8}}}}}}")),
-        "more than a turn",
-    );
+    let half_shared = format!("{}, n: {}", lumi("x", "shared: lumi"), lumi("y", ""));
+    let from_pi = "constants: {a: pi/2, b: a}
+quantities: {q: {formula: x, unit: deg, range: [0, b]}}";
+    for (start, measurements, rest, cause) in [
+        (PAIR, half_shared.as_str(), "", "list it under `shared` here too"),
+        (PAIR, "{values: {x: 1 ± 1, arg(x + i*y): 65 ± 4}}", "", "end the value with `deg`"),
+        (PAIR, sound, from_pi, "`pi`"),
+        (ANGLE, "{values: {2*d: 130 ± 8}}", "", "look like degrees"),
+        (ANGLE, "{values: {2*d: 3 ± 0.5}}", "", "look like degrees"),
+    ] {
+        let message = refusal(&format!(
+            "{start}measurements: {{m: {measurements}}}
+{rest}"
+        ));
+        assert!(message.contains(cause), "{message}");
+    }
 }
 
 #[test]
@@ -184,7 +188,7 @@ fn hepdata_percentages_follow_the_sign_of_their_value() {
     let record = fit_files(&[("config.yaml", config.as_bytes()), ("t.yaml", table.as_bytes())]);
     let error = &record.measurements["m"].values[0].errors[0];
     assert_eq!((error.plus, error.minus), (0.5, 1.0));
-    assert_warns(&record, "no value are left out: 2");
+    assert_notes(&record, "no value are left out: 2");
 }
 
 /// The entries of the first column of a HEPData table.
@@ -243,8 +247,11 @@ fn shared_belles_forty_bins_give_the_average_of_their_four_sums() {
 }
 
 #[test]
-fn a_shipped_config_does_not_silently_stand_in_for_a_missing_file() {
-    let warnings = |name| Analysis::load(name).unwrap().check().unwrap().warnings;
-    assert_eq!(warnings("belle_glw"), [""; 0]);
-    assert!(warnings("belle_glw.yaml")[0].contains("the built-in one is used"));
+fn a_shipped_config_does_not_stand_in_for_a_missing_file() {
+    assert_eq!(Analysis::load("belle_glw").unwrap().check().unwrap().warnings, [""; 0]);
+    assert!(
+        Analysis::load("belle_glw.yaml").err().unwrap().to_string().contains("did you mean `belle_glw`?")
+    );
+    assert!(refusal("include: [belle_glw.yaml]").contains("write `<built-in>/belle_glw.yaml`"));
+    assert_eq!(analysis("include: [<built-in>/belle_glw.yaml]").check().unwrap().measurements.len(), 1);
 }

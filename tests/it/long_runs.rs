@@ -209,7 +209,13 @@ fn a_checkpoint_that_does_not_fit_is_refused_and_kept() {
         refuses("", fault);
     }
     assert_says(&run_line(&dir, SCAN), 0, "kept in");
-    assert_eq!(fs::read_to_string(path.with_extension("json.old1")).unwrap(), "{\"format\": 1}");
+    assert_eq!(
+        fs::read_to_string(
+            path.with_file_name("earlier").join(path.with_extension("1.json").file_name().unwrap())
+        )
+        .unwrap(),
+        "{\"format\": 1}"
+    );
 }
 
 #[cfg(unix)]
@@ -279,7 +285,10 @@ mod signals {
         // Forgetting `--resume` costs nothing that was saved.
         let unfinished = fs::read(dir.path().join(PROGRESS)).unwrap();
         assert_says(&run_line(&dir, &ENDLESS.replace("1000000000", "100")), 0, "not resumed");
-        assert_eq!(fs::read(dir.path().join(format!("{PROGRESS}.old1"))).unwrap(), unfinished);
+        assert_eq!(
+            fs::read(dir.path().join("scans/belle_glw/earlier/scan_phi3_checkpoint.1.json")).unwrap(),
+            unfinished
+        );
     }
 
     /// A limit on the size of files fails each write half-way, as a full disk does.

@@ -38,6 +38,7 @@ mod physics;
 mod readers;
 mod reference;
 mod requests;
+mod safe;
 mod studies;
 mod theory_errors;
 mod toy_faults;

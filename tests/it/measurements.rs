@@ -5,7 +5,7 @@ use flavfit::{Analysis, Edits, Keys, Record};
 use serde_json::json;
 use statrs::distribution::{ContinuousCDF, Discrete, Normal, Poisson};
 
-use crate::common::{analysis, assert_close, assert_ranges, assert_warns, flavfit, run};
+use crate::common::{analysis, assert_close, assert_ranges, flavfit, refusal, run};
 
 /// The keys of a value with a statistical error and a theory range.
 const RFIT: &str = "errors: [stat, theory], rfit: [theory]";
@@ -252,15 +252,29 @@ fn a_curve_combines_like_its_measurement_but_has_no_toys() {
 }
 
 #[test]
-fn what_rests_on_more_than_a_curves_table_says_so() {
+fn what_rests_on_more_than_a_curves_table_is_refused() {
     let short = config(-30.0, &["values: {x: {curve: {at: [-1.5, 0, 1.5], delta_chi2: [2.25, 0, 2.25]}}}"]);
-    let asked = "scans: {wide: {over: x}, narrow: {over: x, levels: 0.68}}\nhypotheses: {h: {fix: {x: 2}}}";
-    let record = run(&(short + asked));
-    assert_warns(&record, "scan `wide`: an interval reaches beyond the table of `x`");
-    assert_warns(&record, "hypothesis `h`: its fit reaches beyond");
-    assert_eq!(record.warnings.len(), 2);
-    let coarse = "values: {x: {curve: {at: [-3, -1, 1, 3], delta_chi2: [9, 1, 1, 9]}}}";
-    assert_warns(&analysis_of(&[coarse]).check().unwrap(), "the lowest Δχ² of this curve is 1.000");
+    let narrow = run(&format!("{short}scans: {{narrow: {{over: x, levels: 1 sigma}}}}"));
+    assert_ranges(&narrow.scans["narrow"].intervals[0].ranges, &[[-1.0, 1.0]], 1e-4);
+    let message =
+        refusal(&format!("{short}scans: {{wide: {{over: x}}}}\nhypotheses: {{h: {{fix: {{x: 2}}}}}}"));
+    assert!(message.contains("scan `wide`: an interval reaches beyond the table of `x`"), "{message}");
+    assert!(message.contains("hypothesis `h`: its fit reaches beyond"), "{message}");
+}
+
+#[test]
+fn a_curve_finds_its_minimum_between_its_points() {
+    let with = |heights: &str| {
+        config(-30.0, &[&format!("values: {{x: {{curve: {{at: [-3, -1, 1, 3], delta_chi2: {heights}}}}}}}")])
+    };
+    // The parabolas x², (x − 0.5)², and the latter less its lowest entry.
+    for (heights, centre) in
+        [("[9, 1, 1, 9]", 0.0), ("[12.25, 2.25, 0.25, 6.25]", 0.5), ("[12, 2, 0, 6]", 0.5)]
+    {
+        let record = run(&format!("{}scans: {{x: {{over: x}}}}", with(heights)));
+        assert_ranges(&record.scans["x"].intervals[0].ranges, &[[centre - 1.0, centre + 1.0]], 1e-4);
+    }
+    assert!(refusal(&with("[19, 11, 3, 11]")).contains("the lowest Δχ² of this curve is 3"));
 }
 
 #[test]
@@ -286,25 +300,23 @@ fn an_earlier_scan_serves_as_a_curve() {
 }
 
 #[test]
-fn an_error_that_is_only_named_rfit_gets_a_warning() {
-    let warnings = |keys: &str| {
-        let yaml =
-            format!("parameters: {{x: {{}}}}\nmeasurements: {{m: {{values: {{x: 1 ± 1 ± 2}}, {keys}}}}}");
-        analysis(&yaml).check().unwrap().warnings
+fn an_error_that_is_only_named_rfit_is_refused() {
+    let with = |keys: &str| {
+        format!("parameters: {{x: {{}}}}\nmeasurements: {{m: {{values: {{x: 1 ± 1 ± 2}}, {keys}}}}}")
     };
-    assert!(warnings("errors: [stat, Rfit]")[0].contains("add `rfit: [Rfit]`"));
-    assert_eq!(warnings("errors: [stat, Rfit], rfit: [Rfit]"), [""; 0]);
+    assert!(refusal(&with("errors: [stat, Rfit]")).contains("add `rfit: [Rfit]`"));
+    assert_eq!(analysis(&with("errors: [stat, Rfit], rfit: [Rfit]")).check().unwrap().warnings, [""; 0]);
 }
 
 #[test]
-fn shared_errors_that_differ_only_in_case_get_a_warning_whether_or_not_they_are_theory_errors() {
+fn shared_errors_that_differ_only_in_case_are_refused_whether_or_not_they_are_theory_errors() {
     for theory in [false, true] {
         let measurement = |name: &str| {
             let ranges = if theory { name } else { "" };
             format!("errors: [stat, {name}], shared: [{name}], rfit: [{ranges}], values: {{x: 1 ± 1 ± 0.5}}")
         };
-        let record = analysis_of(&[&measurement("model"), &measurement("Model")]).fit().unwrap();
-        assert_warns(&record, "the shared errors `Model` and `model` are independent");
+        let message = refusal(&config(-30.0, &[&measurement("model"), &measurement("Model")]));
+        assert!(message.contains("the shared errors `Model` and `model` differ only in case"), "{message}");
     }
 }
 

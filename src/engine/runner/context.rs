@@ -3,18 +3,21 @@
 use std::borrow::Cow;
 
 use flavfit_input::error::Result;
-use flavfit_input::migrations::{ToyKind, could_be_wrong};
-use flavfit_input::stats::chi2_sf;
+use flavfit_input::migrations::{ToyKind, are_faulty, could_miss_tails};
 use flavfit_input::warning::Warnings;
 
 use super::run::Runner;
 use super::store::StoredToys;
 use crate::fit::FittedModel;
 use crate::likelihood::{Objective, ParameterOfInterest};
+use crate::random::Key;
 use crate::toys::{Job, TestToys, ToyCounts, ToyFitter};
 
-/// The two-sided p-value of 3σ.
-const THREE_SIGMA: f64 = 0.0027;
+/// The fresh toys with which a stored tail is checked. They give it to a few percent.
+const AUDIT_TOYS: u64 = 4000;
+
+/// A stored tail is refuted if fresh toys find more by so many of their joint errors.
+const AUDIT_ERRORS: f64 = 3.0;
 
 #[derive(Clone)]
 pub struct Context<'c> {
@@ -39,27 +42,58 @@ impl<'c> Context<'c> {
             interest: self.interest.to_vec(),
             compared: Cow::Borrowed(self.objective),
         };
-        self.discard_faulty(jobs, warnings);
+        self.discard_faulty(&task, jobs, warnings)?;
         let tallies = self.runner.run(&task, jobs, &self.task, &self.fitted.control, warnings)?;
         Ok(tallies.into_iter().map(|tally| tally.counts).collect())
     }
 
-    /// Drops the stored toys of the `jobs` that an earlier version may have got wrong, so that they are run again.
-    fn discard_faulty(&self, jobs: &[Job], warnings: &mut Warnings) {
+    /// Drops the stored toys of the `jobs` that an earlier version got wrong, so that they are run again.
+    fn discard_faulty(&self, task: &TestToys, jobs: &[Job], warnings: &mut Warnings) -> Result<()> {
         let model = self.fitted.model();
+        let refuted = self.refuted_tails(task, jobs)?;
         let is_faulty = |job: &Job, stored: &StoredToys| {
             let kind = ToyKind {
                 has_ties: model.properties.is_discrete(),
                 is_for_limit: job.background.is_some(),
                 has_theory_ranges: model.has_theory_ranges(),
-                is_weighted_tail: stored.counts.weights.is_some()
-                    && chi2_sf(job.observed, job.dof.max(1)) < THREE_SIGMA,
             };
-            stored.versions.iter().any(|version| could_be_wrong(version, &kind))
+            refuted.contains(&job.id) || stored.versions.iter().any(|version| are_faulty(version, &kind))
         };
         let discarded = self.runner.discard(jobs, is_faulty);
         if discarded > 0 {
-            warnings.note(format!("{discarded} stored toys were run again, since the flavfit that ran them had a fault with their kind"));
+            warnings.note(format!(
+                "{discarded} stored toys were run again, since their version of flavfit had got them wrong"
+            ));
         }
+        Ok(())
+    }
+
+    /// The `jobs` whose stored toys could have missed a part of their tail, and in which fresh toys find more.
+    fn refuted_tails(&self, task: &TestToys, jobs: &[Job]) -> Result<Vec<Key>> {
+        let doubtful_tail = |job: &Job| {
+            let toys = self.runner.toys();
+            let stored = toys
+                .get(job.id)
+                .filter(|stored| stored.versions.iter().any(|version| could_miss_tails(version)))?;
+            Some((Job { toys: AUDIT_TOYS, ..job.clone() }, stored.counts.weights.as_ref()?.above()))
+        };
+        let (audits, stored_tails): (Vec<Job>, Vec<_>) = jobs.iter().filter_map(doubtful_tail).unzip();
+        let fresh = Runner::default().run(
+            task,
+            &audits,
+            &self.task,
+            &self.fitted.control,
+            &mut Warnings::default(),
+        )?;
+        let mut refuted = Vec::new();
+        for ((job, stored), tally) in audits.iter().zip(stored_tails).zip(fresh) {
+            let Some(audited) = tally.counts.weights.as_ref().map(|weights| weights.above()) else {
+                continue;
+            };
+            if audited.value - stored.value > AUDIT_ERRORS * audited.error.hypot(stored.error) {
+                refuted.push(job.id);
+            }
+        }
+        Ok(refuted)
     }
 }

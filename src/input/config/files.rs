@@ -288,7 +288,7 @@ fn no_such_config(target: &Path, library: Library) -> Problem {
     let help = if let Some(file) = similar_file(target) {
         format!("did you mean `{}`?", file.display())
     } else if let Some(nearest) = closest(&stem, library.names()) {
-        format!("check the path; for the built-in config, write `{nearest}` with no ending")
+        format!("check the path; of the built-in configs, which have no ending, did you mean `{nearest}`?")
     } else {
         "check the path, or see `flavfit list` for the shipped configs".to_owned()
     };

@@ -49,7 +49,7 @@ fn new_physics_in_mixing() {
     }
     // The reference follows the valley of smaller σ_d alone. That of larger σ_d is lower.
     let valley = ask_with(
-        "include: [ckm_new_physics.yaml]\nparameters: {sigma_d: {range: [60, 126], unit: deg}}",
+        "include: [ckm_new_physics]\nparameters: {sigma_d: {range: [60, 126], unit: deg}}",
         "scan own.yaml h_d --at 0,0.1,0.2",
     );
     for (k, rise) in [0.862, 1.209, 7.361].into_iter().enumerate() {

@@ -59,8 +59,7 @@ fn the_two_phases_can_be_exchanged() {
 
 #[test]
 fn a_whole_turn_of_phi3_has_eight_solutions() {
-    let yaml =
-        "{include: [belle_glw.yaml], parameters: {phi3: {range: [0, 360], unit: deg, periodic: true}}}";
+    let yaml = "{include: [<built-in>/belle_glw.yaml], parameters: {phi3: {range: [0, 360], unit: deg, periodic: true}}}";
     let record = ask_with(yaml, "fit own.yaml");
     assert_eq!(fit(&record).solutions.len(), 8);
     assert_solution(&record, "phi3 192.33; delta_B 269.08");

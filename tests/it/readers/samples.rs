@@ -6,7 +6,7 @@ use flavfit::{Analysis, Record};
 use serde_json::{Value, json};
 
 use super::{best, codes};
-use crate::common::{analysis, assert_close, assert_warns, flavfit, shared};
+use crate::common::{analysis, assert_close, assert_notes, assert_warns, flavfit, shared};
 
 fn cases() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/inputs")
@@ -138,7 +138,7 @@ fn a_stated_total_correlation_stays_the_total() {
 
 #[test]
 fn a_period_that_is_lost_is_noticed_and_can_be_stated() {
-    assert_eq!(codes(&fit("half_period")), ["lost_period"]);
+    assert!(outcome("half_period").unwrap_err().to_string().contains("`period`, which would be 180"));
     let record = edited("half_period", "84 ± 3 deg", "{value: 84 ± 3 deg, period: 180}").unwrap();
     let mut found: Vec<_> =
         record.fit.as_ref().unwrap().solutions.iter().map(|solution| solution.values["z"].round()).collect();
@@ -151,23 +151,27 @@ fn a_period_that_is_lost_is_noticed_and_can_be_stated() {
 fn a_normalised_spectrum_loses_its_null_direction() {
     for record in [fit("normalised"), edited("normalised", "nearest", "drop_null").unwrap()] {
         assert_close(best(&record).values["b"], 0.3053, 5e-5);
-        assert_eq!((record.fit.as_ref().unwrap().ndof, codes(&record)), (0, vec!["singular_covariance"]));
+        assert_eq!((record.fit.as_ref().unwrap().ndof, codes(&record)), (0, vec![]));
+        assert_notes(&record, "drop the null directions, 1 of 3");
     }
     let message = edited("normalised", "nearest", "none").unwrap_err().to_string();
     assert!(message.contains("`repair: drop_null`") && !message.contains("nearest"), "{message}");
     // This rounding leaves the eigenvalue just above zero.
-    let positive = edited("normalised", "-0.56", "-0.55").unwrap();
-    assert_warns(&positive, "within the rounding of its entries");
-    assert_warns(&positive, "`repair: drop_null`");
+    let message = edited("normalised", "-0.56", "-0.55").unwrap_err().to_string();
+    assert!(
+        message.contains("within the rounding of its entries") && message.contains("`repair: drop_null`"),
+        "{message}"
+    );
 }
 
 #[test]
-fn peelles_puzzle_draws_a_warning() {
-    assert_eq!(codes(&fit("peelle_near_full")), ["normalisation_bias"]);
-    assert_eq!(
-        codes(&edited("peelle_near_full", "name: second,", "name: second, formula: 0.9*m,").unwrap()),
-        ["normalisation_bias"]
-    );
+fn peelles_puzzle_is_refused() {
+    for biased in [
+        outcome("peelle_near_full"),
+        edited("peelle_near_full", "name: second,", "name: second, formula: 0.9*m,"),
+    ] {
+        assert!(biased.unwrap_err().to_string().contains("Peelle's puzzle"));
+    }
     let full = edited("peelle_near_full", "0.999", "full").unwrap();
     assert_close(best(&full).values["m"], 11.25, 1e-5);
     assert!(!codes(&full).contains(&"normalisation_bias"));

@@ -27,7 +27,7 @@ fn dropping_a_null_direction_is_leaving_out_any_one_value() {
     assert_close(best(&record).values["p"], mean, 1e-7);
     assert_close(best(&record).errors["p"], 1.0 / f64::sqrt(weight), 1e-7);
     assert_close(summary.chi2, neyman(mean), 1e-7);
-    assert_eq!((summary.ndof, codes(&record)), (1, vec!["singular_covariance"]));
+    assert_eq!((summary.ndof, codes(&record)), (1, vec![]));
 
     let keys = Keys::new()
         .set("fix", json!({"p": mean + 1.0 / weight.sqrt()}))

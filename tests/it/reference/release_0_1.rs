@@ -143,7 +143,7 @@ fn stored_toys_that_were_counted_against_other_data_are_run_again() {
     });
     let resumed = run(&dir, "run glw.yaml --resume");
     assert_agrees(&resumed);
-    assert!(has_warning(&resumed, "stored_toys_unused") && !has_warning(&resumed, MIXED));
+    assert!(resumed["notes"].to_string().contains("so they were run again") && !has_warning(&resumed, MIXED));
 }
 
 #[test]

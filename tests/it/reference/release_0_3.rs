@@ -137,11 +137,15 @@ fn assert_agrees(case: &Case, record: &Value, errors_allowed: f64) {
     assert!(compared > 0, "{}", case.folder);
 }
 
+fn has_run_toys_again(record: &Value) -> bool {
+    record["notes"].to_string().contains("were run again")
+}
+
 /// The record rests on the stored toys alone: any new one would be of another version, and draw a warning.
 #[track_caller]
 fn assert_no_toy_was_run(case: &Case, record: &Value) {
     let is_old = record["notes"].to_string().contains("The toys were run by flavfit 0.3.0.");
-    assert!(is_old && !has_warning(record, "stored_toys_unused"), "{}: {}", case.folder, record["warnings"]);
+    assert!(is_old && !has_run_toys_again(record), "{}: {}", case.folder, record["warnings"]);
 }
 
 #[test]
@@ -183,7 +187,7 @@ fn every_checkpoint_resumes_to_its_result_and_then_takes_more_toys() {
             assert!(!has_warning(&resumed, "toys_missed_minimum"), "{}", case.folder);
         } else if case.folder == "run" {
             // Its requests that name no method get new toys beside the stored ones.
-            assert!(has_warning(&resumed, MIXED) && !has_warning(&resumed, "stored_toys_unused"));
+            assert!(has_warning(&resumed, MIXED) && !has_run_toys_again(&resumed));
         } else {
             assert_no_toy_was_run(case, &resumed);
         }

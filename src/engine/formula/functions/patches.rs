@@ -158,7 +158,8 @@ impl Patches {
         }
     }
 
-    /// Flattens each patch that dips below `floor`, or further below its corners than their curvature explains.
+    /// Flattens each patch that dips below `floor`, or further below its corners than their curvature explains along
+    /// the axes in which it turns.
     pub fn lift_dips(&mut self, floor: f64) {
         let values: Vec<f64> = self.nodes.iter().map(|node| node.value).collect();
         let curvatures = [0, 1].map(|axis| derivative_along(&self.axes, axis, &values, half_curvature));
@@ -166,8 +167,16 @@ impl Patches {
             let least = |numbers: &[f64]| {
                 self.corners(cell).iter().map(|&node| numbers[node]).fold(f64::MAX, f64::min)
             };
-            let sag =
-                |axis: usize| 0.25 * least(&curvatures[axis]).max(0.0) * self.widths(cell)[axis].powi(2);
+            let sag = |axis: usize| {
+                let slopes = self.corners(cell).map(|node| self.nodes[node].derivatives[axis]);
+                let turns =
+                    slopes.iter().any(|slope| *slope < 0.0) && slopes.iter().any(|slope| *slope > 0.0);
+                if turns {
+                    0.25 * least(&curvatures[axis]).max(0.0) * self.widths(cell)[axis].powi(2)
+                } else {
+                    0.0
+                }
+            };
             let lowest_corner = least(&values);
             (lowest_corner - DIP_ALLOWANCE * (sag(0) + sag(1))).max(floor.min(lowest_corner))
         };

@@ -132,20 +132,22 @@ impl FirstRows {
         found.map(|(headings, rows_above)| self.layout(headings, rows_above))
     }
 
-    /// The `headings` with one for each cell of the first entry below them, if they can be made so.
+    /// The `headings` with one for each cell of the entries below them, if they can be made so.
     fn fitted(&self, headings: &[String], rows_above: usize) -> Option<Vec<String>> {
         let filled =
             |cells: &[String]| cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
         let named = &headings[..filled(headings)];
-        let Some(first) = self.entries_from(rows_above).next() else { return Some(named.to_vec()) };
-        if (filled(&first.cells)..=first.cells.len()).contains(&named.len()) {
+        let all_have = |width: usize| {
+            self.entries_from(rows_above).all(|row| (filled(&row.cells)..=row.cells.len()).contains(&width))
+        };
+        if all_have(named.len()) {
             return Some(named.to_vec());
         }
         // Between spaces, the index that R and pandas put first has no heading to show for it.
         let indices: Option<Vec<u64>> =
             self.entries_from(rows_above).map(|row| row.cells[0].parse().ok()).collect();
         let has_index = self.dialect.separator != b','
-            && first.cells.len() == named.len() + 1
+            && all_have(named.len() + 1)
             && indices.is_some_and(|indices| indices[0] <= 1 && indices.is_sorted_by(|a, b| a < b));
         has_index.then(|| [&[String::new()], named].concat())
     }

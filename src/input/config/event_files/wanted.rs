@@ -3,7 +3,6 @@
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
-use crate::config::measurement::without_unit;
 use crate::config::syntax::{latex, sheet};
 
 /// The most labels of one column that are told apart. A column with more holds names of events, and no kinds.
@@ -32,12 +31,12 @@ impl Wanted {
     /// The index among the `headings` of each wanted column that is there.
     pub fn find<'w>(&'w self, headings: &[String]) -> IndexMap<&'w str, usize> {
         let names = || self.needed.iter().chain(&self.optional);
-        // A heading that is some wanted name as it stands can be no other.
+        // A heading that is some wanted name as it stands can be no other. A unit in brackets is no part of a name.
         let plain = |heading: &String| {
             if names().any(|name| name == heading) {
                 String::new()
             } else {
-                latex::plain(without_unit(heading))
+                latex::plain(heading.split(['[', '(']).next().unwrap_or(heading))
             }
         };
         let plain_headings: Vec<String> = headings.iter().map(plain).collect();

@@ -30,7 +30,6 @@ pub mod whole;
 
 use super::reader::ConfigReader;
 use super::syntax::node::{ConfigNode, Pair};
-pub(super) use tables::units::without_unit;
 pub(super) use whole::ReadMeasurement;
 
 /// Reads the measurement in `entry`, and reports its problems to the `reader`.

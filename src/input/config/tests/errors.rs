@@ -43,7 +43,7 @@ fn every_shape_gives_the_same_matrix() {
     let (measurement, warnings) =
         measured(&format!("{THREE_VALUES}correlation: m.csv"), &[("m.csv", foreign)]).unwrap();
     assert_close(&measurement.total_correlation.unwrap().matrix, &CORRELATIONS);
-    assert_one(&warnings, 1, "`x` for `a`");
+    assert_one(&warnings, 1, "`x`, `y`, `z`, are not the names");
     assert_close(&correlation("-0.2", ""), &[1.0, -0.2, -0.2, -0.2, 1.0, -0.2, -0.2, -0.2, 1.0]);
 }
 

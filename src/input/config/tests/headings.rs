@@ -163,7 +163,7 @@ fn a_budget_follows_its_headings() {
     assert_refused(with("", "source,a [10^-3],b_1\npid,2,4"), 2, "`scale`");
     for (file, line, words) in [
         ("Errors in %\nsource,a,b_1\npid,2,4", 1, "`percent: true`"),
-        ("source,a,b_1\npid,1,1\ntotal width,2,2", 3, "taken as a total"),
+        ("source,a,b_1\npid,1,1\ntotal width,2,2", 3, "named like a total"),
         ("source,a,b_1\npid,2,4\n#tracks,1,1", 3, "as a comment"),
         ("source,a,b_1\npid,3,6\nfit,4,8\nall,5,10", 4, "in quadrature"),
     ] {
@@ -180,8 +180,6 @@ fn a_curve_follows_its_headings() {
         ("", "x,$-2\\Delta\\ln L$\n5,4\n6,0\n7,1"),
         ("", "x,-Δlog(L)\n5,2\n6,0\n7,0.5"),
         ("", "quantile,r,2*deltaNLL\n-1,6,0\n0.3,7,1\n0.05,5,4"),
-        ("", "# x nll\n5 -8\n6 -10\n7 -9.5"),
-        ("", "chi2,x\n14,5\n10,6\n11,7"),
         ("", "x,delta_chi2,chi2\n5,4,14.1\n6,0,10\n7,1,11"),
         ("", "Unnamed: 0,x,dchi2\n3,5,4\n4,6,0\n9,7,1"),
         ("", ",delta_chi2\n5,4\n6,0\n7,1"),
@@ -191,6 +189,11 @@ fn a_curve_follows_its_headings() {
         let (measurement, warnings) = with(keys, file).unwrap();
         let expected = Datum::Curve { at: vec![5.0, 6.0, 7.0], delta_chi2: vec![4.0, 0.0, 1.0] };
         assert_eq!((json(&measurement.values[0].datum), warnings), (json(&expected), vec![]), "{file}");
+    }
+    // Heights with an offset do not say where their minimum is, so it is that of their parabola.
+    for file in ["# x nll\n5 -8.875\n6 -9.875\n7 -9.875", "chi2,x\n12.25,5\n10.25,6\n10.25,7"] {
+        let expected = Datum::Curve { at: vec![5.0, 6.0, 6.5, 7.0], delta_chi2: vec![2.25, 0.25, 0.0, 0.25] };
+        assert_eq!(json(&with("", file).unwrap().0.values[0].datum), json(&expected), "{file}");
     }
     for file in [
         "point,x,delta_chi2\n1,5,4\n2,6,0",

@@ -84,7 +84,7 @@ fn everything_built_in_loads_by_name_and_as_a_copy() {
         assert_eq!(config_or_messages(&folder.path().join("copy.yaml")), original, "{name}");
     }
     let config = read("include: [glw, ./library/glw.yaml]").unwrap();
-    assert_one(&findings(&config), 1, "the built-in one is used");
+    assert_one(&findings(&config), 1, "write `<built-in>/library/glw.yaml`");
 }
 
 #[test]

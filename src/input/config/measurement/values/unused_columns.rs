@@ -30,18 +30,31 @@ pub fn check(reader: &ConfigReader, table: &HeadedTable, names_its_errors: bool)
     }
 }
 
-/// Whether a column is headed like `bin_low`, or like `q2_max` beside a variable `q2`.
+/// The words of a column's heading that describe a bin, and the others, which name its variable.
+fn split_heading(table: &HeadedTable, column: usize) -> (Vec<String>, Vec<String>) {
+    words(units::without_unit(&table.names[column]))
+        .into_iter()
+        .partition(|word| BIN_WORDS.contains(&word.as_str()))
+}
+
+/// Whether a column is headed like `bin_low`, or like `q2_max` beside a variable `q2`, or is one of a group of one name
+/// whose numbers show that they are bins.
 fn describes_bins(table: &HeadedTable, column: usize) -> bool {
-    let words_of = |column: usize| words(units::without_unit(&table.names[column]));
-    let (bin_words, stem): (Vec<String>, Vec<String>) =
-        words_of(column).into_iter().partition(|word| BIN_WORDS.contains(&word.as_str()));
-    if bin_words.is_empty() {
-        return false;
+    let (bin_words, stem) = split_heading(table, column);
+    if stem.is_empty() && bin_words.iter().any(|word| word == "bin" || word == "edge") {
+        return true;
     }
-    if stem.is_empty() {
-        // `low` and `high` alone may be the two sides of an error.
-        return bin_words.iter().any(|word| word == "bin" || word == "edge");
-    }
-    let is_about_stem = |other: usize| words_of(other).starts_with(&stem);
-    (0..table.width()).any(|other| table.is_variable(other) && is_about_stem(other))
+    let group: Vec<usize> =
+        (0..table.width()).filter(|&other| split_heading(table, other).1 == stem).collect();
+    let numbers =
+        |column: &usize| table.cells(*column).map(|cell| cell.number().ok()).collect::<Option<Vec<f64>>>();
+    let columns: Vec<Vec<f64>> = group.iter().filter_map(numbers).collect();
+    // Some bin starts where the one before has ended, as the two sides of an error would not.
+    let adjoin = |low: &Vec<f64>, high: &Vec<f64>| {
+        low.iter().zip(high).all(|(low, high)| low < high)
+            && low.iter().skip(1).zip(high).any(|(low, high)| low == high)
+    };
+    let has_edges = columns.iter().any(|low| columns.iter().any(|high| adjoin(low, high)));
+    has_edges
+        || (!bin_words.is_empty() && !stem.is_empty() && group.iter().any(|&other| table.is_variable(other)))
 }

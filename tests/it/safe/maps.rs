@@ -1,0 +1,154 @@
+//! Likelihood maps and curves with the flaws that published ones have.
+
+use serde_json::Value;
+
+use super::{best, fit_files};
+use crate::common::{Ran, assert_close, assert_says, shared};
+
+const CONFIG: &str = "parameters: {a: {range: [-5, 5]}, b: {range: [-5, 5]}}
+measurements: {m: {surface: {of: [a, b], file: map.csv}}}
+scans: {a: {over: a}, b: {over: b}}";
+
+/// The Δχ² of a = 0.3 ± 1 and b = −0.2 ± 0.5, with a correlation of 0.6.
+fn gaussian(a: f64, b: f64) -> f64 {
+    let [u, v] = [a - 0.3, (b + 0.2) / 0.5];
+    (u * u - 1.2 * u * v + v * v) / 0.64
+}
+
+/// A table of Combine's `deltaNLL` on a grid, in which `flaw` may change each entry or leave its row out.
+fn table(flaw: impl Fn(f64, f64, f64) -> Option<f64>) -> String {
+    let mut text = "quantileExpected,b,a,deltaNLL\n".to_owned();
+    for i in -8..=8 {
+        for j in -8..=8 {
+            let [a, b] = [0.5 * f64::from(i), 0.25 * f64::from(j)];
+            if let Some(height) = flaw(a, b, 0.5 * gaussian(a, b)) {
+                text += &format!("{},{b},{a},{height}\n", (-height).exp().min(1.0));
+            }
+        }
+    }
+    text
+}
+
+fn scan(table: &str) -> Ran {
+    fit_files(&[("my.yaml", CONFIG), ("map.csv", table)])
+}
+
+fn one_sigma(record: &Value, scan: &str) -> Vec<f64> {
+    let ranges = record["scans"][scan]["intervals"][0]["ranges"].as_array().unwrap();
+    ranges.iter().flat_map(|range| ["low", "high"].map(|end| range[end].as_f64().unwrap())).collect()
+}
+
+#[track_caller]
+fn assert_edges(record: &Value, scan: &str, expected: &[f64], tolerance: f64) {
+    let edges = one_sigma(record, scan);
+    assert_eq!(edges.len(), expected.len(), "{edges:?}");
+    for (edge, expected) in edges.into_iter().zip(expected) {
+        assert_close(edge, *expected, tolerance);
+    }
+}
+
+#[test]
+fn no_flaw_of_a_table_moves_its_intervals() {
+    let is_near = |a: f64, b: f64| (1.0..=1.5).contains(&a) && (0.0..=0.25).contains(&b);
+    let at = |point: [f64; 2], mark: Option<f64>| {
+        table(|a, b, height| if [a, b] == point { mark } else { Some(height) })
+    };
+    let tables = [
+        table(|_, _, height| Some(height)) + "-1,-0.2,0.3,0\n-1,-0.2,0.3,0\n",
+        at([1.5, 0.0], None),
+        at([1.5, 0.0], Some(f64::NAN)),
+        at([1.5, 0.0], Some(3.0)),
+        at([0.5, -0.25], Some(9990.0)),
+        at([-3.0, 1.0], Some(0.0)),
+        at([4.0, 2.0], Some(-9990.0)),
+        table(|a, b, height| Some(if is_near(a, b) { 9990.0 } else { height })),
+        table(|a, b, height| Some(if is_near(a, b) { 5000.0 + 1000.0 * (a + b) } else { height })),
+        table(|a, _, height| Some(if a == 1.5 { 9999.0 } else { height })),
+        // The empty bins of a histogram, a corner that is forbidden, and a cap.
+        table(|a, b, height| Some(if b - a > 3.0 { 0.0 } else { height })),
+        table(|a, b, height| (b - a < 3.0).then_some(height)),
+        table(|_, _, height| Some(height.min(15.0))),
+    ];
+    for (index, table) in tables.iter().enumerate() {
+        let record = scan(table).json();
+        assert_eq!(record["warnings"].as_array().unwrap().len(), 0, "{index}: {}", record["warnings"]);
+        assert_edges(&record, "a", &[-0.7, 1.3], 1e-3);
+        assert_edges(&record, "b", &[-0.7, 0.3], 1e-3);
+    }
+}
+
+#[test]
+fn a_wall_makes_no_false_minimum() {
+    for steepness in [1e2, 1e4, 1e6] {
+        let record =
+            scan(&table(|a, b, height| Some(height + steepness * (a + b - 3.6).max(0.0).powi(2)))).json();
+        assert_close(best(&record, "a")[0], 0.3, 1e-4);
+        assert_edges(&record, "a", &[-0.7, 1.3], 1e-3);
+    }
+}
+
+#[test]
+fn what_a_table_does_not_hold_is_refused() {
+    assert_says(&scan(&table(|a, _, height| (a < 1.2).then_some(height))), 2, "beyond the table of `a`");
+    assert_says(&scan(&table(|a, b, height| (a + b < 0.5).then_some(height))), 2, "a gap in the table");
+    let dip = table(|a, b, height| Some(if [a, b] == [-3.0, 1.0] { 0.7 } else { height }));
+    assert_says(&scan(&dip), 2, "the height 0.7 at (-3, 1) lies far below");
+    assert_says(&scan(&table(|_, _, height| Some(-height))), 2, "below zero");
+    let half_named = table(|_, _, height| Some(height)).replace("b,a,", "first,with_a,");
+    assert_says(&scan(&half_named), 2, "not clear which");
+}
+
+#[test]
+fn a_failed_point_of_a_curve_is_bridged() {
+    let config = "parameters: {r: {range: [-5, 5]}}\nmeasurements: {m: {values: {r: {curve: c.csv}}}}\nscans: {r: {over: r}}";
+    for mark in ["9990", "nan", "0", "-1"] {
+        let row = |step: i32| {
+            let r = 0.5 * f64::from(step);
+            format!(
+                "{r},{}\n",
+                if step == 4 { mark.to_owned() } else { (0.5 * (r - 0.3) * (r - 0.3)).to_string() }
+            )
+        };
+        let table = format!("r,deltaNLL\n0.3,0\n{}", (-8..=8).map(row).collect::<String>());
+        let record = fit_files(&[("my.yaml", config), ("c.csv", &table)]).json();
+        assert_edges(&record, "r", &[-0.7, 1.3], 1e-3);
+        assert_close(record["scans"]["r"]["intervals"][1]["ranges"][0]["high"].as_f64().unwrap(), 2.3, 1e-3);
+    }
+}
+
+/// The edges are those of SciPy's Clough–Tocher interpolation, which are good to 0.01, or 0.2° for α, and are rounded
+/// to 0.01 or 0.1°.
+#[test]
+#[ignore = "needs FLAVFIT_SHARED"]
+fn the_planes_of_cms_give_their_intervals_as_downloaded() {
+    let signs = [-1.0, -0.84, 0.84, 1.0];
+    for (table, [first, second], ranges, edges, tolerance) in [
+        ("figure_10", ["alpha", "mu"], ["-90, 90", "0, 2"], [&[-8.8, 24.0][..], &[0.77, 1.01]], 0.2),
+        ("figure_11", ["kappa", "tilde"], ["-2, 2", "-2, 2"], [&signs[..], &[-0.38, 0.37]], 0.01),
+        (
+            "auxillary_figure_1",
+            ["qqH", "ggH"],
+            ["-7, 3.5", "-0.9, 5"],
+            [&[-2.67, -0.21][..], &[1.38, 2.33]],
+            0.01,
+        ),
+        (
+            "auxillary_figure_3",
+            ["qqH", "ggH"],
+            ["-1.9, 2.9", "-0.9, 2.9"],
+            [&[0.31, 1.25][..], &[0.67, 1.19]],
+            0.01,
+        ),
+    ] {
+        let file = shared().join(format!("data/maps/{table}.yaml"));
+        let config = format!(
+            "parameters: {{{first}: {{range: [{}]}}, {second}: {{range: [{}]}}}}
+measurements: {{m: {{surface: {{of: [{first}, {second}], file: {file:?}}}}}}}
+scans: {{first: {{over: {first}}}, second: {{over: {second}}}}}",
+            ranges[0], ranges[1]
+        );
+        let record = fit_files(&[("my.yaml", config)]).json();
+        assert_edges(&record, "first", edges[0], tolerance);
+        assert_edges(&record, "second", edges[1], 0.01);
+    }
+}
