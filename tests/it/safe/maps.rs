@@ -120,7 +120,7 @@ fn a_failed_point_of_a_curve_is_bridged() {
 /// to 0.01 or 0.1°.
 #[test]
 #[ignore = "needs FLAVFIT_SHARED"]
-fn the_planes_of_cms_give_their_intervals_as_downloaded() {
+fn shared_planes_of_cms_give_their_intervals_as_downloaded() {
     let signs = [-1.0, -0.84, 0.84, 1.0];
     for (table, [first, second], ranges, edges, tolerance) in [
         ("figure_10", ["alpha", "mu"], ["-90, 90", "0, 2"], [&[-8.8, 24.0][..], &[0.77, 1.01]], 0.2),
