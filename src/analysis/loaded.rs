@@ -18,7 +18,7 @@ use flavfit_output::record::Record;
 use super::formulas::check_formulas;
 use crate::library::LIBRARY;
 use crate::request::{Keys, Request};
-use crate::runs::{Checkpoint, LongRun, Outcome, ShardSet, question};
+use crate::runs::{Checkpoint, LongRun, Outcome, ShardSet, question, question_with_sizes};
 use crate::studies::shared::{Answer, PreparedStudy, StudyContext};
 
 /// A config that has been read and checked. Every question to it gives a [`Record`].
@@ -183,7 +183,9 @@ impl Analysis {
     fn record_of(&self, request: &Request, study: &PreparedStudy, runner: &Runner) -> Result<Record> {
         match self.answer(study, runner)? {
             Answer::Record(mut record) => {
-                record.question = question(request);
+                // A coverage study does not record the toys of each experiment, so they are a part of its question.
+                record.question =
+                    if record.coverage.is_empty() { question(request) } else { question_with_sizes(request) };
                 Ok(*record)
             }
             Answer::Tables(_) => Err(Problem::new("this command gives tables of data, and no record").into()),

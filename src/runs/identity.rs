@@ -80,7 +80,7 @@ impl Identity {
     fn with(&self, request: &Request) -> Self {
         Self {
             without_sizes: format!("{} {}", self.without_sizes, question(request)),
-            with_sizes: format!("{} {}", self.with_sizes, spelled(request, &[])),
+            with_sizes: format!("{} {}", self.with_sizes, question_with_sizes(request)),
         }
     }
 }
@@ -89,6 +89,11 @@ impl Identity {
 pub fn question(request: &Request) -> String {
     let sizes: Vec<&str> = request.command.all_keys().filter(|key| key.is_size).map(|key| key.name).collect();
     spelled(request, &sizes)
+}
+
+/// All that a request asks.
+pub fn question_with_sizes(request: &Request) -> String {
+    spelled(request, &[])
 }
 
 /// A request in one spelling, without the keys that are `left_out`.

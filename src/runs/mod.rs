@@ -7,6 +7,6 @@ mod shards;
 mod writer;
 
 pub use checkpoint::{Checkpoint, checkpoint_path};
-pub use identity::question;
+pub use identity::{question, question_with_sizes};
 pub use long_run::{LongRun, Outcome};
 pub use shards::{ShardSet, find_shards};

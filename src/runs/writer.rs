@@ -51,7 +51,7 @@ impl WriterState {
     fn supersedes(&self, path: &Path) -> bool {
         let is_spent = |old: Checkpoint| {
             old.version == self.checkpoint.version
-                && old.toys.total() <= self.checkpoint.toys.total()
+                && self.checkpoint.toys.covers(&old.toys)
                 && is_same_run(&self.checkpoint, &old)
         };
         self.last_opening.as_ref().is_some_and(|opening| begins_with(path, opening))

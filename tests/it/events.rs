@@ -113,7 +113,7 @@ fn events_and_a_published_value_share_one_likelihood() {
 fn bad_events_are_refused_by_row_or_component() {
     let shaped = |shape: &str| GAUSSIAN.replace("gaussian(x, mean, sigma)", shape);
     for (config, csv, words) in [
-        (GAUSSIAN.to_owned(), "X\n1\n", "no column `x`"),
+        (GAUSSIAN.to_owned(), "y\n1\n", "no column `x`"),
         (GAUSSIAN.to_owned(), "x\n1\nnan\n", "line 3"),
         (GAUSSIAN.to_owned(), "x,y\n1,2\n1,5,2\n", "line 3"),
         (GAUSSIAN.to_owned(), "x\n99\n", "no event"),

@@ -2,19 +2,16 @@
 
 use std::f64::consts::{PI, TAU};
 
-use flavfit_input::config::{Datum, quoted};
+use flavfit_input::config::{AngleUnit, Datum, quoted};
 use flavfit_input::error::Problem;
 use flavfit_input::findings::Findings;
 use flavfit_input::warning::{Code, four_digits};
 
-use crate::formula::{DEGREE, Variable};
+use crate::formula::{DEGREE, Variable, WHOLE_TURN_TOLERANCE};
 use crate::likelihood::{CompiledModel, Measured};
 
 /// The most values that are named for one kind of slip, since a long table tends to repeat it.
 const MOST_NAMED: usize = 10;
-
-/// A number of turns is whole if it is this close to an integer, which allows for a period typed with few digits.
-const WHOLE_TURN_TOLERANCE: f64 = 1e-6;
 
 /// A full turn in radians, as it may be typed when it is rounded up.
 const LARGEST_TYPED_TURN: f64 = 6.3;
@@ -23,12 +20,23 @@ const LARGEST_TYPED_TURN: f64 = 6.3;
 /// are known to better than 0.3°, and few that are quoted in radians are known worse than 17°.
 const LARGEST_PLAIN_RADIANS: f64 = 0.3;
 
+/// A range that reaches this far is one of degrees, since it is over three turns in radians.
+const NARROWEST_IN_DEGREES: f64 = 20.0;
+
+/// The fix for a file whose unit is not its prediction's.
+const STATE_THE_UNIT: &str = "give the name the unit of the file, or give the table or the value that `unit`";
+
 /// Adds a doubt for each value whose unit or period is in question.
 pub fn check(compiled: &CompiledModel, findings: &mut Findings) {
     let mut entries = compiled.measured();
     // A value that `predicted_by` has changed keeps the unit and the period of its first prediction.
     entries.retain(|entry| entry.value.replaced.is_none());
-    for problem in entries.iter().filter_map(|entry| missing_unit(compiled, entry)).take(MOST_NAMED) {
+    let about_unit = |entry: &Measured| {
+        missing_unit(compiled, entry)
+            .or_else(|| converted_twice(compiled, entry))
+            .or_else(|| other_unit(compiled, entry))
+    };
+    for problem in entries.iter().filter_map(about_unit).take(MOST_NAMED) {
         findings.doubt(Code::AngleUnit, problem);
     }
     let periodic: Vec<_> =
@@ -55,8 +63,11 @@ fn missing_unit(compiled: &CompiledModel, entry: &Measured) -> Option<Problem> {
         variable.in_degrees && scope.multiple_in(observation.prediction, variable.expr).is_some()
     };
     let largest_error = if scope.variables.values().any(is_of_degrees) { LARGEST_PLAIN_RADIANS } else { PI };
-    let error = entry.errors_by_source().map(|(_, plus, minus)| plus.max(minus)).fold(0.0, f64::hypot);
-    if !is_past_a_turn && error <= largest_error {
+    let listed_error = entry.errors_by_source().map(|(_, plus, minus)| plus.max(minus)).fold(0.0, f64::hypot);
+    let error = entry.value.datum.limit().map_or(listed_error, |(limit, _)| 0.5 * limit.abs());
+    let is_stated = entry.value.angle_in_file == Some(AngleUnit::Radians);
+    let is_doubtful = is_past_a_turn || error > largest_error || entry.value.angle_in_file.is_some();
+    if is_stated || !is_doubtful {
         return None;
     }
     let help = match entry.value.datum {
@@ -69,6 +80,53 @@ fn missing_unit(compiled: &CompiledModel, entry: &Measured) -> Option<Problem> {
     let message =
         format!("{} is an angle in radians, but its numbers look like degrees", quoted(&entry.value.name));
     Some(entry.value.place.problem(message).help(help))
+}
+
+/// The problem of a prediction such as `gamma/deg`, which the unit of its value or of its name turns into degrees again.
+fn converted_twice(compiled: &CompiledModel, entry: &Measured) -> Option<Problem> {
+    let in_radians = if entry.value.angle == Some(AngleUnit::Radians) { 1.0 } else { DEGREE };
+    let is_twice = compiled.model.scope.is_angle(entry.observation.prediction.times(in_radians * DEGREE));
+    let message = || {
+        format!("{} is already in degrees, but would be converted from radians", quoted(&entry.value.name))
+    };
+    is_twice.then(|| entry.value.place.problem(message()).help("take `/deg` or `180/pi` out of its formula"))
+}
+
+/// The problem of a bare name whose unit is not the one that its value states, in the config or in its file.
+fn other_unit(compiled: &CompiledModel, entry: &Measured) -> Option<Problem> {
+    let value = entry.value;
+    let name = value.prediction.text.trim();
+    let variable = compiled.model.variables().get(name)?;
+    let config = &compiled.config;
+    let display = config
+        .parameters
+        .get(name)
+        .map(|parameter| &parameter.display)
+        .or(config.quantities.get(name).map(|quantity| &quantity.display))?;
+    let reach = [variable.domain.low, variable.domain.high]
+        .map(f64::abs)
+        .into_iter()
+        .filter(|end| end.is_finite())
+        .fold(0.0, f64::max);
+    let has_other_unit = display
+        .unit
+        .as_ref()
+        .is_some_and(|unit| !variable.in_degrees && !unit.to_lowercase().starts_with("rad"));
+    let has_wide_range = display.unit.is_none() && reach >= NARROWEST_IN_DEGREES;
+    let (cause, help) = match (value.angle, value.angle_in_file) {
+        (Some(_), _) if has_other_unit || has_wide_range => (
+            "would be taken for radians, which its unit or its range belies",
+            "give the name `unit: deg` or `unit: rad`, or write the value in the name's unit, with none after it",
+        ),
+        (None, Some(AngleUnit::Radians)) if variable.in_degrees => {
+            ("is in degrees, but its file says radians", STATE_THE_UNIT)
+        }
+        (None, Some(AngleUnit::Degrees)) if !variable.in_degrees && !has_wide_range => {
+            ("is not in degrees, but its file is", STATE_THE_UNIT)
+        }
+        _ => return None,
+    };
+    Some(value.place.problem(format!("{} {cause}", quoted(name))).help(help))
 }
 
 /// The problem of a residual that lacks the period of the `name` in its prediction. Only a bare name passes its period
@@ -88,11 +146,9 @@ fn lost_period(
     // How far the prediction moves when the name goes round once.
     let shift = period * compiled.model.scope.multiple_in(entry.observation.prediction, variable.expr)?.abs();
     let is_whole = |turns: f64| (turns - turns.round()).abs() < WHOLE_TURN_TOLERANCE;
-    let is_kept = match entry.observation.period {
-        // A fraction of a full turn, such as `d/2`, plainly has no period.
-        Some(of_residual) => is_whole(shift / of_residual) || is_whole(in_radians(period, variable) / TAU),
-        None => false,
-    };
+    let is_kept = entry.observation.period.is_some_and(|of_residual| is_whole(shift / of_residual));
+    // A fraction of a full turn, such as `d/2`, plainly has no period.
+    let is_kept = is_kept || is_whole(in_radians(period, variable) / TAU);
     if is_kept {
         return None;
     }

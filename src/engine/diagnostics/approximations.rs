@@ -58,7 +58,11 @@ fn beyond_tables(compiled: &CompiledModel, subject: &str, points: &[&Point]) -> 
                     .period
                     .map_or(0.0, |period| period * ((*prediction - middle) / period).round());
                 *prediction -= turns;
-                if (*prediction - middle).abs() > (0.5 + SLACK) * (high - low) {
+                let is_closed = entry
+                    .observation
+                    .period
+                    .is_some_and(|period| entry.observation.distribution.closes(period));
+                if !is_closed && (*prediction - middle).abs() > (0.5 + SLACK) * (high - low) {
                     let name = quoted(&entry.value.name);
                     let [low, high] = [low, high].map(four_digits);
                     let message = format!(
@@ -69,8 +73,10 @@ fn beyond_tables(compiled: &CompiledModel, subject: &str, points: &[&Point]) -> 
             }
             let has_gap = of_table[0].observation.distribution.has_gap_at(&predictions);
             let position: Vec<String> = predictions.into_iter().map(four_digits).collect();
-            let message =
-                format!("{subject} reaches a gap in the table of this map, near ({})", position.join(", "));
+            let message = format!(
+                "{subject} reaches a gap in the table of this likelihood, near ({})",
+                position.join(", ")
+            );
             has_gap.then(|| of_table[0].value.place.problem(message))
         };
         let problem = compiled.predictions(of_table, points).into_iter().find_map(problem_at);

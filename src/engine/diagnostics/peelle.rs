@@ -5,9 +5,10 @@
 
 use std::sync::Arc;
 
-use flavfit_input::config::{ErrorSource, Measurement, Repair, Role, quoted};
+use flavfit_input::config::{ErrorSource, Measurement, Repair, Role, matches, quoted};
 use flavfit_input::findings::Findings;
 use flavfit_input::warning::{Code, four_digits};
+use indexmap::IndexMap;
 use ndarray::{Array1, aview1};
 
 use crate::likelihood::{CompiledModel, Measured};
@@ -33,7 +34,9 @@ const HELP: &str = "if the error scales with the true value, give its common par
 /// An error that is a share of the measured values is a doubt if the config says that it is one, or if it does much
 /// harm. An average outside its values is right if the errors are absolute, so that sign alone is a warning.
 pub fn check(compiled: &CompiledModel, findings: &mut Findings) {
-    for entries in compiled.measured().chunk_by(|a, b| a.measurement_name == b.measurement_name) {
+    let all_entries = compiled.measured();
+    check_shared_errors(&all_entries, findings);
+    for entries in all_entries.chunk_by(|a, b| a.measurement_name == b.measurement_name) {
         let measurement = entries[0].measurement;
         let problem = |sign: String| {
             let name = quoted(entries[0].measurement_name);
@@ -41,8 +44,7 @@ pub fn check(compiled: &CompiledModel, findings: &mut Findings) {
             measurement.place.problem(message).help(HELP)
         };
         let outside = average_outside_values(entries);
-        let sources =
-            measurement.errors.iter().filter(|source| !measurement.absolute_errors.contains(&source.name));
+        let sources = measurement.errors.iter().filter(|source| !is_absolute(measurement, source));
         let biases =
             sources.filter_map(|source| Some((source, bias_of(measurement, source, outside.is_some())?)));
         match biases.max_by(|(_, a), (_, b)| a.total_cmp(b)) {
@@ -63,6 +65,58 @@ pub fn check(compiled: &CompiledModel, findings: &mut Findings) {
             _ => {}
         }
     }
+}
+
+fn is_absolute(measurement: &Measurement, source: &ErrorSource) -> bool {
+    measurement.absolute_errors.iter().any(|pattern| matches(pattern, &source.name))
+}
+
+/// Doubts each shared error that was typed as numbers in proportion to its values, if that does harm.
+fn check_shared_errors(entries: &[Measured], findings: &mut Findings) {
+    let mut by_nuisance = IndexMap::<&str, Vec<(&Measured, &ErrorSource)>>::new();
+    for entry in entries.iter().filter(|entry| entry.has_listed_errors()) {
+        for source in &entry.measurement.errors {
+            if let Role::Shared { nuisance, relative: false } = &source.role
+                && source.plus[entry.row] != 0.0
+            {
+                by_nuisance.entry(nuisance).or_default().push((entry, source));
+            }
+        }
+    }
+    for (nuisance, uses) in by_nuisance {
+        let shares = || uses.iter().map(|(entry, source)| source.plus[entry.row] / entry.observation.value);
+        let spread_of_values = largest_ratio(uses.iter().map(|(entry, _)| entry.observation.value));
+        let looks_proportional = largest_ratio(shares()) < ALIKE_RATIO.min(spread_of_values.cbrt());
+        if !looks_proportional || uses.iter().any(|(entry, source)| is_absolute(entry.measurement, source)) {
+            continue;
+        }
+        let scale_error = shares().fold(0.0, |largest: f64, share| largest.max(share.abs()));
+        let sharers: Vec<&Measured> = uses.iter().map(|(entry, _)| *entry).collect();
+        let is_harmful = match chi2_of_average(&sharers) {
+            Some(chi2) => chi2 * scale_error > NOTABLE_BIAS,
+            None => (sharers.len() - 1) as f64 * scale_error > LARGE_BIAS,
+        };
+        if is_harmful {
+            let message = format!(
+                "the fit may be biased towards zero (Peelle's puzzle): the shared error {} is a share of the measured values",
+                quoted(nuisance)
+            );
+            let help = "if it scales with the true value, write it as in `± 10% rel`; if it does not, list it under `absolute`";
+            findings.doubt(Code::NormalisationBias, sharers[0].measurement.place.problem(message).help(help));
+        }
+    }
+}
+
+/// The χ² of some values about their mean, by the errors that they do not share, if all measure one thing.
+fn chi2_of_average(entries: &[&Measured]) -> Option<f64> {
+    if !entries.iter().all(|entry| entry.has_prediction_of(entries[0])) {
+        return None;
+    }
+    let weight = |entry: &Measured| entry.observation.errors(0.0).iter().product::<f64>().recip();
+    let total_weight: f64 = entries.iter().map(|entry| weight(entry)).sum();
+    let mean =
+        entries.iter().map(|entry| weight(entry) * entry.observation.value).sum::<f64>() / total_weight;
+    Some(entries.iter().map(|entry| weight(entry) * (entry.observation.value - mean).powi(2)).sum())
 }
 
 /// The bias that a correlated `source` causes, if it is a share of the measured values. Two values alone can have

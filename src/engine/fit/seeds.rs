@@ -67,7 +67,7 @@ pub fn region_sample(fitted: &FittedModel, variable: Variable, max_delta_chi2: f
     }
     let ellipsoid = ErrorEllipsoid::new(fitted, variable);
     let centres: Vec<&Minimum> =
-        fitted.minima.iter().filter(|minimum| minimum.chi2 < fitted.chi2() + max_delta_chi2).collect();
+        fitted.minima.iter().filter(|minimum| minimum.chi2 - fitted.chi2() < max_delta_chi2).collect();
     let rng = &mut fitted.options().key.with_text("sample").stream();
     let mut points = Vec::<Point>::new();
     for draw in 0..SAMPLE_SIZE {

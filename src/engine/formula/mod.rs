@@ -40,4 +40,4 @@ pub use reading::comparison::Requirement;
 pub use reading::domain::Domain;
 pub use reading::lowerer::Lowerer;
 pub use reading::outcome::{Lowered, Reported};
-pub use reading::scope::{Area, DEGREE, Kind, Scope, Variable};
+pub use reading::scope::{Area, DEGREE, Kind, Scope, Variable, WHOLE_TURN_TOLERANCE};

@@ -8,6 +8,7 @@ use flavfit_input::error::{Error, Problem, Result};
 use flavfit_input::warning::listed;
 
 use super::compiled::{CompiledModel, lower};
+use super::distributions::find_minima;
 use super::generator::Generator;
 use super::integrals::Accuracy;
 use super::terms::select_events;
@@ -16,8 +17,9 @@ use crate::formula::Scope;
 use crate::formula::integration::{AIM, Urgency};
 use crate::random::Key;
 
-/// Fills in the events and the templates of `config`. If that adds to `problems`, the config must not be fitted.
+/// Fills in the events, the templates and the minima of the maps of `config`. If that adds to `problems`, the config must not be fitted.
 pub fn prepare(config: &mut Config, problems: &mut Vec<Problem>) -> Result<()> {
+    find_minima(config);
     if config.templates.is_empty()
         && config.measurements.values().all(|measurement| measurement.events.is_none())
     {

@@ -77,6 +77,14 @@ impl ToyStore {
         self.0.values().map(|stored| stored.counts.toys).sum()
     }
 
+    /// Whether it has at least as many toys as `other` in each of its jobs.
+    pub fn covers(&self, other: &Self) -> bool {
+        other
+            .0
+            .iter()
+            .all(|(job, theirs)| self.get(*job).is_some_and(|ours| ours.counts.toys >= theirs.counts.toys))
+    }
+
     /// The parts of `wanted` that are not done.
     pub fn missing(&self, job: Key, wanted: Range<u64>) -> Vec<Range<u64>> {
         let done = self.get(job).map_or(&[][..], |stored| &stored.done);

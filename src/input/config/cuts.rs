@@ -13,6 +13,7 @@ use super::limits::{self, exceeded};
 use super::names;
 use super::place::{Formula, Place};
 use super::syntax::node::{self, Read, quoted};
+use super::syntax::number;
 
 /// The spellings of `or`, with longer ones before those that they begin with.
 const OR: [&str; 3] = ["or", "||", "|"];
@@ -109,6 +110,18 @@ impl CutParser<'_> {
             let problem =
                 self.place.problem(format!("{} does not compare one column with one text", quoted(text)));
             return Err(problem.help("write it as in `mode == 'KK' or mode == 'pipi'`, with `==` or `!=`"));
+        }
+        if number::parse(text).is_some_and(|number| number != 0.0 && number != 1.0) {
+            let problem =
+                self.place.problem(format!("{} is no condition, and a cut has no bit masks", quoted(text)));
+            return Err(problem.help("`&` and `|` join conditions; give each bit a column of its own"));
+        }
+        if let Some(number) = names::words(text)
+            .find(|word| word.parse::<u128>().is_ok_and(|number| number >= 1 << f64::MANTISSA_DIGITS))
+        {
+            let problem =
+                self.place.problem(format!("{} has more digits than a number keeps", quoted(number)));
+            return Err(problem.help("compare it as text, in quotation marks"));
         }
         let is_name_character = |character: char| character.is_alphanumeric() || character == '_';
         let with_numbers = |piece: &str| {

@@ -180,7 +180,7 @@ pub struct Measurement {
     pub total_correlation: Option<Correlation>,
     pub asymmetry: Asymmetry,
     pub repair: Repair,
-    /// The errors that are said not to grow with the true value, though they look like shares of the measured one.
+    /// Patterns for the errors that are said not to grow with the true value, though they look like shares of the measured one.
     #[serde(skip)]
     pub absolute_errors: Vec<String>,
     /// The unbinned events, if it has any. The values are then the sizes of their samples.
@@ -250,6 +250,9 @@ pub struct Value {
     pub datum: Datum,
     /// The unit of angle that was written after the value; the numbers are still in it.
     pub angle: Option<AngleUnit>,
+    /// The unit of angle that its file names. That converts nothing, but must agree with the prediction.
+    #[serde(skip)]
+    pub angle_in_file: Option<AngleUnit>,
     /// The period of its residual, in its own unit, if that was stated.
     pub period: Option<f64>,
     /// The errors of those `variables` that were measured, upwards and downwards.

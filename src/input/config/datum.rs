@@ -30,7 +30,12 @@ pub enum Datum {
     /// One of the two values of a likelihood map.
     Surface { map: Arc<LikelihoodMap>, axis: usize },
     /// Δχ² at two or more strictly rising values of the prediction.
-    Curve { at: Vec<f64>, delta_chi2: Vec<f64> },
+    Curve {
+        at: Vec<f64>,
+        delta_chi2: Vec<f64>,
+        /// The stretches in which the table gives no Δχ². The points there only lead a fit back to the others.
+        gaps: Vec<[f64; 2]>,
+    },
 }
 
 impl Datum {
@@ -43,7 +48,7 @@ impl Datum {
             | Self::Events(value)
             | Self::UpperLimit { centre: value, .. }
             | Self::LowerLimit { reciprocal: value, .. } => *value,
-            Self::Curve { at, delta_chi2 } => {
+            Self::Curve { at, delta_chi2, .. } => {
                 at.iter().zip(delta_chi2).min_by(|a, b| a.1.total_cmp(b.1)).map_or(0.0, |(x, _)| *x)
             }
         }
@@ -56,7 +61,7 @@ impl Datum {
             Self::UpperLimit { limit, level, .. } | Self::LowerLimit { limit, level, .. } => {
                 vec![*limit, *level]
             }
-            Self::Curve { at, delta_chi2 } => [&at[..], delta_chi2].concat(),
+            Self::Curve { at, delta_chi2, .. } => [&at[..], delta_chi2].concat(),
             Self::Surface { map, .. } => {
                 map.grid.axes.iter().flatten().chain(&map.grid.values).copied().collect()
             }
@@ -103,12 +108,14 @@ pub struct LikelihoodMap {
     pub is_known: Vec<bool>,
     /// The best fits that the table lists beside its grid. Δχ² is zero there.
     pub best_fits: Vec<[f64; 2]>,
+    /// Where the interpolation is lowest, once the engine has found that.
+    pub minimum: Option<[f64; 2]>,
 }
 
 impl LikelihoodMap {
-    /// The lowest point of the table.
+    /// The minimum, or until that is known the lowest point of the table.
     pub fn lowest(&self) -> [f64; 2] {
-        if let Some(best_fit) = self.best_fits.first() {
+        if let Some(best_fit) = self.minimum.as_ref().or(self.best_fits.first()) {
             return *best_fit;
         }
         let Grid { axes, values } = &self.grid;

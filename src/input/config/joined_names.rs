@@ -172,8 +172,10 @@ fn capture(brought: &BroughtParameter, config: &Config, mentions: &Mentions) -> 
     let name = brought.name.as_str();
     let meets =
         |namesake: &str| format!("the workspace's parameter {} has the name of {namesake}", quoted(name));
-    if let Some(&is_theory) = mentions.shared_errors.get(name) {
-        if brought.prior.is_none() || is_theory {
+    if let Some(&is_theory) =
+        mentions.shared_errors.get(name).or(mentions.shared_errors.get(brought.modifier.as_str()))
+    {
+        if brought.prior.is_none() || is_theory || !mentions.shared_errors.contains_key(name) {
             let problem = brought.parameter.place.problem(meets("a shared error, and the two cannot be one"));
             return Some(problem.help(format!("give the workspace `rename: {{{}: NEW}}`", brought.modifier)));
         }

@@ -96,7 +96,7 @@ pub struct Record {
     /// The command that made this record, one argument an item.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub command: Vec<String>,
-    /// The command and its keys, but for those that say how many toys to run.
+    /// The command and its keys, but for those that say how many toys to run where the record shows that.
     #[doc(hidden)]
     #[serde(skip_serializing_if = "String::is_empty")]
     #[cfg_attr(feature = "schema", schemars(skip))]

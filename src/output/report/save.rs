@@ -69,7 +69,6 @@ impl Record {
         let mut toys: Vec<u64> =
             summaries.map(|summary| summary.as_ref().map_or(0, |summary| summary.total)).collect();
         toys.extend(p_values.map(|p_value| p_value.map_or(0, |p_value| p_value.toys)));
-        toys.extend(self.coverage.iter().map(|coverage| coverage.experiments));
         toys.extend(self.closure.iter().map(|closure| closure.experiments));
         toys
     }

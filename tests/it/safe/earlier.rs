@@ -5,7 +5,7 @@ use std::fs;
 use flavfit::Record;
 use tempfile::TempDir;
 
-use crate::common::{assert_says, flavfit, folder_with, run_line};
+use crate::common::{assert_says, flavfit, folder_with, rewrite, run_line};
 
 const CONFIG: &str =
     "parameters: {x: {range: [0, 9]}}\nmeasurements: {m: {values: {x: 1 ± 1}}}\nscans: {x: {over: x}}";
@@ -60,6 +60,19 @@ fn only_the_same_question_with_as_many_toys_replaces_a_result() {
 }
 
 #[test]
+fn toys_that_only_some_points_or_no_record_show_are_kept() {
+    let dir = folder_with(
+        &CONFIG
+            .replace("{x: {range: [0, 9]}}", "{x: {range: [0, 9]}, y: {}}")
+            .replace("x: 1 ± 1", "x: 1 ± 1, y: 1 ± 1, x*y: 1 ± 1"),
+    );
+    for toys in [100, 50] {
+        run_line(&dir, &format!("coverage my.yaml x --at x=1,y=1 --experiments 10 --toys {toys}")).json();
+    }
+    assert_eq!(earlier(&dir), ["coverage_x.1.json", "coverage_x_checkpoint.1.json"]);
+}
+
+#[test]
 fn a_result_of_an_edited_config_is_kept_for_every_command() {
     let dir = folder_with(CONFIG);
     let lines = ["run my.yaml", "fit my.yaml", "predict my.yaml x", "diagnose my.yaml"];
@@ -73,6 +86,27 @@ fn a_result_of_an_edited_config_is_kept_for_every_command() {
     for name in earlier(&dir) {
         let kept = Record::load(dir.path().join("scans/my/earlier").join(name)).unwrap();
         assert_eq!(kept.measurements["m"].values[0].value, 1.0);
+    }
+}
+
+#[test]
+fn toys_of_a_version_that_got_them_wrong_are_run_again() {
+    let counting = "parameters: {s: {range: [0, 30]}}\nmeasurements: {m: {values: {s + 1: {count: 3}}}}";
+    for (config, fixed, version, are_run_again) in
+        [(counting, "s=1", "0.1.0", true), (counting, "s=1", "0.3.0", false), (CONFIG, "x=2", "0.1.0", false)]
+    {
+        let dir = folder_with(config);
+        let line = format!("--fix {fixed} --toys 1000 --resume");
+        let fresh = test(&dir, &line).json();
+        let checkpoint = dir.path().join("scans/my/test_checkpoint.json");
+        rewrite(&checkpoint, |checkpoint| {
+            for job in checkpoint["ledger"].as_object_mut().unwrap().values_mut() {
+                job["versions"] = serde_json::json!([version]);
+            }
+        });
+        let resumed = test(&dir, &line).json();
+        assert_eq!(resumed["hypotheses"] == fresh["hypotheses"], are_run_again, "{fixed} in {version}");
+        assert_eq!(resumed["notes"].to_string().contains("1000 stored toys were run again"), are_run_again);
     }
 }
 

@@ -68,6 +68,7 @@ fn no_row_vanishes() {
         ("", "id,M\n#1,5\n2,6\n", "line 2 could be a comment or an event"),
         ("", "M,note\n5,\"open\n6,x\n7,y\n", "never closed"),
         ("", "5,1\nM,pt\n6,2\n", "above the headings"),
+        ("", "# M pt\n5 1\n# pt M\n2 6\n", "line 3 heads the columns in another order"),
         ("", "M;pt\n5,250;1\n4,750;2\n", "decimals or thousands"),
         (by_side, "M,side\n5,left\n6,\n", "no entry for the category `side`"),
         ("categories: {q: [-1, 1]}", "M,q\n5,1\n6,0\n", "`where: q != 0`"),
@@ -94,6 +95,8 @@ fn cuts_take_booleans_text_and_logic() {
         assert_close(best(&record, "N")[0], masses.len() as f64, 1e-5);
         assert_close(best(&record, "mean")[0], masses.iter().sum::<f64>() / masses.len() as f64, 1e-5);
     }
+    assert_says(&with("pt & 4"), 2, "no bit masks");
+    assert_says(&with("pt != 9007199254740993"), 2, "more digits than a number keeps");
     assert_says(&with("pt > 2"), 2, "line 5");
     assert_says(&with("mode != 'kk'"), 2, "holds `KK`, which is not `kk`");
     assert_says(&with("mode != 'Kpi'"), 2, "no event has `Kpi`");
@@ -116,9 +119,10 @@ fn several_files_are_one_sample() {
 
 #[test]
 fn what_generate_writes_reads_back_whole() {
-    let config = config("{file: e.csv, where: pt > 1}", "categories: {q: ['+', '-', '=x']}")
-        .replace("M: [-20, 30]", "M: {range: [-20, 30], formula: M / 1000}");
-    let dir = folder(&[("my.yaml", config.as_str()), ("e.csv", "M,pt,q\n5000,2,+\n4000,2,-\n")]);
+    let config =
+        config("{file: e.csv, where: \"B_pt > 1 and mode == 'KK'\"}", "categories: {q: ['+', '-', '=x']}")
+            .replace("M: [-20, 30]", "M: {range: [-20, 30], formula: M / 1000}");
+    let dir = folder(&[("my.yaml", config.as_str()), ("e.csv", "M,B.pt,q,mode\n5000,2,+,KK\n4000,2,-,KK\n")]);
     assert_eq!(flavfit(dir.path(), &["generate", "my.yaml", "--at", "N=20"]).status, 0);
     let text = fs::read_to_string(dir.path().join("scans/my/generated/m.csv")).unwrap();
     let masses: Vec<f64> =

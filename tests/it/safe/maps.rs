@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::{best, fit_files};
-use crate::common::{Ran, assert_close, assert_says, shared};
+use super::{best, fit_files, folder};
+use crate::common::{Ran, assert_close, assert_says, run_line, shared};
 
 const CONFIG: &str = "parameters: {a: {range: [-5, 5]}, b: {range: [-5, 5]}}
 measurements: {m: {surface: {of: [a, b], file: map.csv}}}
@@ -64,6 +64,10 @@ fn no_flaw_of_a_table_moves_its_intervals() {
         table(|a, b, height| Some(if is_near(a, b) { 9990.0 } else { height })),
         table(|a, b, height| Some(if is_near(a, b) { 5000.0 + 1000.0 * (a + b) } else { height })),
         table(|a, _, height| Some(if a == 1.5 { 9999.0 } else { height })),
+        // Fits that stalled along a part of a line and along a whole one, and a point that was run again.
+        table(|a, b, height| Some(if a == 1.5 && b.abs() <= 0.5 { height + 0.4 } else { height })),
+        table(|a, _, height| Some(if a == 1.5 { height + 0.4 } else { height })),
+        table(|_, _, height| Some(height)) + "0,0,1.5,9990\n",
         // The empty bins of a histogram, a corner that is forbidden, and a cap.
         table(|a, b, height| Some(if b - a > 3.0 { 0.0 } else { height })),
         table(|a, b, height| (b - a < 3.0).then_some(height)),
@@ -91,6 +95,9 @@ fn a_wall_makes_no_false_minimum() {
 fn what_a_table_does_not_hold_is_refused() {
     assert_says(&scan(&table(|a, _, height| (a < 1.2).then_some(height))), 2, "beyond the table of `a`");
     assert_says(&scan(&table(|a, b, height| (a + b < 0.5).then_some(height))), 2, "a gap in the table");
+    let far_off = CONFIG.replace("file: map.csv}}", "file: map.csv}}, n: {values: {a: 3.9 ± 0.2}}");
+    let capped = table(|_, _, height| Some(height.min(3.0)));
+    assert_says(&fit_files(&[("my.yaml", &far_off), ("map.csv", &capped)]), 2, "a gap in the table");
     let dip = table(|a, b, height| Some(if [a, b] == [-3.0, 1.0] { 0.7 } else { height }));
     assert_says(&scan(&dip), 2, "the height 0.7 at (-3, 1) lies far below");
     assert_says(&scan(&table(|_, _, height| Some(-height))), 2, "below zero");
@@ -114,6 +121,41 @@ fn a_failed_point_of_a_curve_is_bridged() {
         assert_edges(&record, "r", &[-0.7, 1.3], 1e-3);
         assert_close(record["scans"]["r"]["intervals"][1]["ranges"][0]["high"].as_f64().unwrap(), 2.3, 1e-3);
     }
+}
+
+#[test]
+fn a_curve_may_end_in_zeros_and_go_round_a_circle() {
+    let scan = |parameter: &str, table: String| {
+        let config = format!(
+            "parameters: {{r: {parameter}}}\nmeasurements: {{m: {{values: {{r: {{curve: c.csv}}}}}}}}\nscans: {{r: {{over: r}}}}"
+        );
+        fit_files(&[("my.yaml", config), ("c.csv", table)]).json()
+    };
+    // The 1−CL of r = ±5 ± 0.5, rounded as toys would give it, is zero between the two solutions.
+    let row = |step: i32| {
+        let r = 0.1 * f64::from(step);
+        format!("{r:.1},{:.4}\n", statrs::function::erf::erfc((r.abs() - 5.0).abs() * 2_f64.sqrt()))
+    };
+    let record = scan("{range: [-9, 9]}", format!("r,1-CL\n{}", (-90..=90).map(row).collect::<String>()));
+    assert_edges(&record, "r", &[-5.5, -4.5, 4.5, 5.5], 2e-3);
+
+    let row = |step: i32| {
+        format!("{},{}\n", 10 * step, 20.0 * (1.0 - f64::from(10 * step - 340).to_radians().cos()))
+    };
+    let record = scan(
+        "{range: [0, 360], unit: deg, periodic: true}",
+        format!("r,delta_chi2\n{}", (0..36).map(row).collect::<String>()),
+    );
+    let error = 0.95_f64.acos().to_degrees();
+    assert_edges(&record, "r", &[340.0 - error, 340.0 + error], 0.02);
+}
+
+#[test]
+fn a_projection_moves_the_minimum_of_a_map_and_not_its_lowest_point() {
+    let dir = folder(&[("my.yaml", CONFIG), ("map.csv", &table(|_, _, height| Some(height)))]);
+    let record = run_line(&dir, "run my.yaml --method wilks --asimov-at a=0.1,b=0.1").json();
+    assert_edges(&record, "a", &[-0.9, 1.1], 2e-3);
+    assert_edges(&record, "b", &[-0.4, 0.6], 2e-3);
 }
 
 /// The edges are those of SciPy's Clough–Tocher interpolation, which are good to 0.01, or 0.2° for α, and are rounded

@@ -1,5 +1,6 @@
 //! Default settings lose no work, join no names by chance, and fit no input that could mean two things.
 
+mod doubts;
 mod earlier;
 mod event_files;
 mod maps;

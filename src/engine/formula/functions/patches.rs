@@ -158,27 +158,24 @@ impl Patches {
         }
     }
 
-    /// Flattens each patch that dips below `floor`, or further below its corners than their curvature explains along
-    /// the axes in which it turns.
+    /// Flattens each patch that dips below `floor`, or further below its lowest corner than the slope there and the
+    /// curvature at all corners explain.
     pub fn lift_dips(&mut self, floor: f64) {
         let values: Vec<f64> = self.nodes.iter().map(|node| node.value).collect();
         let curvatures = [0, 1].map(|axis| derivative_along(&self.axes, axis, &values, half_curvature));
         let floor_of = |cell: Cell| {
-            let least = |numbers: &[f64]| {
-                self.corners(cell).iter().map(|&node| numbers[node]).fold(f64::MAX, f64::min)
+            let (corners, widths) = (self.corners(cell), self.widths(cell));
+            let least = |numbers: &[f64]| corners.iter().map(|&node| numbers[node]).fold(f64::MAX, f64::min);
+            let sag = |axis: usize| 0.25 * least(&curvatures[axis]).max(0.0) * widths[axis].powi(2);
+            let lowest = least(&values);
+            let corner = corners.iter().position(|&node| values[node] == lowest).unwrap_or(0);
+            // A convex function lies above its tangent plane.
+            let descent = |axis: usize| {
+                let outwards = if [corner / 2, corner % 2][axis] == 0 { -1.0 } else { 1.0 };
+                (outwards * self.nodes[corners[corner]].derivatives[axis] * widths[axis]).max(0.0)
             };
-            let sag = |axis: usize| {
-                let slopes = self.corners(cell).map(|node| self.nodes[node].derivatives[axis]);
-                let turns =
-                    slopes.iter().any(|slope| *slope < 0.0) && slopes.iter().any(|slope| *slope > 0.0);
-                if turns {
-                    0.25 * least(&curvatures[axis]).max(0.0) * self.widths(cell)[axis].powi(2)
-                } else {
-                    0.0
-                }
-            };
-            let lowest_corner = least(&values);
-            (lowest_corner - DIP_ALLOWANCE * (sag(0) + sag(1))).max(floor.min(lowest_corner))
+            let deepest = (DIP_ALLOWANCE * (sag(0) + sag(1))).min(descent(0) + descent(1));
+            (lowest - deepest).max(floor.min(lowest))
         };
         let floors: Vec<f64> = self.cells().map(floor_of).collect();
         for _ in 0..MOST_LIFTS {
@@ -305,9 +302,12 @@ fn limited_slope(line: &GridLine, knot: usize) -> f64 {
     let cautious =
         |other: usize| slope_with(other, minmod(half_curvature(line, knot), half_curvature(line, other)));
     if knot == 0 || knot == knots.len() - 1 {
-        // The two nearest parabolas lie on one side, and the lesser curvature is the safer.
+        // The two nearest parabolas lie on one side. The lesser curvature is the safer, and one that falls towards the
+        // end, as that of an exponential does, falls on.
         let [inner, next] = if knot == 0 { [1, 2] } else { [knot - 1, knot.saturating_sub(2)] };
-        return slope_with(inner, minmod(half_curvature(line, inner), half_curvature(line, next)));
+        let [nearer, further] = [inner, next].map(|other| half_curvature(line, other));
+        let lesser = minmod(nearer, further);
+        return slope_with(inner, if lesser == 0.0 { 0.0 } else { lesser * (lesser / further) });
     }
     let agreed = minmod(cautious(knot - 1), cautious(knot + 1));
     if agreed == 0.0 {

@@ -4,6 +4,7 @@
 //! The engine works in the units that users write. Only formulas see radians.
 
 use std::f64::consts::PI;
+use std::f64::consts::TAU;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -24,6 +25,9 @@ pub const DEGREE: f64 = PI / 180.0;
 
 /// The sizes of the multiples of an angle that still look like an angle, and not like a change of unit.
 const ANGLE_MULTIPLES: RangeInclusive<f64> = 0.1..=10.0;
+
+/// A number of turns is whole if it is this close to an integer, which allows for a period typed with few digits.
+pub const WHOLE_TURN_TOLERANCE: f64 = 1e-6;
 
 /// The most terms of a sum that is taken for an angle.
 const MOST_ANGLE_TERMS: usize = 8;
@@ -142,6 +146,16 @@ impl Scope {
     /// degrees.
     pub fn is_angle(&self, expr: Expr) -> bool {
         self.is_angle_within(expr, DEEPEST_ANGLE_SUM)
+    }
+
+    /// A full turn, if `expr` is a sum in radians that moves by whole turns whenever one of its names goes round.
+    pub fn turn_of(&self, expr: Expr) -> Option<f64> {
+        let turns = |variable: &Variable| {
+            Some(variable.domain.period()? * self.multiple_in(expr, variable.expr)?.abs() / TAU)
+        };
+        let mut of_each = self.variables.values().filter_map(turns).peekable();
+        let is_whole = |turns: f64| turns > 0.5 && (turns - turns.round()).abs() < WHOLE_TURN_TOLERANCE;
+        (of_each.peek().is_some() && of_each.all(is_whole)).then_some(TAU)
     }
 
     /// The multiple of `name` that `expr` holds, if it is a sum in which that stands as a term of its own.

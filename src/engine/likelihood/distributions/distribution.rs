@@ -79,6 +79,11 @@ pub trait Distribution: Debug + Send + Sync {
         mean.is_finite()
     }
 
+    /// Whether its table goes all the way round an angle with this period.
+    fn closes(&self, _period: f64) -> bool {
+        false
+    }
+
     /// Whether its table has a gap at these `predictions` of all its values.
     fn has_gap_at(&self, _predictions: &[f64]) -> bool {
         false

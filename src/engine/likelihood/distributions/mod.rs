@@ -19,6 +19,7 @@ pub use distribution::{
 };
 pub use factor::Factor;
 pub use gaussian::{Gaussian, rounded_abs};
+pub(super) use surface::find_minima;
 
 use flavfit_input::config::Measurement;
 

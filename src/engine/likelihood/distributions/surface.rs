@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use flavfit_input::config::{Datum, Grid, LikelihoodMap, Measurement};
+use flavfit_input::config::{Config, Datum, Grid, LikelihoodMap, Measurement};
 
 use super::distribution::{Claim, Distribution, Observation, Sampler, Summand};
 use super::shift::ShiftedToys;
@@ -46,12 +46,26 @@ pub fn read(lowerer: &mut Lowerer, _: &str, measurement: &Measurement) -> Lowere
     let patches = interpolate(map);
     let surface = Surface {
         map: map.clone(),
-        floor: lowest_near(&patches, map.lowest()),
+        floor: patches.value_at(lowest_near(&patches, map.lowest())),
         patches,
         factor: covariance_factor(&map.grid),
         toys: ShiftedToys::new(lowerer.config, lowest_on_rim(map)),
     };
     Ok(vec![Claim { distribution: Arc::new(surface), rows: vec![0, 1] }])
+}
+
+/// Gives each map of the config its minimum. Toys and projections move that point, so it is the datum.
+pub fn find_minima(config: &mut Config) {
+    for measurement in config.measurements.values_mut() {
+        let Some(Datum::Surface { map, .. }) = measurement.values.first().map(|value| &value.datum) else {
+            continue;
+        };
+        let minimum = Some(lowest_near(&interpolate(map), map.lowest()));
+        let with_minimum = Arc::new(LikelihoodMap { minimum, ..LikelihoodMap::clone(map) });
+        for (axis, value) in measurement.values.iter_mut().enumerate() {
+            value.datum = Datum::Surface { map: with_minimum.clone(), axis };
+        }
+    }
 }
 
 /// The interpolation of a map. It passes through the best fits that are listed beside the grid, and never below them.
@@ -62,7 +76,8 @@ fn interpolate(map: &LikelihoodMap) -> Patches {
             patches.axes[axis][0] <= best_fit[axis] && Some(&best_fit[axis]) <= patches.axes[axis].last()
         };
         let height = patches.value_at(best_fit);
-        let is_missed = height.abs().max(height - lowest_near(&patches, best_fit)) > SAME_MINIMUM;
+        let is_missed =
+            height.abs().max(height - patches.value_at(lowest_near(&patches, best_fit))) > SAME_MINIMUM;
         if is_inside(0) && is_inside(1) && is_missed {
             patches.put_minimum_at(best_fit);
         }
@@ -72,10 +87,10 @@ fn interpolate(map: &LikelihoodMap) -> Patches {
     patches
 }
 
-/// The lowest value of the interpolation near `centre`, by ever finer grids. It may dip below all points of the table.
-fn lowest_near(patches: &Patches, mut centre: [f64; 2]) -> f64 {
+/// The lowest point of the interpolation near `centre`, by ever finer grids. It may be below all points of the table.
+fn lowest_near(patches: &Patches, mut centre: [f64; 2]) -> [f64; 2] {
     let widths = patches.widths(patches.locate(centre).0);
-    let mut lowest = f64::INFINITY;
+    let mut lowest = patches.value_at(centre);
     for round in 0..REFINEMENTS {
         let steps = widths.map(|width| 0.5_f64.powi(round + 2) * width);
         let start = centre;
@@ -90,7 +105,10 @@ fn lowest_near(patches: &Patches, mut centre: [f64; 2]) -> f64 {
             }
         }
     }
-    lowest
+    // Beyond the table the interpolation is its nearest value.
+    [0, 1].map(|axis| {
+        centre[axis].clamp(patches.axes[axis][0], patches.axes[axis][patches.axes[axis].len() - 1])
+    })
 }
 
 /// The lowest Δχ² at which the table ends: on the border of its grid, or in a gap.
@@ -223,9 +241,10 @@ impl Distribution for Surface {
         let lowest = self.map.lowest()[index];
         for value in &mut measurement.values {
             if let Datum::Surface { map, .. } = &mut value.datum {
-                let LikelihoodMap { grid, best_fits, .. } = Arc::make_mut(map);
-                for x in
-                    grid.axes[index].iter_mut().chain(best_fits.iter_mut().map(|point| &mut point[index]))
+                let LikelihoodMap { grid, best_fits, minimum, .. } = Arc::make_mut(map);
+                for x in grid.axes[index]
+                    .iter_mut()
+                    .chain(best_fits.iter_mut().chain(minimum).map(|point| &mut point[index]))
                 {
                     *x = predicted + factor * (*x - lowest);
                 }

@@ -39,6 +39,9 @@ pub fn prediction(lowerer: &mut Lowerer, value: &Value, formula: Variable) -> Lo
             expr: reciprocal(lowerer.graph(), expr, LEAST_SHARE_OF_LIMIT * limit),
             period: None,
         },
+        Datum::Central(_) | Datum::Curve { .. } if value.angle.is_none() => {
+            ValuePrediction { expr, period: value.period.or(period).or_else(|| lowerer.scope.turn_of(expr)) }
+        }
         _ => ValuePrediction { expr, period: value.period.or(period) },
     })
 }

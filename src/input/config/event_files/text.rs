@@ -150,6 +150,20 @@ impl<'w> GrowingEvents<'w> {
             if cells.iter().any(|cell| cell.contains('\n')) {
                 return Err(format!("a quotation mark in a comment runs on to line {}", row.line));
             }
+            let words: Vec<&str> = cells
+                .iter()
+                .flat_map(|cell| cell.split(['#', ' ', ',', ';', '\t']))
+                .filter(|word| !word.is_empty())
+                .collect();
+            if words.len() == width
+                && words != self.headings
+                && self.headings.iter().all(|heading| words.contains(&heading.as_str()))
+            {
+                return Err(format!(
+                    "line {} heads the columns in another order; name the joined files in a list",
+                    row.line
+                ));
+            }
             let first_column = self.columns.first().filter(|column| column.index == 0);
             return match first_column {
                 _ if !fits || after_mark.is_empty() || after_mark.starts_with([' ', '#']) => Ok(false),

@@ -31,12 +31,13 @@ impl Wanted {
     /// The index among the `headings` of each wanted column that is there.
     pub fn find<'w>(&'w self, headings: &[String]) -> IndexMap<&'w str, usize> {
         let names = || self.needed.iter().chain(&self.optional);
-        // A heading that is some wanted name as it stands can be no other. A unit in brackets is no part of a name.
+        // A heading that is some wanted name as it stands can be no other. A unit in brackets is no part of a name,
+        // and `B_pt` stands for `B.pt`, which a formula could not name.
         let plain = |heading: &String| {
             if names().any(|name| name == heading) {
                 String::new()
             } else {
-                latex::plain(heading.split(['[', '(']).next().unwrap_or(heading))
+                latex::plain(heading.split(['[', '(']).next().unwrap_or(heading)).replace('.', "")
             }
         };
         let plain_headings: Vec<String> = headings.iter().map(plain).collect();

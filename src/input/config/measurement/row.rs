@@ -27,6 +27,7 @@ pub fn blank_value(prediction: Formula, place: &Place) -> Value {
         variables: Vec::new(),
         datum: PLACEHOLDER,
         angle: None,
+        angle_in_file: None,
         period: None,
         variable_errors: Vec::new(),
         abscissa: None,
@@ -35,6 +36,7 @@ pub fn blank_value(prediction: Formula, place: &Place) -> Value {
 }
 
 /// One measured value with the errors that stand beside it.
+#[derive(Clone)]
 pub struct ValueRow {
     pub value: Value,
     pub errors: Vec<StatedError>,

@@ -57,6 +57,11 @@ pub fn parse(file: &Arc<TextFile>) -> Read<Sheet> {
 }
 
 impl Sheet {
+    /// The cells of the comments, and of the first `title_count` lines.
+    pub fn remarks(&self, title_count: usize) -> impl Iterator<Item = &ConfigNode> {
+        self.comments.iter().map(|comment| &comment.cells).chain(&self.lines[..title_count]).flatten()
+    }
+
     /// Adds the lines and comments of `text`, whose offsets are those of `file`, and returns its separator.
     fn add_delimited(&mut self, file: &Arc<TextFile>, text: &str, habits: Habits) -> Read<u8> {
         let (mut rows, dialect) = delimited::rows_of_text(text, habits);

@@ -181,7 +181,7 @@ fn curves_come_from_lists_files_and_results() {
         let files = [("result.json", result.as_str()), ("c.csv", table.as_str())];
         let (measurement, warnings) =
             measured(&format!("values: {{g: {{curve: {curve}}}}}"), &files).unwrap();
-        let Datum::Curve { at, delta_chi2 } = &measurement.values[0].datum else { panic!() };
+        let Datum::Curve { at, delta_chi2, .. } = &measurement.values[0].datum else { panic!() };
         assert_eq!(
             (at, measurement.values[0].angle, warnings.len()),
             (&vec![1.0, 2.0, 3.0], angle, warning_count)

@@ -187,12 +187,17 @@ fn a_curve_follows_its_headings() {
         ("columns: {at: x, delta_chi2: obs}", "n,x,obs,exp\n1,5,4,0\n2,6,0,1\n3,7,1,2"),
     ] {
         let (measurement, warnings) = with(keys, file).unwrap();
-        let expected = Datum::Curve { at: vec![5.0, 6.0, 7.0], delta_chi2: vec![4.0, 0.0, 1.0] };
+        let expected =
+            Datum::Curve { at: vec![5.0, 6.0, 7.0], delta_chi2: vec![4.0, 0.0, 1.0], gaps: vec![] };
         assert_eq!((json(&measurement.values[0].datum), warnings), (json(&expected), vec![]), "{file}");
     }
     // Heights with an offset do not say where their minimum is, so it is that of their parabola.
     for file in ["# x nll\n5 -8.875\n6 -9.875\n7 -9.875", "chi2,x\n12.25,5\n10.25,6\n10.25,7"] {
-        let expected = Datum::Curve { at: vec![5.0, 6.0, 6.5, 7.0], delta_chi2: vec![2.25, 0.25, 0.0, 0.25] };
+        let expected = Datum::Curve {
+            at: vec![5.0, 6.0, 6.5, 7.0],
+            delta_chi2: vec![2.25, 0.25, 0.0, 0.25],
+            gaps: vec![],
+        };
         assert_eq!(json(&with("", file).unwrap().0.values[0].datum), json(&expected), "{file}");
     }
     for file in [

@@ -7,8 +7,8 @@ use std::io::Read;
 use std::path::{self, Path, PathBuf};
 
 use flavfit_input::error::{Error, Problem, Result};
-use flavfit_input::results::earlier;
 use flavfit_input::results::files::{LOCK_FILE, write_set_after};
+use flavfit_input::results::{VERSION, earlier};
 use sha2::{Digest, Sha256};
 
 const SUBMISSION: &str = "submission.yaml";
@@ -65,7 +65,12 @@ fn seal_of(submission: &str) -> String {
 fn is_as_written(text: &str) -> bool {
     match text.rfind(SEAL) {
         Some(start) => text[start..].trim_end() == seal_of(&text[..start]),
-        None => false,
+        // Those up to 0.3 had no seal. They may have been edited, but an earlier export keeps its submission.
+        None => {
+            text.starts_with("---")
+                && text.contains(". Made by flavfit 0.")
+                && !text.contains(&format!("flavfit {VERSION} "))
+        }
     }
 }
 

@@ -42,7 +42,9 @@ impl SourceDrafts {
     pub fn add(&mut self, name: &str, draft: SourceDraft, place: &Place) -> Read<()> {
         check_size(self.by_name.len() + 1, draft.errors.len(), place)?;
         match self.by_name.insert(name.into(), draft) {
-            Some(_) => Err(place.problem(format!("two errors are called {}", quoted(name)))),
+            Some(_) => Err(place
+                .problem(format!("two errors are called {}", quoted(name)))
+                .help("if they are one, delete one or list it under `ignore`; if not, rename one")),
             None => Ok(()),
         }
     }

@@ -19,7 +19,7 @@ use super::tie::Tie;
 use crate::config::reader::{ConfigReader, Fields};
 use crate::config::syntax::node::{ConfigNode, NodeKind, Read, quoted};
 use crate::config::syntax::number;
-use crate::config::{Correlation, ErrorSource};
+use crate::config::{Correlation, ErrorSource, names};
 pub use beside_values::declared_names;
 use drafts::{SourceDraft, SourceDrafts};
 use matrix_entry::{MatrixEntry, matrix_entries};
@@ -30,6 +30,8 @@ pub struct SortedErrors {
     /// The correlation of the summed Gaussian errors, if the config gives that in place of one for each
     /// source.
     pub total_correlation: Option<Correlation>,
+    /// The patterns that the key `absolute` lists.
+    pub absolute_errors: Vec<String>,
 }
 
 /// Reads the errors of the measurement with these `fields`, whose values are the `rows`.
@@ -39,6 +41,8 @@ pub fn read(fields: &Fields<'_>, measurement_name: &str, rows: &ValueRows) -> Re
     if let Some(node) = fields.get("budget") {
         budget::read(reader, node, rows, &mut drafts)?;
     }
+    totals::check_for_typed_total(reader, &rows.kept);
+    let absolute_errors = make_absolute(fields, rows, &mut drafts)?;
     if let Some(node) = fields.get("rfit") {
         reader.keep(drafts.mark_theory(node));
     }
@@ -61,7 +65,7 @@ pub fn read(fields: &Fields<'_>, measurement_name: &str, rows: &ValueRows) -> Re
     }
     let total_correlation =
         total_correlation.map(|total| whole_error::without_shared(total, &sources, rows)).transpose()?;
-    Ok(SortedErrors { sources, total_correlation })
+    Ok(SortedErrors { sources, total_correlation, absolute_errors })
 }
 
 /// Reports the problems of the matrices of a measurement whose values have problems of their own.
@@ -73,6 +77,30 @@ pub fn check_matrices(fields: &Fields<'_>, rows: &ValueRows) {
     for entry in matrix_entries(fields, "covariance") {
         reader.keep(matrix::read_covariance(reader, entry.source, entry.node, rows));
     }
+}
+
+/// Applies the key `absolute`, which makes any share one of the measured value, and gives the patterns that it lists. A
+/// covariance is always absolute, and is named by `*` or by its own key.
+fn make_absolute(fields: &Fields<'_>, rows: &ValueRows, drafts: &mut SourceDrafts) -> Read<Vec<String>> {
+    let mut patterns = Vec::new();
+    for item in fields.get("absolute").map_or(&[][..], ConfigNode::items) {
+        let pattern = item.text()?;
+        if fields.get("covariance").is_none() {
+            names::select(
+                pattern,
+                &item.place,
+                "error",
+                &drafts.by_name.keys().map(String::as_str).collect::<Vec<_>>(),
+            )?;
+        }
+        for (_, draft) in drafts.by_name.iter_mut().filter(|(name, _)| names::matches(pattern, name)) {
+            for (error, row) in draft.errors.iter_mut().zip(&rows.kept) {
+                *error = row.absolute(error);
+            }
+        }
+        patterns.push(pattern.to_owned());
+    }
+    Ok(patterns)
 }
 
 /// Applies the key `shared`. A map names the nuisance parameter of each error, and a list names it after the

@@ -8,8 +8,10 @@ use crate::config::measurement::row::{self, ValueRow};
 use crate::config::measurement::stated::{Reach, StatedError};
 use crate::config::measurement::tables::units;
 use crate::config::measurement::tables::vocabulary::{ErrorCategory, NameMeaning};
+use crate::config::reader::ConfigReader;
 use crate::config::syntax::node::{Read, quoted};
 use crate::config::syntax::number;
+use crate::warning::Code;
 
 /// However many its digits, a total that is within this share of the sum of its parts is taken for that sum.
 const LEAST_ROUNDING: f64 = 0.02;
@@ -77,6 +79,21 @@ pub fn set_aside(rows: &mut [ValueRow], declared: &[&str]) -> Read<Vec<String>> 
         }
     }
     Ok(totals)
+}
+
+/// Doubts an error that the config types or lists as a source, though its name and its size say that it is a total.
+pub fn check_for_typed_total(reader: &ConfigReader, rows: &[ValueRow]) {
+    let names = row::error_names(rows);
+    if names.len() < 2 || !names.iter().any(|name| is_only_total(name)) {
+        return;
+    }
+    if let Some(total) = set_aside(&mut rows.to_vec(), &[]).unwrap_or_default().first() {
+        let message =
+            format!("the error {} is the sum of the others, and would be added to them", quoted(total));
+        let help =
+            "delete it, or leave it out of `errors`; if it is a source of its own, give it another name";
+        reader.doubt(Code::SuspectInput, rows[0].value.place.problem(message).help(help));
+    }
 }
 
 /// The errors that a name would cover if it were a total.

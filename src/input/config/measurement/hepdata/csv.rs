@@ -9,6 +9,7 @@ use super::table::{
     PublishedError, Qualifier, without_unit,
 };
 use crate::config::limits::{self, exceeded};
+use crate::config::measurement::tables::units;
 use crate::config::syntax::node::{ConfigNode, Read};
 use crate::config::syntax::number;
 use crate::config::syntax::sheet::{self, Sheet, SheetLine};
@@ -191,7 +192,11 @@ impl<'a> CsvBlock<'a> {
         read_entry: fn(&SheetLine, usize) -> Read<IndependentEntry>,
     ) -> Read<IndependentVariable> {
         let entries = self.body.iter().map(|line| read_entry(line, column)).collect::<Read<_>>()?;
-        Ok(IndependentVariable { heading: without_unit(&self.names[column]).into(), entries })
+        Ok(IndependentVariable {
+            heading: without_unit(&self.names[column]).into(),
+            angle: units::angle_of(&self.names[column]),
+            entries,
+        })
     }
 
     fn dependent_variable(&self, column: usize, errors: &[ShiftColumns<'_>]) -> DependentVariable {
@@ -216,6 +221,7 @@ impl<'a> CsvBlock<'a> {
         };
         DependentVariable {
             heading: without_unit(&self.names[column]).into(),
+            angle: units::angle_of(&self.names[column]),
             qualifiers: Vec::new(),
             entries: self.body.iter().map(read_entry).collect(),
             place: sheet::cell(self.headings, column).place,

@@ -1,10 +1,10 @@
 //! A HEPData table, whatever file it came from.
 
-use crate::config::Place;
 use crate::config::measurement::row::Coordinate;
 use crate::config::reader::Fields;
 use crate::config::syntax::node::{ConfigNode, Read};
 use crate::config::syntax::{number, sheet};
+use crate::config::{AngleUnit, Place};
 
 /// The most dependent variables that a message lists.
 const MOST_LISTED: usize = 20;
@@ -22,6 +22,7 @@ pub struct HepDataTable {
 /// A variable that says where the rows lie, such as a bin in transverse momentum.
 pub struct IndependentVariable {
     pub heading: String,
+    pub angle: Option<AngleUnit>,
     pub entries: Vec<IndependentEntry>,
 }
 
@@ -34,6 +35,7 @@ pub struct IndependentEntry {
 /// A variable that was measured in each row.
 pub struct DependentVariable {
     pub heading: String,
+    pub angle: Option<AngleUnit>,
     pub qualifiers: Vec<Qualifier>,
     pub entries: Vec<DependentEntry>,
     pub place: Place,

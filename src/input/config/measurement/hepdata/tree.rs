@@ -5,8 +5,10 @@ use super::table::{
     self, DependentEntry, DependentVariable, HepDataTable, IndependentEntry, IndependentVariable,
     PublishedError, Qualifier,
 };
+use crate::config::AngleUnit;
 use crate::config::limits::{self, exceeded};
 use crate::config::measurement::row::Coordinate;
+use crate::config::measurement::tables::units;
 use crate::config::syntax::node::{ConfigNode, Read};
 
 /// Whether a document is a table in either layout.
@@ -76,9 +78,16 @@ fn heading_of(variable: &ConfigNode) -> String {
     variable.get("header").map_or("", |header| optional_text(header, "name")).to_owned()
 }
 
+/// The unit of a variable if that is one of angle, whether it is under `units` or in the name.
+fn angle_of(variable: &ConfigNode) -> Option<AngleUnit> {
+    let header = variable.get("header")?;
+    units::angle_of(&format!("[{}]", optional_text(header, "units")))
+        .or_else(|| units::angle_of(optional_text(header, "name")))
+}
+
 fn independent_variable(variable: &ConfigNode) -> Read<IndependentVariable> {
     let entries = required(variable, "values")?.list()?.iter().map(independent_entry).collect::<Read<_>>()?;
-    Ok(IndependentVariable { heading: heading_of(variable), entries })
+    Ok(IndependentVariable { heading: heading_of(variable), angle: angle_of(variable), entries })
 }
 
 fn dependent_variable(variable: &ConfigNode) -> Read<DependentVariable> {
@@ -90,6 +99,7 @@ fn dependent_variable(variable: &ConfigNode) -> Read<DependentVariable> {
     let entries = required(variable, "values")?.list()?.iter().map(|node| dependent_entry(node, label_of));
     Ok(DependentVariable {
         heading: heading_of(variable),
+        angle: angle_of(variable),
         qualifiers: optional_list(variable, "qualifiers").unwrap_or_default().iter().map(qualifier).collect(),
         entries: entries.collect::<Read<_>>()?,
         place: variable.place.clone(),
@@ -108,12 +118,14 @@ fn read_by_row(tree: &ConfigNode) -> Read<HepDataTable> {
     let mut table = HepDataTable::default();
     for (column, header) in headers.into_iter().enumerate() {
         let heading = table::without_unit(optional_text(header, "name")).to_owned();
+        let angle = units::angle_of(optional_text(header, "name"));
         if column < independent_count {
-            table.independents.push(IndependentVariable { heading, entries: Vec::new() });
+            table.independents.push(IndependentVariable { heading, angle, entries: Vec::new() });
         } else {
             let place = header.place.clone();
             table.dependents.push(DependentVariable {
                 heading,
+                angle,
                 qualifiers: Vec::new(),
                 entries: Vec::new(),
                 place,

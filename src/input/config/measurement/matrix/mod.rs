@@ -171,7 +171,11 @@ impl<'a> StatedMatrix<'a> {
         }
         fields.refuse(&["table", "column", "qualifiers"], "goes with `hepdata`");
         match source {
-            Some(source) => finish(file::read(fields, &sheet::parse(&source)?, rows)?),
+            Some(source) => {
+                let sheet = sheet::parse(&source)?;
+                titles::check_meaning(fields, &sheet, self.title.starts_with("covariance"));
+                finish(file::read(fields, &sheet, rows)?)
+            }
             None => finish(self.cells_in_config(rows)?),
         }
     }

@@ -4,10 +4,10 @@
 use super::order::{self, RowLabel};
 use crate::config::Place;
 use crate::config::measurement::row::ValueRows;
-use crate::config::measurement::tables::labels;
-use crate::config::reader::ConfigReader;
+use crate::config::measurement::tables::{labels, units};
+use crate::config::reader::{ConfigReader, Fields};
 use crate::config::syntax::node::{ConfigNode, Read, quoted};
-use crate::config::syntax::sheet::{self, SheetLine};
+use crate::config::syntax::sheet::{self, Sheet, SheetLine};
 use crate::warning::Code;
 
 /// The beginnings of the words with which a title speaks of a matrix as a whole.
@@ -21,6 +21,39 @@ pub fn describe_matrix(words: &[&str]) -> bool {
 
 fn look_like_names(words: &[&str]) -> bool {
     words.iter().any(|word| word.contains(['_', '$']))
+}
+
+/// Doubts a matrix whose words give it a scale that the config does not, or call a `covariance` a correlation.
+///
+/// The diagonal of a correlation shows its scale, so only one that lists pairs can be in doubt.
+pub fn check_meaning(fields: &Fields<'_>, sheet: &Sheet, is_covariance: bool) {
+    if fields.get("scale").is_some() {
+        return;
+    }
+    let title_count =
+        sheet.lines.iter().take_while(|line| !line.iter().any(sheet::starts_like_number)).count();
+    let corner = sheet.lines.get(title_count).and_then(|line| line.first());
+    let remarks: Vec<&ConfigNode> = sheet.remarks(title_count).chain(corner).collect();
+    let saying = |test: &dyn Fn(&str) -> bool| remarks.iter().find(|cell| cell.as_text().is_some_and(test));
+    let naming = |word: &'static str| saying(&|text| text.to_lowercase().contains(word));
+    let entries = || sheet.lines[title_count..].iter().flatten().filter_map(ConfigNode::as_text);
+    let shows_its_scale = entries().any(|entry| entry.ends_with('%') || entry.parse() == Ok(100.0))
+        || (!is_covariance
+            && sheet.lines[title_count..]
+                .iter()
+                .any(|line| line.iter().filter(|cell| sheet::starts_like_number(cell)).count() > 1));
+    let scaled = saying(&|text| units::says_scaled(text) || units::says_percent(text))
+        .filter(|_| is_covariance || !shows_its_scale);
+    let problem = if let Some(cell) = scaled {
+        cell.problem("this says that the matrix is scaled or relative")
+            .help("give the matrix its `scale`, which may be 1")
+    } else if let Some(cell) = naming("correlation").filter(|_| is_covariance && naming("cov").is_none()) {
+        let help = "name it under `correlation`; if it is a covariance all the same, give it `scale: 1`";
+        cell.problem("this calls the matrix a correlation").help(help)
+    } else {
+        return;
+    };
+    fields.reader.doubt(Code::SuspectInput, problem);
 }
 
 /// The labels that the `titles` give a matrix of this `size`, if any of them names the values.

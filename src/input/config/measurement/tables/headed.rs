@@ -105,7 +105,21 @@ impl HeadingSearch<'_> {
         let has_cell = |line: &SheetLine, test: fn(&ConfigNode) -> bool| {
             columns.iter().any(|&column| line.get(column).is_some_and(test))
         };
-        let first_row = lines.iter().position(|line| has_cell(line, sheet::starts_like_number)).unwrap_or(0);
+        // A heading such as `-2 Δ ln L` starts like a number too.
+        let is_wordy = |cell: &ConfigNode| {
+            cell.as_text().is_some_and(|text| {
+                !text.contains(['±', '(', '<', '>'])
+                    && !text.contains("+-")
+                    && !text.contains("pm")
+                    && text.chars().filter(|c| c.is_alphabetic()).count() > 1
+            })
+        };
+        let is_row = |line: &SheetLine| {
+            let numbers = || line.iter().filter(|cell| sheet::starts_like_number(cell));
+            has_cell(line, sheet::starts_like_number)
+                && !(numbers().all(is_wordy) && numbers().count() < line.len())
+        };
+        let first_row = lines.iter().position(is_row).unwrap_or(0);
         let line_above =
             lines[..first_row].last().filter(|line| has_cell(line, |cell| !sheet::is_missing(cell)));
         let headings = line_above

@@ -1,6 +1,8 @@
 //! The unit at the end of a heading, as in `rate [pb]`, `stat (%)` or `BR (10^-3)`.
 
 use super::vocabulary::{self, FRACTION, PERCENT, RELATIVE};
+use crate::config::AngleUnit;
+use crate::config::definitions::angle_unit;
 
 /// A heading without the unit at its end.
 pub fn without_unit(heading: &str) -> &str {
@@ -37,4 +39,38 @@ pub fn says_percent(heading: &str) -> bool {
     };
     heading.match_indices('%').any(|(position, _)| is_unit(position))
         || vocabulary::has_any(&vocabulary::words(heading), &PERCENT)
+}
+
+/// Whether a title or a unit says that numbers are scaled, or are shares of something, other than by naming percent.
+pub fn says_scaled(text: &str) -> bool {
+    const MARKS: [&str; 13] = [
+        "10^",
+        "10**",
+        "10⁻",
+        "1e-",
+        "1e+",
+        "x100",
+        "*100",
+        "‰",
+        "permil",
+        "per mil",
+        "ppm",
+        "relative",
+        "fractional",
+    ];
+    let text = text.to_lowercase();
+    MARKS.iter().any(|mark| text.contains(mark))
+}
+
+/// Whether a heading's unit makes its numbers anything but plain ones or percentages.
+pub fn has_scaled_unit(heading: &str) -> bool {
+    let is_share = |unit: &str| FRACTION.iter().chain(&RELATIVE).any(|word| unit.eq_ignore_ascii_case(word));
+    unit_of(heading).is_some_and(|unit| vocabulary::is_factor(unit) || says_scaled(unit) || is_share(unit))
+        && !says_percent(heading)
+}
+
+/// The unit of angle in the last brackets of a heading, of either kind.
+pub fn angle_of(heading: &str) -> Option<AngleUnit> {
+    let (_, unit) = heading.trim().strip_suffix([']', ')'])?.rsplit_once(['[', '('])?;
+    angle_unit(unit.trim().trim_matches('$'))
 }

@@ -50,6 +50,18 @@ pub fn is_factor(text: &str) -> bool {
     FACTOR_MARKS.iter().any(|mark| text.contains(mark))
 }
 
+/// Whether a name or a unit speaks of a square, a ratio or another level, and so of no plain standard deviation.
+pub fn says_no_deviation(text: &str) -> bool {
+    let is_ratio = text.replace("+/-", "").contains("/val") || text.ends_with("/y");
+    let is_square = ["^2", "**2", "²"].iter().any(|power| text.ends_with(power));
+    has_any(&words(text), &NO_DEVIATION) || is_ratio || is_square
+}
+
+/// Whether a unit is a confidence level, as in `err (95% CL)`.
+pub fn has_level(unit: &str) -> bool {
+    has_any(&words(unit), &["cl", "ci", "90", "95", "2sigma", "3sigma"])
+}
+
 /// Whether any of the `words` is in the `list`.
 pub fn has_any(words: &[String], list: &[&str]) -> bool {
     words.iter().any(|word| list.contains(&word.as_str()))
@@ -135,7 +147,7 @@ impl NameMeaning {
                 || matches!(word.as_str(), "exp" | "y" | "val" | "value")
         });
         // `err_2sigma` is too wide, and `err_squared` is a variance.
-        let may_be_no_deviation = has_any(&words, &NO_DEVIATION) || is_factor(name);
+        let may_be_no_deviation = says_no_deviation(name) || is_factor(name);
         let starts_like_error = ERROR_BEGINNINGS.iter().any(|beginning| name.starts_with(beginning));
         Self {
             says_sigma,

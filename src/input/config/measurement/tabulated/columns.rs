@@ -1,14 +1,17 @@
 //! Opens the table of a likelihood curve or map, and says what its columns could be.
 
+use crate::config::AngleUnit;
 use crate::config::measurement::hepdata::{self, table::IndependentEntry};
 use crate::config::measurement::row::Coordinate;
 use crate::config::measurement::tables::headed::{self, HeadedTable};
+use crate::config::measurement::tables::{units, vocabulary};
 use crate::config::place::TextFile;
-use crate::config::reader::Fields;
+use crate::config::reader::{ConfigReader, Fields};
 use crate::config::syntax::node::{ConfigNode, Pair, Read, listed, quoted};
 use crate::config::syntax::sheet::{self, SheetLine};
 use crate::config::syntax::{latex, number};
 use crate::error::Problem;
+use crate::warning::Code;
 
 /// The fix for a table in which the heights were not found.
 const HOW_TO_NAME: &str = "name the heights by heading or by number, as in `columns: {delta_chi2: 2}`; \
@@ -57,8 +60,10 @@ impl HeightKind {
         if matches!(plain.replace('-', "").as_str(), "pvalue" | "1cl") {
             return Some(Self::PValue);
         }
-        // The minimum has been subtracted if the heading has a Δ, or divides by the highest likelihood.
-        let numerator = plain.strip_suffix("/lmax").or(plain.strip_suffix("/l0"));
+        // The minimum has been subtracted if the heading has a Δ, or names the best fit.
+        let numerator = ["/lmax", "/l0", "-chi2min", "-chimin2", "-nllmin"]
+            .iter()
+            .find_map(|end| plain.strip_suffix(end));
         let with_delta = numerator.unwrap_or(&plain).replace("delta-chi", "deltachi");
         let quantity =
             with_delta.replacen("delta", "", 1).replacen("dchi", "chi", 1).replacen("dnll", "nll", 1);
@@ -66,6 +71,8 @@ impl HeightKind {
         let factor = match quantity.as_str() {
             "chi2" | "-2lnl" | "2nll" | "2xnll" => 1.0,
             "-lnl" | "nll" => 2.0,
+            // A difference is never negative, so the minus of `-2ΔNLL` is only a habit.
+            "-2nll" | "nll2" if is_difference => 1.0,
             "lnl" if is_difference => -2.0,
             _ => return None,
         };
@@ -106,9 +113,32 @@ pub struct HeightColumn {
     pub kind: HeightKind,
 }
 
+/// The table of a curve or a map.
+pub struct LikelihoodTable {
+    pub table: HeadedTable,
+    /// The unit of angle that the file gives each of the first columns.
+    angles: Vec<Option<AngleUnit>>,
+}
+
+impl LikelihoodTable {
+    /// Makes a column the axis of a `prediction`, and gives the unit of angle that the file names for it. A factor in its
+    /// heading is a doubt, unless the key `columns` has named it.
+    pub fn take_axis(&mut self, reader: &ConfigReader, column: usize, prediction: &str) -> Option<AngleUnit> {
+        self.table.assign(column, prediction);
+        let name = &self.table.names[column];
+        if units::unit_of(name).is_some_and(vocabulary::is_factor) {
+            let problem =
+                self.table.headings[column].problem(format!("the axis {} has a factor", quoted(name)));
+            let help = "make the prediction one in that unit, and name the column under `columns`";
+            reader.doubt(Code::SuspectInput, problem.help(help));
+        }
+        self.angles.get(column).copied().flatten()
+    }
+}
+
 /// Finds the table in a `file`: delimited text, or any of HEPData's formats. `axes` are the names that the key `columns`
 /// may give to the columns of positions.
-pub fn open(fields: &Fields<'_>, file: &ConfigNode, axes: &[&str]) -> Read<HeadedTable> {
+pub fn open(fields: &Fields<'_>, file: &ConfigNode, axes: &[&str]) -> Read<LikelihoodTable> {
     let renames = checked_renames(fields, axes)?;
     let source = fields.reader.open(file)?;
     if hepdata::is_record(&source) || sheet::is_hepdata(&source.text) {
@@ -119,7 +149,10 @@ pub fn open(fields: &Fields<'_>, file: &ConfigNode, axes: &[&str]) -> Read<Heade
     headed::check_comments(fields.reader, &sheet);
     let are_headings =
         |texts: &[&str]| texts.len() > 1 && texts.iter().any(|text| HeightKind::of_heading(text).is_some());
-    HeadedTable::find(&sheet, renames, &are_headings)?.ok_or_else(|| no_heights(&sheet.lines[0][0]))
+    let table =
+        HeadedTable::find(&sheet, renames, &are_headings)?.ok_or_else(|| no_heights(&sheet.lines[0][0]))?;
+    let angles = (0..table.width()).map(|column| units::angle_of(table.heading(column))).collect();
+    Ok(LikelihoodTable { table, angles })
 }
 
 /// Whether a file is a stored result of flavfit, or some JSON that is no HEPData table either.
@@ -130,7 +163,7 @@ pub fn is_result(source: &TextFile) -> bool {
 }
 
 /// Makes a table of the independent variables of a HEPData table, and the dependent one that is chosen.
-fn published_table(fields: &Fields<'_>, file: &ConfigNode, renames: &[Pair]) -> Read<HeadedTable> {
+fn published_table(fields: &Fields<'_>, file: &ConfigNode, renames: &[Pair]) -> Read<LikelihoodTable> {
     let table = hepdata::open(fields, file)?;
     let dependent = table.choose(fields)?;
     let as_cell = |entry: &IndependentEntry| match &entry.coordinate {
@@ -145,7 +178,11 @@ fn published_table(fields: &Fields<'_>, file: &ConfigNode, renames: &[Pair]) -> 
     };
     let headings = table.independents.iter().map(|variable| &variable.heading).chain([&dependent.heading]);
     let headings = headings.map(|heading| ConfigNode::cell(heading, dependent.place.clone())).collect();
-    HeadedTable::new(headings, (0..dependent.entries.len()).map(line).collect(), renames)
+    let angles = table.independents.iter().map(|variable| variable.angle).collect();
+    Ok(LikelihoodTable {
+        table: HeadedTable::new(headings, (0..dependent.entries.len()).map(line).collect(), renames)?,
+        angles,
+    })
 }
 
 /// The entries under `columns`, each of which must name one of the `axes` or a kind of height.

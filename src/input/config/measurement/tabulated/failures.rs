@@ -14,7 +14,7 @@ use crate::config::syntax::node::Read;
 use crate::warning::four_digits;
 
 /// A point has failed only if it is off by this much in significance, in σ.
-const NOTABLE: f64 = 0.25;
+const NOTABLE: f64 = 0.1;
 
 /// It must also be off by this many times the error of its estimate.
 const CERTAIN: f64 = 10.0;
@@ -24,6 +24,12 @@ const FEWEST_WITNESSES: usize = 5;
 
 /// Heights that are this many times those below them, with none in between, are judged together.
 const LEAP: f64 = 4.0;
+
+/// The most neighbouring points of a line that are found to have stalled together.
+const LONGEST_RUN: usize = 6;
+
+/// No point of such a run is off by less than this share of the worst. A true bump sets in gently.
+const LEAST_SHARE_IN_RUN: f64 = 0.2;
 
 /// A dip that is no mark is taken for noise unless it is this deep, in σ.
 const DEEP_DIP: f64 = 1.0;
@@ -36,6 +42,8 @@ const NEAR_MINIMUM: f64 = 2.3;
 struct Failures {
     /// The nodes whose heights were removed, in rising order.
     removed: Vec<usize>,
+    /// The nodes whose heights were only a cap, and were removed too.
+    capped: Vec<usize>,
     /// A node far below all around it. It could be a failure, or a minimum that the grid does not resolve.
     doubtful: Option<usize>,
 }
@@ -57,7 +65,7 @@ pub fn remove_and_report(
 ) -> Read<()> {
     let (HeightKind::DeltaChi2 { factor } | HeightKind::Chi2 { factor }) = kind else { return Ok(()) };
     let given = lattice.heights.clone();
-    let Failures { removed, doubtful } = remove(lattice, kind.is_difference());
+    let Failures { removed, capped, doubtful } = remove(lattice, kind.is_difference());
     let described = |node: usize| {
         let (position, place) = located(node)?;
         Some((format!("{} at {position}", four_digits(given[node]? / factor)), place))
@@ -68,6 +76,12 @@ pub fn remove_and_report(
         );
         let help = "if its fit failed, delete its row; a true minimum needs more points around it";
         return Err(place.problem(message).help(help));
+    }
+    if let Some((point, place)) = capped.first().copied().and_then(described) {
+        reader.note(place.problem(format!(
+            "the heights are capped, as in {point}, so those {} points are left out",
+            capped.len()
+        )));
     }
     if let Some((point, place)) = removed.first().copied().and_then(described) {
         let count = removed.len();
@@ -83,6 +97,10 @@ fn remove(lattice: &mut Lattice, are_differences: bool) -> Failures {
     let mut failures = Failures::default();
     let too_high = failed_among(lattice, &highest_nodes(lattice), Verdict::TooHigh);
     failures.take(lattice, too_high);
+    failures.capped = capped_nodes(lattice);
+    for &node in &failures.capped {
+        lattice.heights[node] = None;
+    }
 
     let lowest = lattice.lowest();
     let is_low_mark = |height: f64| height == lowest || (are_differences && height <= 0.0);
@@ -97,6 +115,11 @@ fn remove(lattice: &mut Lattice, are_differences: bool) -> Failures {
     };
     failures.take(lattice, judged(Verdict::TooHigh));
     failures.take_dips(lattice, judged(Verdict::TooLow), are_differences);
+    let lowest = lattice.lowest();
+    let mut stalled: Vec<usize> = known.iter().flat_map(|&node| stalled_run(lattice, node, lowest)).collect();
+    stalled.sort_unstable();
+    stalled.dedup();
+    failures.take(lattice, stalled);
     failures.removed.sort_unstable();
     failures
 }
@@ -117,8 +140,14 @@ impl Failures {
         let others = (0..lattice.heights.len()).filter(|node| !dips.contains(node));
         let lowest_other = others.map(height).fold(f64::INFINITY, f64::min);
         let has_marks = are_differences && lowest_other < NEAR_MINIMUM;
+        // In a curve only one line speaks against a narrow minimum, so that must be a smooth one.
+        let is_confirmed = |node: usize| {
+            let estimate = lattice.estimate(node, 0, |other| dips.contains(&other));
+            lattice.axes.len() > 1
+                || estimate.is_none_or(|estimate| !estimate.is_enclosed || estimate.is_reliable(lowest_other))
+        };
         let (marks, rest): (Vec<usize>, Vec<usize>) =
-            nodes.into_iter().partition(|&node| has_marks && height(node) <= 0.0);
+            nodes.into_iter().partition(|&node| has_marks && height(node) <= 0.0 && is_confirmed(node));
         let is_deep = |&node: &usize| {
             let around = lattice.neighbours(node).filter(|other| !dips.contains(other));
             let depth = around.map(height).fold(f64::INFINITY, f64::min) - height(node);
@@ -147,6 +176,52 @@ fn highest_nodes(lattice: &Lattice) -> Vec<usize> {
         _ => return Vec::new(),
     };
     nodes_where(lattice, |height| height >= threshold)
+}
+
+/// The nodes at which the heights have been cut off: several that touch and have the highest, which is a round number.
+/// A true plateau has no such height.
+fn capped_nodes(lattice: &Lattice) -> Vec<usize> {
+    let highest = lattice.heights.iter().flatten().copied().fold(f64::MIN, f64::max);
+    let nodes = nodes_where(lattice, |height| height == highest);
+    let is_inner = |&node: &usize| {
+        lattice.neighbours(node).filter(|&other| lattice.heights[other] == Some(highest)).count() > 1
+    };
+    let is_cap = highest.fract() == 0.0 && highest > lattice.lowest() && nodes.iter().any(is_inner);
+    if is_cap { nodes } else { Vec::new() }
+}
+
+/// The points from `start` on along some line that are all too high, though the line is smooth before and after them.
+fn stalled_run(lattice: &Lattice, start: usize, lowest: f64) -> Vec<usize> {
+    for axis in 0..lattice.axes.len() {
+        // Nearly all points follow from their neighbours, and start no run.
+        let excess_of = |node: usize, run: &[usize]| {
+            let estimate = lattice
+                .estimate(node, axis, |other| run.contains(&other))
+                .filter(|estimate| estimate.is_enclosed)?;
+            let excess = lattice.heights[node]? - estimate.height;
+            Some((excess, in_sigmas(excess, estimate.height - lowest), estimate))
+        };
+        if excess_of(start, &[]).is_none_or(|(_, sigmas, _)| sigmas < LEAST_SHARE_IN_RUN * NOTABLE) {
+            continue;
+        }
+        let mut run = Vec::new();
+        for node in [start].into_iter().chain(lattice.nodes_after(start, axis)).take(LONGEST_RUN) {
+            run.push(node);
+            let certain_excess = |&node: &usize| {
+                let (excess, sigmas, estimate) = excess_of(node, &run)?;
+                (sigmas > NOTABLE && excess > CERTAIN * estimate.error && estimate.points >= FEWEST_WITNESSES)
+                    .then_some(excess)
+            };
+            if let Some(excesses) = run.iter().map(certain_excess).collect::<Option<Vec<f64>>>()
+                && excesses
+                    .iter()
+                    .all(|excess| excesses.iter().all(|other| *excess > LEAST_SHARE_IN_RUN * other))
+            {
+                return run;
+            }
+        }
+    }
+    Vec::new()
 }
 
 /// The `suspects` that have failed. Those that touch form a block, which goes by the majority of its members.

@@ -28,6 +28,8 @@ pub struct Estimate {
     pub is_enclosed: bool,
     /// The number of points that were used.
     pub points: usize,
+    /// The number of steps to the farther of the first two of them.
+    span: usize,
 }
 
 /// Roughly by how many σ a significance moves if its Δχ² changes by `difference`.
@@ -65,6 +67,12 @@ impl Lattice {
         [walk(-stride, index), walk(stride, self.axes[axis].len() - 1 - index)]
     }
 
+    /// The nodes that follow `node` along an axis.
+    pub fn nodes_after(&self, node: usize, axis: usize) -> impl Iterator<Item = usize> {
+        let [_, after] = self.sides(node, axis);
+        after
+    }
+
     /// The nodes next to `node` along one axis.
     pub fn neighbours_along(&self, node: usize, axis: usize) -> impl Iterator<Item = usize> {
         self.sides(node, axis).into_iter().filter_map(|mut side| side.next())
@@ -93,9 +101,13 @@ impl Lattice {
         let mut distances = [0.0; STENCIL];
         let mut divided_differences = [0.0; STENCIL];
         let mut points = 0;
+        let mut span = 0;
         for other in in_turns.take(STENCIL) {
             distances[points] = position(other) - position(node);
             divided_differences[points] = self.heights[other]?;
+            if points < 2 {
+                span = span.max(other.abs_diff(node) / self.stride(axis));
+            }
             points += 1;
         }
         if points < FEWEST_IN_STENCIL {
@@ -114,10 +126,11 @@ impl Lattice {
         // The first three terms are the parabola, which is no error however large.
         let error =
             terms[(points - 2).max(3)..points].iter().fold(0.0, |largest: f64, term| largest.max(term.abs()));
-        Some(Estimate { height: terms[..points].iter().sum(), error, is_enclosed, points })
+        Some(Estimate { height: terms[..points].iter().sum(), error, is_enclosed, points, span })
     }
 
-    /// The most precise of the reliable estimates of a missing `node` that `is_wanted` accepts.
+    /// The reliable estimate of a missing `node` that `is_wanted` accepts. Of two, that with the nearer points is taken,
+    /// since a line along a long gap may end in points that failed as the gap's did.
     fn reliable_estimate(
         &self,
         node: usize,
@@ -126,7 +139,9 @@ impl Lattice {
     ) -> Option<f64> {
         let estimates = (0..self.axes.len()).filter_map(|axis| self.estimate(node, axis, |_| false));
         let wanted = estimates.filter(|estimate| estimate.is_reliable(lowest) && is_wanted(estimate));
-        wanted.min_by(|a, b| a.error.total_cmp(&b.error)).map(|estimate| estimate.height)
+        wanted
+            .min_by(|a, b| a.span.cmp(&b.span).then(a.error.total_cmp(&b.error)))
+            .map(|estimate| estimate.height)
     }
 
     /// Gives each of the `nodes` that is missing a reliable estimate, if it has one that `is_wanted` accepts.

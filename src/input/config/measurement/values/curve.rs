@@ -29,6 +29,8 @@ pub struct ReadCurve {
     pub datum: Datum,
     /// The unit of the curve's axis, if a stored result says that it is an angle.
     pub angle: Option<AngleUnit>,
+    /// That unit, if a table names it.
+    pub angle_in_file: Option<AngleUnit>,
 }
 
 /// Reads the curve in `node`, which is a function of the formula `prediction`.
@@ -37,24 +39,22 @@ pub fn read(reader: &ConfigReader, node: &ConfigNode, prediction: &str) -> Read<
     let Some(file) = file else {
         fields.refuse(&["scan", "columns", "table", "column", "qualifiers"], "goes with `file`");
         let (points, height_kind) = from_lists(&fields)?;
-        return Ok(ReadCurve {
-            datum: curve_points::into_datum(reader, points, Some(height_kind), &node.place)?,
-            angle: None,
-        });
+        let datum = curve_points::into_datum(reader, points, Some(height_kind), &node.place)?;
+        return Ok(ReadCurve { datum, angle: None, angle_in_file: None });
     };
     fields.refuse(&["at", "delta_chi2", "p_value"], "cannot go with `file`");
     let source = reader.open(file)?;
     if columns::is_result(&source) {
         fields.refuse(&["columns", "table", "column", "qualifiers"], "goes with the `file` of a table");
         let StoredCurve { points, angle } = from_result(&fields, &source.text)?;
-        return Ok(ReadCurve { datum: curve_points::into_datum(reader, points, None, &node.place)?, angle });
+        return Ok(ReadCurve {
+            datum: curve_points::into_datum(reader, points, None, &node.place)?,
+            angle,
+            angle_in_file: None,
+        });
     }
     fields.refuse(&["scan"], "goes with the `file` of a result");
-    let (points, height_kind) = from_table(&fields, file, prediction)?;
-    Ok(ReadCurve {
-        datum: curve_points::into_datum(reader, points, Some(height_kind), &node.place)?,
-        angle: None,
-    })
+    from_table(&fields, file, prediction, &node.place)
 }
 
 /// Reads a point from two cells.
@@ -75,14 +75,12 @@ fn from_lists(fields: &Fields<'_>) -> Read<(Vec<CurvePoint>, HeightKind)> {
     Ok((points.collect::<Read<_>>()?, height_kind))
 }
 
-/// Reads the points of a table, and sorts them.
-fn from_table(
-    fields: &Fields<'_>,
-    file: &ConfigNode,
-    prediction: &str,
-) -> Read<(Vec<CurvePoint>, HeightKind)> {
-    let mut table = columns::open(fields, file, &["at"])?;
-    let columns = curve_columns::find(fields, &table, prediction)?;
+/// Reads the curve of a table, which the config names at `place`.
+fn from_table(fields: &Fields<'_>, file: &ConfigNode, prediction: &str, place: &Place) -> Read<ReadCurve> {
+    let mut opened = columns::open(fields, file, &["at"])?;
+    let columns = curve_columns::find(fields, &opened.table, prediction)?;
+    let angle_in_file = opened.take_axis(fields.reader, columns.at, prediction);
+    let mut table = opened.table;
     let mut points = read_column(&table, columns.at, columns.height)?;
     let other_curves = columns.other_heights.iter().map(|&height| read_column(&table, columns.at, height));
     let other_curves = other_curves.collect::<Read<Vec<_>>>()?;
@@ -101,13 +99,13 @@ fn from_table(
         table.assign(height.column, "the same curve, not used");
     }
     table.assign(columns.height.column, columns.height.kind.role());
-    table.assign(columns.at, prediction);
     fields.reader.layouts.borrow_mut().push(table.layout(format!("curve {}", file.text()?)));
 
     // Programs list the best fit first, or join the pieces of a scan as they finish.
     points.sort_by(|a, b| a.at.total_cmp(&b.at));
     points.dedup_by(|a, b| a.at == b.at && a.chi2 == b.chi2);
-    Ok((points, columns.height.kind))
+    let datum = curve_points::into_datum(fields.reader, points, Some(columns.height.kind), place)?;
+    Ok(ReadCurve { datum, angle: None, angle_in_file })
 }
 
 /// The p-value of each point, for one degree of freedom.

@@ -67,12 +67,13 @@ pub fn into_datum(
         failures::remove_and_report(reader, &mut lattice, kind, &located)?;
         check_sign(&lattice, &points, kind)?;
     }
-    // A p-value of zero is a true exclusion, and no gap.
+    // A p-value of zero is a true exclusion, which no neighbour can overrule.
     if matches!(kind, Some(HeightKind::DeltaChi2 { .. } | HeightKind::Chi2 { .. })) {
         lattice.bridge_gaps();
     }
     let is_difference = kind.is_none_or(HeightKind::is_difference);
-    let mut knots = with_minima(&known_stretch(reader, &lattice, &points, place)?, is_difference);
+    let KnownStretch { knots, gaps } = known_stretch(reader, &lattice, place)?;
+    let mut knots = with_minima(&knots, is_difference);
     let lowest = knots.iter().map(|knot| knot.chi2).fold(f64::INFINITY, f64::min);
     if !is_difference || lowest < 0.0 {
         for knot in &mut knots {
@@ -82,7 +83,7 @@ pub fn into_datum(
         check_offset(reader, &knots, lowest, place);
     }
     let (at, delta_chi2) = knots.iter().map(|knot| (knot.at, knot.chi2)).unzip();
-    Ok(Datum::Curve { at, delta_chi2 })
+    Ok(Datum::Curve { at, delta_chi2, gaps })
 }
 
 /// A point that the curve passes through.
@@ -104,29 +105,38 @@ fn check_sign(lattice: &Lattice, points: &[CurvePoint], kind: HeightKind) -> Rea
     Ok(())
 }
 
-/// The knots from the first known height to the last. No height may be missing between those.
-fn known_stretch(
-    reader: &ConfigReader,
-    lattice: &Lattice,
-    points: &[CurvePoint],
-    place: &Place,
-) -> Read<Vec<Knot>> {
-    let heights = &lattice.heights;
-    let stretch = match (heights.iter().position(Option::is_some), heights.iter().rposition(Option::is_some))
-    {
-        (Some(first), Some(last)) if first < last => first..=last,
-        _ => return Err(place.problem("a curve needs at least two points with a finite Δχ²")),
+/// A curve from its first known height to its last.
+struct KnownStretch {
+    knots: Vec<Knot>,
+    /// The known points on both sides of each run of missing ones. The knots between them only rise.
+    gaps: Vec<[f64; 2]>,
+}
+
+fn known_stretch(reader: &ConfigReader, lattice: &Lattice, place: &Place) -> Read<KnownStretch> {
+    let positions = &lattice.axes[0];
+    let known: Vec<usize> = (0..positions.len()).filter(|&node| lattice.heights[node].is_some()).collect();
+    let [first, .., last] = known[..] else {
+        return Err(place.problem("a curve needs at least two points with a finite Δχ²"));
     };
-    let mut knots = Vec::new();
-    for (point, height) in points[stretch.clone()].iter().zip(&heights[stretch]) {
-        let Some(chi2) = *height else {
-            let message = format!("this curve has no finite Δχ² at {}, between points that have", point.at);
-            let help = "its neighbours cannot bridge the gap: give Δχ² there, or use one piece of the curve";
-            return Err(point.place.problem(message).help(help));
-        };
-        knots.push(Knot { at: point.at, chi2 });
+    let gaps = known
+        .windows(2)
+        .filter(|pair| pair[1] > pair[0] + 1)
+        .map(|pair| [positions[pair[0]], positions[pair[1]]]);
+    let gaps: Vec<[f64; 2]> = gaps.collect();
+    if let Some([low, high]) = gaps.first() {
+        reader.note(place.problem(format!(
+            "this curve has gaps with no finite Δχ²: {}, the first from {low} to {high}",
+            gaps.len()
+        )));
     }
-    let lost_count = points.len() - knots.len();
+    let lowest = lattice.lowest();
+    let above_lowest = lattice.rising_into_gaps(lowest);
+    let knot = |node: usize| Knot {
+        at: positions[node],
+        chi2: lattice.heights[node].unwrap_or(lowest + above_lowest[node]),
+    };
+    let knots: Vec<Knot> = (first..=last).map(knot).collect();
+    let lost_count = positions.len() - knots.len();
     if lost_count > 0 {
         let [low, high] = [knots[0].at, knots[knots.len() - 1].at];
         let message = format!(
@@ -134,7 +144,7 @@ fn known_stretch(
         );
         reader.note(place.problem(message));
     }
-    Ok(knots)
+    Ok(KnownStretch { knots, gaps })
 }
 
 /// The knots, with one more for each minimum that lies between two of them.
@@ -169,13 +179,14 @@ fn with_minima(knots: &[Knot], are_differences: bool) -> Vec<Knot> {
     (0..knots.len()).flat_map(|cell| [Some(knots[cell]), after(cell)]).flatten().collect()
 }
 
-/// Remarks on a Δχ² that stays well above zero. That is a doubt if a deeper minimum could hide beside the `lowest` knot.
+/// Remarks on a Δχ² that stays well above zero. Unless it is lowest at an end, its true minimum may be missing.
 fn check_offset(reader: &ConfigReader, knots: &[Knot], lowest: f64, place: &Place) {
     let problem = place.problem(format!("the lowest Δχ² of this curve is {}", four_digits(lowest)));
-    let is_coarse_minimum =
-        |three: &[Knot]| three[1].chi2 == lowest && three[0].chi2.min(three[2].chi2) > lowest + 1.0;
-    if knots.windows(3).any(is_coarse_minimum) {
-        reader.doubt(Code::SuspectInput, problem.help("add the point where Δχ² is 0, or subtract an offset"));
+    if knots[0].chi2.min(knots[knots.len() - 1].chi2) > lowest {
+        reader.doubt(
+            Code::SuspectInput,
+            problem.help("add or mend the point where Δχ² is 0, or subtract an offset"),
+        );
     } else {
         reader.note(problem);
     }

@@ -252,7 +252,9 @@ impl ErrorSearch<'_> {
         if let Some(unit) = &candidate.heading.unit {
             let differs = match units::unit_of(subject) {
                 Some(subject_unit) => subject_unit != unit,
-                None => vocabulary::is_factor(unit),
+                None => {
+                    vocabulary::is_factor(unit) || units::says_scaled(unit) || vocabulary::has_level(unit)
+                }
             };
             if differs && !self.declared.contains(&name.as_str()) {
                 let message = format!(

@@ -170,6 +170,7 @@ fn read_curve(fields: &Fields<'_>, node: &ConfigNode, row: &mut ValueRow) -> Rea
     let curve = curve::read(fields.reader, node, &row.value.prediction.text)?;
     row.value.datum = curve.datum;
     row.value.angle = curve.angle;
+    row.value.angle_in_file = curve.angle_in_file;
     Ok(())
 }
 

@@ -15,7 +15,7 @@ use super::row::{PLACEHOLDER, ValueRows};
 use super::{errors, whole};
 use crate::config::reader::{ConfigReader, Fields};
 use crate::config::syntax::node::{ConfigNode, Pair, Read};
-use crate::config::{ErrorSource, Measurement, Value, keys, names};
+use crate::config::{ErrorSource, Measurement, Value, keys};
 use defaults::RowDefaults;
 
 /// Reads the measurement in `entry`. One with problems keeps only its predictions, so that those can still be
@@ -56,11 +56,7 @@ fn read_keys(reader: &ConfigReader, entry: &Pair, rows: &mut ValueRows) -> Read<
 
     if sound_rows.is_some() {
         let sorted = errors::read(&fields, &entry.key, rows)?;
-        let error_names: Vec<&str> = sorted.sources.iter().map(|source| source.name.as_str()).collect();
-        for item in fields.get("absolute").map_or(&[][..], ConfigNode::items) {
-            let chosen = names::select(item.text()?, &item.place, "error", &error_names)?;
-            measurement.absolute_errors.extend(chosen.into_iter().map(String::from));
-        }
+        measurement.absolute_errors = sorted.absolute_errors;
         measurement.errors = sorted.sources;
         measurement.total_correlation = sorted.total_correlation;
     } else if reached_last_row && rows.count() == rows.slots.len() {

@@ -123,6 +123,7 @@ impl<'a> PublishedValues<'a> {
     fn read_row(&self, entry: &DependentEntry, table_row: usize, number: usize) -> Read<ValueRow> {
         let mut row = ValueRow::new(self.formula.clone(), &entry.value.place);
         row.has_signed_errors = true;
+        row.value.angle_in_file = self.chosen.first().and_then(|dependent| dependent.angle);
         row.value.name = format!("{}_{number}", self.name_stem);
         row.read_printed(&entry.value)
             .map_err(|problem| problem.help("leave this row out with `rows`, and enter it under `values`"))?;

@@ -8,6 +8,7 @@ use super::error_columns::ErrorColumns;
 use super::error_search::ErrorSearch;
 use super::published;
 use super::unused_columns;
+use crate::config::definitions::angle_unit;
 use crate::config::measurement::errors::totals;
 use crate::config::measurement::hepdata::{self, HepDataTable};
 use crate::config::measurement::row::{self, ValueRow, ValueRows};
@@ -48,6 +49,7 @@ pub(super) fn read(
     ValueRows::check_count(table.body.len(), &file.place)?;
     table.ignore(&fields, &[])?;
 
+    check_titles(&fields, &sheet, &table);
     let mut value_table = ValueTable::new(&fields, file, table, defaults)?;
     let table_rows = value_table.read_rows(&sheet)?;
     value_table.push_rows(table_rows, hepdata_table.as_ref(), rows)?;
@@ -55,6 +57,35 @@ pub(super) fn read(
     unused_columns::check(reader, &value_table.table, !defaults.declared_errors.is_empty());
     reader.layouts.borrow_mut().push(value_table.table.layout(format!("table {}", file.text()?)));
     Ok(())
+}
+
+/// Doubts a title or a comment that calls the errors relative or in percent, where no heading or entry does.
+fn check_titles(fields: &Fields<'_>, sheet: &Sheet, table: &HeadedTable) {
+    let is_about_shares = |text: &str| {
+        let says_error =
+            vocabulary::words(text).iter().any(|word| word.starts_with("err") || word.starts_with("uncert"));
+        says_error && (units::says_percent(text) || text.to_lowercase().contains("relative"))
+    };
+    let title_count = (sheet.lines.len() - table.body.len()).saturating_sub(1);
+    let Some(title) = sheet.remarks(title_count).find(|cell| cell.as_text().is_some_and(is_about_shares))
+    else {
+        return;
+    };
+    let entries = table.body.iter().flatten().filter_map(ConfigNode::as_text);
+    let is_settled = table
+        .texts()
+        .into_iter()
+        .chain(entries)
+        .any(|text| text.contains('%') || units::unit_of(text).is_some());
+    if !is_settled {
+        let problem =
+            title.problem("this says that the errors are shares of the values, but their headings do not");
+        fields.reader.doubt(
+            Code::SuspectInput,
+            problem
+                .help("end their headings with `[%]`, `[fraction]` or `[absolute]`, here or under `columns`"),
+        );
+    }
 }
 
 /// What tells which column of a sheet holds the values.
@@ -139,6 +170,8 @@ struct FixedColumns {
     label: Option<usize>,
     value: Option<usize>,
     count: Option<usize>,
+    /// A column that names the unit of each value. It is only compared with that of the prediction.
+    unit: Option<usize>,
 }
 
 impl FixedColumns {
@@ -150,6 +183,8 @@ impl FixedColumns {
             label: table.claim("label"),
             value: table.claim("value"),
             count: table.claim("count"),
+            unit: (0..table.width())
+                .find(|&column| matches!(fold(&table.names[column]).as_str(), "unit" | "units")),
         };
         if columns.value.is_none() {
             let free_columns = table.free_columns();
@@ -263,6 +298,9 @@ impl<'a> ValueTable<'a> {
         } else if formula_cell.is_none() {
             row.value.name = format!("{}_{number}", self.name_stem);
         }
+        let in_heading = self.columns.value.and_then(|column| units::angle_of(self.table.heading(column)));
+        row.value.angle_in_file =
+            filled_cell(self.columns.unit).and_then(ConfigNode::as_text).and_then(angle_unit).or(in_heading);
         row.value.label = filled_cell(self.columns.label).map(ConfigNode::string).transpose()?;
         Ok(row)
     }
@@ -319,15 +357,23 @@ impl<'a> ValueTable<'a> {
         Ok(())
     }
 
-    /// Doubts a row that is called a total, if one formula predicts all rows.
+    /// Doubts a row that is called a total or an average, if one formula predicts all rows.
     fn check_for_total_row(&self) {
         let Some(name_column) = self.columns.name else { return };
         if self.formula.is_none() || self.columns.formula.is_some() {
             return;
         }
         let mut names = self.wanted_lines().filter_map(|(_, line)| line.get(name_column));
-        if let Some(total) = names.find(|cell| cell.as_text().is_some_and(totals::is_total)) {
-            let problem = total.problem("this row looks like a total, but would be fitted like the others");
+        let is_summary = |name: &str| {
+            let words = vocabulary::words(name);
+            totals::is_total(name)
+                || words
+                    .last()
+                    .is_some_and(|word| matches!(word.as_str(), "average" | "avg" | "mean" | "combination"))
+        };
+        if let Some(total) = names.find(|cell| cell.as_text().is_some_and(is_summary)) {
+            let problem = total
+                .problem("this row looks like a total or an average, but would be fitted like the others");
             let help = "list the others under the table's `rows`, or give it another name";
             self.fields.reader.doubt(Code::SuspectInput, problem.help(help));
         }

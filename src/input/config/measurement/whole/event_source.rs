@@ -45,6 +45,15 @@ pub fn read(
         wanted = wanted_columns(fields, observables, &cuts, categories);
     }
     let table = event_files::read_all(fields.reader, files, &wanted)?;
+    if let Some((column, _)) =
+        cuts.iter().flat_map(Cut::labels).find(|(column, _)| !table.columns.contains_key(&column.text))
+    {
+        return Err(column.place.problem(format!(
+            "{} has no column {}",
+            quoted(&table.name),
+            quoted(&column.text)
+        )));
+    }
     check_labels(fields, &cuts, &table, &wanted);
     Ok(EventSource {
         sha256: table.sha256.clone(),
@@ -71,9 +80,8 @@ fn wanted_columns(
         }
     }
     let plain = observables.iter().filter(|observable| observable.formula.text == observable.name);
-    let mut needed: Vec<String> =
+    let needed: Vec<String> =
         plain.map(|observable| &observable.name).chain(categories.keys()).cloned().collect();
-    needed.extend(labels.keys().filter(|column| !categories.contains_key(*column)).cloned());
 
     // A word of a formula need not be a column, since it may be a constant or a function.
     let of_observables = observables.iter().map(|observable| &observable.formula);

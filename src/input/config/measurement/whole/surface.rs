@@ -26,7 +26,7 @@ struct MapPoints {
     points: Vec<MapPoint>,
     /// What the heights of a table were.
     height_kind: Option<HeightKind>,
-    /// The unit of each axis, if a stored result says that it is an angle.
+    /// The unit of each axis, if the file says that it is an angle.
     angles: [Option<AngleUnit>; 2],
 }
 
@@ -48,7 +48,9 @@ pub(super) fn read(entry: &WholeEntry<'_>) -> Read<ReadMeasurement> {
     let map = Arc::new(surface_grid::arrange(reader, points, height_kind, &file.place)?);
     let value_of_axis = |axis: usize| Value {
         name: predictions[axis].text.clone(),
-        angle: angles[axis],
+        // Only a stored result is known to mean its unit as flavfit does.
+        angle: if height_kind.is_none() { angles[axis] } else { None },
+        angle_in_file: angles[axis],
         datum: Datum::Surface { map: map.clone(), axis },
         ..blank_value(predictions[axis].clone(), &predictions[axis].place)
     };
@@ -59,12 +61,12 @@ pub(super) fn read(entry: &WholeEntry<'_>) -> Read<ReadMeasurement> {
 fn from_table(fields: &Fields<'_>, file: &ConfigNode, predictions: &[Formula; 2]) -> Read<MapPoints> {
     fields.refuse(&["scan"], "goes with the `file` of a result");
     let [first, second] = [&predictions[0].text, &predictions[1].text];
-    let mut table = columns::open(fields, file, &[AXIS_NAMES[0], AXIS_NAMES[1], first, second])?;
-    let (height, factor) = find_heights(fields, &table)?;
-    let [x_column, y_column] = find_axes(&table, predictions)?;
-
-    table.assign(x_column, first);
-    table.assign(y_column, second);
+    let mut opened = columns::open(fields, file, &[AXIS_NAMES[0], AXIS_NAMES[1], first, second])?;
+    let (height, factor) = find_heights(fields, &opened.table)?;
+    let [x_column, y_column] = find_axes(&opened.table, predictions)?;
+    let angles =
+        [opened.take_axis(fields.reader, x_column, first), opened.take_axis(fields.reader, y_column, second)];
+    let mut table = opened.table;
     table.assign(height.column, height.kind.role());
     fields.reader.layouts.borrow_mut().push(table.layout(format!("surface {}", file.text()?)));
 
@@ -74,7 +76,7 @@ fn from_table(fields: &Fields<'_>, file: &ConfigNode, predictions: &[Formula; 2]
         let chi2 = columns::read_height(&sheet::cell(line, height.column))?.map(|height| factor * height);
         points.push(MapPoint { at, chi2, place: line[0].place.clone() });
     }
-    Ok(MapPoints { points, height_kind: Some(height.kind), angles: [None; 2] })
+    Ok(MapPoints { points, height_kind: Some(height.kind), angles })
 }
 
 /// The column of the heights, and the factor that turns them into χ².

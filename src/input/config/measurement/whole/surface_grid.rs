@@ -24,6 +24,9 @@ const DOUBLE_PRECISION: f64 = 1e-12;
 /// Two heights of one point, or of two best fits, are the same if they differ by less than this.
 const SAME_HEIGHT: f64 = 0.01;
 
+/// If they differ by this much, the higher is the mark of a fit that failed and was run again.
+const MARK_OF_FAILURE: f64 = 5000.0;
+
 /// The most points off the grid that can be best fits, unless they are under a tenth of all.
 const MOST_OFF_GRID: usize = 4;
 
@@ -86,7 +89,7 @@ pub fn arrange(
     let is_known = close_gaps(reader, &mut lattice, place);
     let values = lattice.rising_into_gaps(lowest);
     let best_fits = best_fits.iter().map(|point| point.at).collect();
-    Ok(LikelihoodMap { grid: Grid { axes: lattice.axes, values }, is_known, best_fits })
+    Ok(LikelihoodMap { grid: Grid { axes: lattice.axes, values }, is_known, best_fits, minimum: None })
 }
 
 /// Gives the points that lie on one line of the grid, but for rounding, the very same position along this `axis`.
@@ -117,7 +120,9 @@ fn without_repeats(mut points: Vec<MapPoint>) -> Read<Vec<MapPoint>> {
             continue;
         };
         match (twin.chi2, point.chi2) {
-            (Some(earlier), Some(later)) if (earlier - later).abs() > SAME_HEIGHT => {
+            (Some(earlier), Some(later))
+                if (SAME_HEIGHT..MARK_OF_FAILURE).contains(&(earlier - later).abs()) =>
+            {
                 let message = format!("this map repeats the point {}, with another height", point.position());
                 return Err(point
                     .place

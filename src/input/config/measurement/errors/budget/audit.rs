@@ -5,6 +5,9 @@ use crate::config::Value;
 use crate::config::measurement::errors::totals;
 use crate::config::measurement::row::{ValueRow, ValueRows};
 use crate::config::measurement::stated::StatedError;
+use crate::config::measurement::tables::units;
+use crate::config::measurement::tables::vocabulary::{ErrorCategory, NameMeaning};
+use crate::config::reader::ConfigReader;
 use crate::config::syntax::node::{ConfigNode, Read, quoted};
 use crate::config::syntax::{number, sheet};
 use crate::warning::Code;
@@ -54,6 +57,26 @@ pub fn check_for_hidden_total(
         units.reader.doubt(Code::SuspectInput, problem);
     } else {
         units.reader.warn(Code::SuspectInput, problem);
+    }
+}
+
+/// Doubts a source that is just called statistical, if one of the `errors` beside the values is too.
+pub fn check_for_second_statistical_error<'e>(
+    reader: &ConfigReader,
+    sources: &[BudgetLine],
+    mut errors: impl Iterator<Item = &'e String>,
+) {
+    let is_statistical = |name: &str| {
+        let meaning = NameMeaning::of(units::without_unit(name));
+        meaning.category == Some(ErrorCategory::Statistical) && meaning.other_words.is_empty()
+    };
+    if let Some(source) = sources.iter().find(|source| is_statistical(&source.name))
+        && let Some(error) = errors.find(|error| **error != source.name && is_statistical(error))
+    {
+        let message =
+            format!("{} would be added to the error {} of the values", quoted(&source.name), quoted(error));
+        let help = "if the two are one, list it under `ignore`; if not, give it a fuller name, such as `MC statistics`";
+        reader.doubt(Code::SuspectInput, source.place.problem(message).help(help));
     }
 }
 

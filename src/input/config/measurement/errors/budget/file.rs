@@ -35,6 +35,7 @@ pub fn read(fields: &Fields<'_>, file: &ConfigNode, rows: &ValueRows) -> Read<Ve
     let budget = BudgetTable::new(fields, table, rows)?;
     let lines = budget.read_lines(rows)?;
     check_titles_for_percent(fields, &sheet, title_count, &lines);
+    check_for_other_units(fields, &sheet, title_count);
     reader.layouts.borrow_mut().push(budget.layout(format!("budget {}", file.text()?)));
     Ok(lines)
 }
@@ -140,7 +141,11 @@ impl<'a> BudgetTable<'a> {
         let mut lines = Vec::new();
         for line in &self.table.body {
             let name_cell = sheet::cell(line, self.name_column);
-            let name = name_cell.as_text().ok_or_else(|| name_cell.expected("the name of a source"))?;
+            let name = name_cell.as_text().ok_or_else(|| {
+                name_cell
+                    .expected("the name of a source")
+                    .help("if this is a line of units, delete it, and give the budget `percent` or `scale`")
+            })?;
             if self.is_ignored(name) {
                 continue;
             }
@@ -236,13 +241,33 @@ fn check_titles_for_percent(fields: &Fields<'_>, sheet: &Sheet, title_count: usi
     if fields.get("percent").is_some() || entries.any(|entry| entry.ends_with('%')) {
         return;
     }
-    let comments = sheet.comments.iter().map(|comment| &comment.cells);
-    let mut title_cells = comments.chain(&sheet.lines[..title_count]).flatten();
-    if let Some(title) = title_cells.find(|cell| cell.as_text().is_some_and(units::says_percent)) {
+    if let Some(title) =
+        sheet.remarks(title_count).find(|cell| cell.as_text().is_some_and(units::says_percent))
+    {
         let problem =
             title.problem("this line speaks of percent, but the entries are not marked as percentages");
         fields
             .reader
             .doubt(Code::SuspectInput, problem.help("give the budget `percent: true` or `percent: false`"));
+    }
+}
+
+/// Doubts a budget whose title, comments or headings give its entries a unit that the config does not speak of.
+fn check_for_other_units(fields: &Fields<'_>, sheet: &Sheet, title_count: usize) {
+    let has_percent =
+        || sheet.lines.iter().flatten().filter_map(ConfigNode::as_text).any(units::says_percent);
+    if fields.get("percent").is_some() || fields.get("scale").is_some() {
+        return;
+    }
+    let in_title = sheet.remarks(title_count).find(|cell| cell.as_text().is_some_and(units::says_scaled));
+    let in_heading =
+        || sheet.lines.iter().flatten().find(|cell| cell.as_text().is_some_and(units::has_scaled_unit));
+    if let Some(cell) = in_title.filter(|_| !has_percent()).or_else(in_heading) {
+        let help = "give the budget `percent: true` for percentages of the values, or its `scale`, which may be 1; \
+                    write any other share in percent";
+        fields.reader.doubt(
+            Code::SuspectInput,
+            cell.problem("this says that the entries are scaled or relative").help(help),
+        );
     }
 }

@@ -41,7 +41,9 @@ fn read_patch(reader: &ConfigReader, node: &ConfigNode, targets: [&Json; 2]) -> 
     };
     let chosen = choose_patch(&fields, patch_set)?;
     let digests = &json["metadata"]["digests"];
-    if !targets.into_iter().any(|target| has_digests(target, digests)) {
+    if digests["sha256"].is_null() && digests["md5"].is_null() {
+        reader.note(file.problem("this patch set states no digest, so it could be for any workspace"));
+    } else if !targets.into_iter().any(|target| has_digests(target, digests)) {
         let message =
             format!("the patch set {} is for a workspace with another digest", quoted(file.text()?));
         let help = "use the workspace that it was published with; to apply a patch to another, save it alone, \

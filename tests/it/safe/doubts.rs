@@ -1,0 +1,100 @@
+//! Headings, titles and names that say something else than the config does.
+
+use super::{best, fit_files};
+use crate::common::{Ran, assert_close, assert_says};
+
+/// Fits one measurement, which may name the file `d.csv`.
+fn fit(parameters: &str, measurement: &str, file: &str) -> Ran {
+    let config = format!("parameters: {{{parameters}}}\nmeasurements: {{m: {{{measurement}}}}}");
+    fit_files(&[("my.yaml", config.as_str()), ("d.csv", file)])
+}
+
+#[track_caller]
+fn assert_gives(ran: &Ran, name: &str, expected: [f64; 2]) {
+    for (found, expected) in best(&ran.json(), name).into_iter().zip(expected) {
+        assert_close(found, expected, 1e-3 * expected.abs());
+    }
+}
+
+#[test]
+fn a_table_whose_errors_are_no_plain_errors_is_refused() {
+    for (file, cause) in [
+        ("value,err [permille]\n10,50\n", "permille"),
+        ("value,err [ppm]\n10,50\n", "ppm"),
+        ("value,err (95% CL)\n10,0.98\n", "95% CL"),
+        ("value,err/value\n10,0.05\n", "err/value"),
+        ("value,err^2\n10,0.25\n", "err^2"),
+        ("All errors in percent\nvalue,err\n200,5\n", "shares of the values"),
+        ("name,value,err\nA,10,1\nB,12,1\nAverage,11,0.71\n", "a total or an average"),
+    ] {
+        assert_says(&fit("x: {}", "table: d.csv, formula: x", file), 2, cause);
+    }
+    assert_says(&fit("x: {}", "values: {x: 1 ± 0.3 (stat) ± 0.4 (syst) ± 0.5 (total)}", ""), 2, "`total`");
+}
+
+#[test]
+fn a_budget_or_a_matrix_on_another_scale_is_refused() {
+    let with_budget = "errors: [stat], values: {a: 200 ± 3, b: 50 ± 3}, budget: {file: d.csv}";
+    for (file, cause) in [
+        ("source [permille],a,b\nt,30,10\np,40,20\n", "d.csv:1:1"),
+        ("source,a,b\nt [fraction],0.03,0.01\np [fraction],0.04,0.02\n", "d.csv:2:1"),
+        ("Relative uncertainties\nsource,a,b\nt,3,1\np,4,2\n", "scaled or relative"),
+        ("Uncertainties in units of 10^-2\nsource,a,b\nt,300,100\np,400,200\n", "`scale`"),
+        ("source,a,b\nt,3,1\np,4,2\nStatistical,3,3\n", "Statistical"),
+    ] {
+        assert_says(&fit("a: {}, b: {}", with_budget, file), 2, cause);
+    }
+    let with = |covariance: &str, file: &str| {
+        fit("a: {}, b: {}", &format!("values: {{a: 1, b: 2}}, covariance: {covariance}"), file)
+    };
+    assert_says(&with("d.csv", "Correlation matrix\n1,.2\n.2,1\n"), 2, "`correlation`");
+    for file in ["Covariance (x 1e-4)\n100,20\n20,250\n", "cov [1e-4],a,b\na,100,20\nb,20,250\n"] {
+        assert_says(&with("d.csv", file), 2, "`scale`");
+        assert_gives(&with("{file: d.csv, scale: 1e-4}", file), "a", [1.0, 0.1]);
+    }
+}
+
+#[test]
+fn an_angle_whose_unit_does_not_fit_its_name_is_refused() {
+    let in_degrees = "g: {range: [0, 180], unit: deg}";
+    for (parameters, measurement, file, cause) in [
+        (
+            in_degrees,
+            "table: d.csv, formula: g",
+            "value [rad],err [rad]\n1.15,0.06\n",
+            "its file says radians",
+        ),
+        (in_degrees, "table: d.csv, formula: g", "value,err,unit\n1.15,0.06,rad\n", "its file says radians"),
+        (
+            "g: {range: [0, 3.14]}",
+            "table: d.csv, formula: g",
+            "value [deg],err [deg]\n2.5,0.6\n",
+            "not in degrees",
+        ),
+        (in_degrees, "values: {g/deg: 65 ± 4 deg}", "", "already in degrees"),
+        ("g: {range: [0, 180]}", "values: {g: 65 ± 4 deg}", "", "taken for radians"),
+        ("g: {range: [-200, 200], unit: mrad}", "values: {g: -0.04 ± 0.02 rad}", "", "taken for radians"),
+    ] {
+        assert_says(&fit(parameters, measurement, file), 2, cause);
+    }
+    let settled =
+        fit(in_degrees, "table: {file: d.csv, unit: rad}, formula: g", "value [rad],err [rad]\n1.15,0.06\n");
+    assert_gives(&settled, "g", [1.15_f64.to_degrees(), 0.06_f64.to_degrees()]);
+}
+
+/// The example of D'Agostini, Nucl. Instrum. Meth. A 346 (1994) 306, whose average lies below both values.
+#[test]
+fn a_shared_normalisation_is_biased_only_on_request() {
+    let with = |[first, second]: [&str; 2], rest: &str| {
+        let values =
+            format!("[{{name: a, value: 8.0 ± 0.16 ± {first}}}, {{name: b, value: 8.5 ± 0.17 ± {second}}}]");
+        fit("x: {}", &format!("formula: x, errors: [stat, n], values: {values}, {rest}"), "")
+    };
+    for joined in ["shared: [n]", "correlation: {n: full}"] {
+        assert_says(&with(["0.8", "0.85"], joined), 2, "Peelle");
+        assert_close(best(&with(["10% rel"; 2], joined).json(), "x")[0], 8.2349, 1e-3);
+        for errors in [["0.8", "0.85"], ["10% rel"; 2]] {
+            assert_gives(&with(errors, &format!("{joined}, absolute: [n]")), "x", [7.874, 0.814]);
+        }
+    }
+}
