@@ -113,16 +113,17 @@ impl<'b, 'c> Builder<'b, 'c> {
     /// The parameter of a shared systematic, in units of its error. It is made when it is first used, with the auxiliary
     /// measurement 0 ± 1, unless it is a workspace's.
     pub fn nuisance(&mut self, name: &str) -> Expr {
-        if let Some(known) = self.shared.get(name) {
-            return *known;
-        }
         let measurements = self.lowerer.config.measurements.values();
         for workspace in measurements.filter_map(Measurement::data_of_kind::<Workspace>) {
             let Some(&Some(prior)) = workspace.parameters.get(name) else { continue };
             let formula = Formula { text: name.to_owned(), place: workspace.place.clone() };
             // A faulty definition has been reported, and nothing will be fitted.
             let Ok(modifier) = self.lowerer.real(&formula, &[]) else { break };
-            return self.constrained(name, prior, modifier.expr);
+            // An error moves its value up, and so the prediction down. A luminosity raises all predictions.
+            return -self.constrained(name, prior, modifier.expr);
+        }
+        if let Some(known) = self.shared.get(name) {
+            return *known;
         }
         let theta = self.add_parameter(name.to_owned(), Domain::ALL, ParameterRole::Nuisance);
         self.constrained(name, Prior::STANDARD, theta)

@@ -25,6 +25,13 @@ fn a_table_whose_errors_are_no_plain_errors_is_refused() {
         ("value,err/value\n10,0.05\n", "err/value"),
         ("value,err^2\n10,0.25\n", "err^2"),
         ("All errors in percent\nvalue,err\n200,5\n", "shares of the values"),
+        ("# stat in GeV, syst in MeV\nvalue,stat,syst\n1,0.3,200\n", "another unit"),
+        ("# errors are 95% CL\nvalue,err\n10,0.98\n", "another level"),
+        ("# syst is in percent\nvalue,stat,syst\n10,0.3,2\n", "shares of the values"),
+        ("value,stat,syst (E-02)\n10,0.3,20\n", "E-02"),
+        ("value,stat,syst/value\n10,0.3,0.02\n", "`syst [fraction]`"),
+        ("value,stat,syst,exp_err\n10,0.3,0.4,0.5\n", "the total of the others"),
+        ("value,stat,syst,err,theory_err\n10,0.3,0.4,0.5,0.2\n", "the total of the others"),
         ("name,value,err\nA,10,1\nB,12,1\nAverage,11,0.71\n", "a total or an average"),
     ] {
         assert_says(&fit("x: {}", "table: d.csv, formula: x", file), 2, cause);
@@ -44,11 +51,33 @@ fn a_budget_or_a_matrix_on_another_scale_is_refused() {
     ] {
         assert_says(&fit("a: {}, b: {}", with_budget, file), 2, cause);
     }
+    let uneven = with_budget.replace("50 ± 3", "50 ± 2");
+    assert_says(
+        &fit("a: {}, b: {}", &uneven, "source,a,b\nSample size,3,2\nt,1,1\n"),
+        2,
+        "may be the error `stat`",
+    );
+    let correlated = |file: &str| {
+        fit(
+            "a: {}",
+            "errors: [stat, syst], formula: a, values: [{name: e, value: 1 ± 3 ± 4}, {name: mu, value: 1 ± 3 ± 4}], correlation: d.csv",
+            file,
+        )
+    };
+    assert_says(&correlated("# Statistical correlations\n1,.2\n.2,1\n"), 2, "one kind of error");
+    assert_says(&correlated("# Correlation matrix for (mu, e)\n1,.2\n.2,1\n"), 2, "another order");
+    assert_gives(&correlated(",,0\ne,e,1\ne,mu,.2\nmu,e,.2\nmu,mu,1\n"), "a", [1.0, 15_f64.sqrt()]);
+
     let with = |covariance: &str, file: &str| {
         fit("a: {}, b: {}", &format!("values: {{a: 1, b: 2}}, covariance: {covariance}"), file)
     };
     assert_says(&with("d.csv", "Correlation matrix\n1,.2\n.2,1\n"), 2, "`correlation`");
-    for file in ["Covariance (x 1e-4)\n100,20\n20,250\n", "cov [1e-4],a,b\na,100,20\nb,20,250\n"] {
+    assert_says(&with("d.csv", "# inverse covariance\n4,1\n1,9\n"), 2, "an inverse");
+    for file in [
+        "# multiplied by 10000\n100,20\n20,250\n",
+        "Covariance (x 1e-4)\n100,20\n20,250\n",
+        "cov [1e-4],a,b\na,100,20\nb,20,250\n",
+    ] {
         assert_says(&with("d.csv", file), 2, "`scale`");
         assert_gives(&with("{file: d.csv, scale: 1e-4}", file), "a", [1.0, 0.1]);
     }
@@ -80,6 +109,25 @@ fn an_angle_whose_unit_does_not_fit_its_name_is_refused() {
     let settled =
         fit(in_degrees, "table: {file: d.csv, unit: rad}, formula: g", "value [rad],err [rad]\n1.15,0.06\n");
     assert_gives(&settled, "g", [1.15_f64.to_degrees(), 0.06_f64.to_degrees()]);
+}
+
+#[test]
+fn a_phase_and_a_sum_with_a_periodic_name_wrap_in_any_unit() {
+    let config = |quantity: &str, value: &str| {
+        let config = format!(
+            "parameters: {{g: {{range: [0, 180], unit: deg}}, d: {{range: [0, 360], unit: deg, periodic: true}}}}
+quantities: {{q: {quantity}}}
+measurements: {{m: {{values: {{g: 66 ± 3, q: {value}}}}}}}"
+        );
+        fit_files(&[("my.yaml", config)])
+    };
+    for (quantity, value) in [
+        ("{formula: d - g, unit: deg}", "-100 ± 4"),
+        ("(d - g)/deg", "-100 ± 4"),
+        ("{formula: arg(exp(i*(d - g))), unit: deg}", "260 ± 4"),
+    ] {
+        assert_gives(&config(quantity, value), "d", [326.0, 5.0]);
+    }
 }
 
 /// The example of D'Agostini, Nucl. Instrum. Meth. A 346 (1994) 306, whose average lies below both values.

@@ -66,6 +66,7 @@ fn no_row_vanishes() {
         ("", "M,pt\n5,1\n#N/A,2\n", "line 3"),
         ("", "M\n5\n\"\"\n6\n", "line 3"),
         ("", "id,M\n#1,5\n2,6\n", "line 2 could be a comment or an event"),
+        ("", "id,M\n2,6\n# 1,5\n", "line 3 could be a comment or an event"),
         ("", "M,note\n5,\"open\n6,x\n7,y\n", "never closed"),
         ("", "5,1\nM,pt\n6,2\n", "above the headings"),
         ("", "# M pt\n5 1\n# pt M\n2 6\n", "line 3 heads the columns in another order"),
@@ -80,7 +81,7 @@ fn no_row_vanishes() {
 #[test]
 fn cuts_take_booleans_text_and_logic() {
     let file =
-        "M,ok,mode,pt\n1,True,KK,1\n2,FALSE,KK,5\n3,true,pi pi,5\n4,False,K or pi,\n5,True,K or pi,3\n";
+        "M,ok,mode,pt\n1,True,KK,1\n2,FALSCH,KK,5\n3,true,pi pi,5\n4,False,K or pi,\n5,True,K or pi,3\n";
     let with = |cut: &str| fit(&format!("{{file: e.csv, where: \"{cut}\"}}"), "", file);
     for (cut, masses) in [
         ("ok", &[1.0, 3.0, 5.0][..]),

@@ -124,6 +124,26 @@ fn a_failed_point_of_a_curve_is_bridged() {
 }
 
 #[test]
+fn a_cusp_is_no_failed_point_and_noise_in_twin_points_bends_nothing() {
+    let config = "parameters: {r: {range: [-3, 3]}}\nmeasurements: {m: {values: {r: {curve: c.csv}}}}";
+    let delta_chi2 = |rows: &[(f64, f64)], at: f64| {
+        let table: String = rows.iter().map(|(r, height)| format!("{r},{height}\n")).collect();
+        let dir = folder(&[("my.yaml", config), ("c.csv", &format!("r,delta_chi2\n{table}"))]);
+        let record = run_line(&dir, &format!("test my.yaml --method wilks --fix r={at}")).json();
+        record["hypotheses"][0]["delta_chi2"].as_f64().unwrap()
+    };
+    let grid = |half: i32| (-half..=half).map(move |step| 3.0 * f64::from(step) / f64::from(half));
+    let two_solutions = |r: f64| ((r - 1.2) / 0.5).powi(2).min(((r + 0.9) / 0.42).powi(2) + 0.8);
+    for half in [10, 15, 20, 30] {
+        let rows: Vec<_> = grid(half).map(|r| (r, two_solutions(r))).collect();
+        assert_close(delta_chi2(&rows, 0.0), two_solutions(0.0), 1e-6);
+    }
+    let mut rows: Vec<_> = grid(10).map(|r| (r, r * r)).collect();
+    rows.insert(14, (0.903, 0.903 * 0.903 + 0.03));
+    assert_close(delta_chi2(&rows, 1.0), 1.0, 1e-6);
+}
+
+#[test]
 fn a_curve_may_end_in_zeros_and_go_round_a_circle() {
     let scan = |parameter: &str, table: String| {
         let config = format!(

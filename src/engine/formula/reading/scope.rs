@@ -148,14 +148,35 @@ impl Scope {
         self.is_angle_within(expr, DEEPEST_ANGLE_SUM)
     }
 
-    /// A full turn, if `expr` is a sum in radians that moves by whole turns whenever one of its names goes round.
+    /// A full turn, if `expr` is a sum in radians or in degrees that moves by whole turns whenever one of its periodic
+    /// names or phases goes round.
     pub fn turn_of(&self, expr: Expr) -> Option<f64> {
-        let turns = |variable: &Variable| {
-            Some(variable.domain.period()? * self.multiple_in(expr, variable.expr)?.abs() / TAU)
+        let wraps_in = |unit: &f64| {
+            let angle = expr.times(*unit);
+            let of_name = |variable: &Variable| {
+                Some(variable.domain.period()? * self.multiple_in(angle, variable.expr)?.abs() / TAU)
+            };
+            let mut turns: Vec<f64> = self.variables.values().filter_map(of_name).collect();
+            if self.is_angle(angle) {
+                turns.extend(self.multiples_of_phases(angle));
+            }
+            let is_whole = |turns: &f64| *turns > 0.5 && (turns - turns.round()).abs() < WHOLE_TURN_TOLERANCE;
+            !turns.is_empty() && turns.iter().all(is_whole)
         };
-        let mut of_each = self.variables.values().filter_map(turns).peekable();
-        let is_whole = |turns: f64| turns > 0.5 && (turns - turns.round()).abs() < WHOLE_TURN_TOLERANCE;
-        (of_each.peek().is_some() && of_each.all(is_whole)).then_some(TAU)
+        [1.0, DEGREE].into_iter().find(wraps_in).map(|unit| TAU / unit)
+    }
+
+    /// The size of the multiple of each phase in a sum that [is an angle](Self::is_angle).
+    fn multiples_of_phases(&self, angle: Expr) -> Vec<f64> {
+        match self.graph.node(angle.node) {
+            Node::Atan2 { .. } => vec![angle.factor.abs()],
+            Node::Sum(terms) => {
+                let parts =
+                    terms.iter().map(|term| Expr { factor: angle.factor * term.factor.0, node: term.right });
+                parts.flat_map(|part| self.multiples_of_phases(part)).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// The multiple of `name` that `expr` holds, if it is a sum in which that stands as a term of its own.

@@ -166,10 +166,15 @@ impl<'w> GrowingEvents<'w> {
             }
             let first_column = self.columns.first().filter(|column| column.index == 0);
             return match first_column {
-                _ if !fits || after_mark.is_empty() || after_mark.starts_with([' ', '#']) => Ok(false),
-                Some(column) => Ok(column.labels.is_some()),
+                _ if !fits || after_mark.is_empty() || after_mark.starts_with('#') => Ok(false),
+                Some(column) => Ok(column.labels.is_some() && !after_mark.starts_with(' ')),
+                None if !cells[1..].iter().any(|cell| number::parse(cell).is_some())
+                    && after_mark.starts_with(' ') =>
+                {
+                    Ok(false)
+                }
                 None => Err(format!(
-                    "line {} could be a comment or an event; put a space after the `#` of a comment, or remove it",
+                    "line {} could be a comment or an event; start a comment with `##`, or take the `#` out of the entry",
                     row.line
                 )),
             };

@@ -122,7 +122,9 @@ impl Labels {
     }
 }
 
-/// The meaning of `true` or `false`, in any case.
+/// The meaning of `true` or `false`, in any case, and as spreadsheets in German, French, Italian and Spanish write them.
 pub fn truth(word: &str) -> Option<bool> {
-    [true, false].into_iter().find(|truth| word.eq_ignore_ascii_case(if *truth { "true" } else { "false" }))
+    let is_among = |words: &[&str]| words.iter().any(|known| word.eq_ignore_ascii_case(known));
+    let is_true = is_among(&["true", "wahr", "vrai", "vero", "verdadero"]);
+    (is_true || is_among(&["false", "falsch", "faux", "falso"])).then_some(is_true)
 }

@@ -216,7 +216,7 @@ fn is_comment(line: &[ConfigNode], written: &str) -> Read<bool> {
 
 /// Whether the text after a `#` makes one of a spreadsheet's errors, such as `#N/A` or `#REF!`.
 pub fn is_spreadsheet_error(after_mark: &str) -> bool {
-    after_mark == "N/A" || (after_mark.ends_with(['!', '?']) && !after_mark.contains(' '))
+    matches!(after_mark, "N/A" | "NV") || (after_mark.ends_with(['!', '?']) && !after_mark.contains(' '))
 }
 
 /// Whether a word is the name of a Greek letter, up to any capital within it, as `pi` and `DeltaE` are.

@@ -106,12 +106,14 @@ struct NameScope {
 }
 
 impl NameScope {
-    /// Reads a name. `stat+syst` and `err_full` cover all errors.
+    /// Reads a name. `stat+syst`, `exp` and `err_full` may cover all errors.
     fn of(name: &str) -> Self {
         let NameMeaning { says_total, category, other_words, .. } = NameMeaning::of(name);
         let is_stat_and_syst =
             category == Some(ErrorCategory::Statistical) && name.to_lowercase().contains("sys");
-        let is_filler = |word: &String| matches!(word.as_str(), "full" | "all" | "quad" | "and" | "plus");
+        let is_filler = |word: &String| {
+            matches!(word.as_str(), "full" | "all" | "quad" | "and" | "plus" | "exp" | "experimental")
+        };
         if (is_stat_and_syst || category.is_none()) && other_words.iter().all(is_filler) {
             Self { says_total, category: None, topics: Vec::new() }
         } else {
@@ -130,6 +132,10 @@ impl NameScope {
 
     fn is_statistical(&self) -> bool {
         self.category == Some(ErrorCategory::Statistical)
+    }
+
+    fn is_theory(&self) -> bool {
+        self.topics.iter().any(|topic| topic == "th" || topic.starts_with("theo"))
     }
 
     /// Whether an error whose name has the scope `part` lies within this scope.
@@ -169,12 +175,19 @@ impl SuspectedTotal<'_> {
     /// Compares the suspect with the errors that its name covers.
     ///
     /// Systematic errors are often named after their causes alone, like `lumi`. So a total systematic error
-    /// is first compared with all errors but the statistical ones.
+    /// is first compared with all errors but the statistical ones. Any other total may leave out those of theory.
     fn compare_with_parts(&self, rows: &[ValueRow]) -> Vec<RowComparison> {
         if self.scope.says_total && self.scope.category == Some(ErrorCategory::Systematic) {
             let comparisons = self.compare(rows, |error| {
                 self.scope_of(error).is_none_or(|part| !part.is_statistical() && !part.is_everything())
             });
+            if adds_up(&comparisons) {
+                return comparisons;
+            }
+        }
+        if self.scope.is_everything() {
+            let comparisons =
+                self.compare(rows, |error| self.scope_of(error).is_none_or(|part| !part.is_theory()));
             if adds_up(&comparisons) {
                 return comparisons;
             }

@@ -154,7 +154,12 @@ fn first_row(lines: &[SheetLine], rows: &ValueRows) -> Option<usize> {
         Some(headings) => headings + 1,
         None => lines.iter().position(has_numbers)?,
     };
-    Some(if is_headed_by_numbers(&lines[start..], rows) { start + 1 } else { start })
+    // pandas heads a stacked matrix with `,,0`.
+    let is_stacked = lines[start].len() == 3
+        && lines[start][..2].iter().all(ConfigNode::is_blank)
+        && start + 1 < lines.len()
+        && is_list_of_pairs(&lines[start + 1..], rows);
+    Some(if is_stacked || is_headed_by_numbers(&lines[start..], rows) { start + 1 } else { start })
 }
 
 /// Whether the first of the `lines` has numbers that only head the columns.

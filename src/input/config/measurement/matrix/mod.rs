@@ -135,6 +135,8 @@ struct StatedMatrix<'a> {
     scale: f64,
     /// What `flavfit check` calls the matrix, such as `correlation (stat)`.
     title: String,
+    /// Whether it is given for the total error, and not for one source.
+    is_of_total: bool,
 }
 
 impl<'a> StatedMatrix<'a> {
@@ -151,7 +153,7 @@ impl<'a> StatedMatrix<'a> {
         };
         let scale = fields.get("scale").map_or(Ok(1.0), ConfigNode::positive)?;
         let title = source.map_or(kind.into(), |source| format!("{kind} ({source})"));
-        Ok(Self { fields, content_key, content, scale, title })
+        Ok(Self { fields, content_key, content, scale, title, is_of_total: source.is_none() })
     }
 
     /// Collects the cells in the order of the values, and hands them to `read`.
@@ -174,6 +176,9 @@ impl<'a> StatedMatrix<'a> {
             Some(source) => {
                 let sheet = sheet::parse(&source)?;
                 titles::check_meaning(fields, &sheet, self.title.starts_with("covariance"));
+                if self.is_of_total {
+                    titles::check_for_one_source(fields.reader, &sheet, rows);
+                }
                 finish(file::read(fields, &sheet, rows)?)
             }
             None => finish(self.cells_in_config(rows)?),

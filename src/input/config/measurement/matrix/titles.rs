@@ -3,8 +3,8 @@
 
 use super::order::{self, RowLabel};
 use crate::config::Place;
-use crate::config::measurement::row::ValueRows;
-use crate::config::measurement::tables::{labels, units};
+use crate::config::measurement::row::{self, ValueRows};
+use crate::config::measurement::tables::{labels, units, vocabulary};
 use crate::config::reader::{ConfigReader, Fields};
 use crate::config::syntax::node::{ConfigNode, Read, quoted};
 use crate::config::syntax::sheet::{self, Sheet, SheetLine};
@@ -30,8 +30,7 @@ pub fn check_meaning(fields: &Fields<'_>, sheet: &Sheet, is_covariance: bool) {
     if fields.get("scale").is_some() {
         return;
     }
-    let title_count =
-        sheet.lines.iter().take_while(|line| !line.iter().any(sheet::starts_like_number)).count();
+    let title_count = title_count(sheet);
     let corner = sheet.lines.get(title_count).and_then(|line| line.first());
     let remarks: Vec<&ConfigNode> = sheet.remarks(title_count).chain(corner).collect();
     let saying = |test: &dyn Fn(&str) -> bool| remarks.iter().find(|cell| cell.as_text().is_some_and(test));
@@ -46,7 +45,12 @@ pub fn check_meaning(fields: &Fields<'_>, sheet: &Sheet, is_covariance: bool) {
         .filter(|_| is_covariance || !shows_its_scale);
     let problem = if let Some(cell) = scaled {
         cell.problem("this says that the matrix is scaled or relative")
-            .help("give the matrix its `scale`, which may be 1")
+            .help("give the matrix its `scale`, which may be 1; one that is relative must first be multiplied by the values")
+    } else if let Some(cell) =
+        ["inverse", "inverted", "precision matrix", "weight matrix", "hessian"].into_iter().find_map(naming)
+    {
+        cell.problem("this says that the matrix is an inverse")
+            .help("invert it; if it is none, give it `scale: 1`")
     } else if let Some(cell) = naming("correlation").filter(|_| is_covariance && naming("cov").is_none()) {
         let help = "name it under `correlation`; if it is a covariance all the same, give it `scale: 1`";
         cell.problem("this calls the matrix a correlation").help(help)
@@ -54,6 +58,35 @@ pub fn check_meaning(fields: &Fields<'_>, sheet: &Sheet, is_covariance: bool) {
         return;
     };
     fields.reader.doubt(Code::SuspectInput, problem);
+}
+
+/// Doubts a matrix for the total error whose remarks call it only statistical or only systematic, where the values have
+/// both kinds of error.
+pub fn check_for_one_source(reader: &ConfigReader, sheet: &Sheet, rows: &ValueRows) {
+    let kinds_in = |text: &str| {
+        let words = vocabulary::words(text);
+        ["stat", "sys", "tot"].map(|start| {
+            words.iter().any(|word| word.starts_with(start) && !word.starts_with("state") && word != "system")
+        })
+    };
+    let [has_statistical, has_systematic, _] =
+        kinds_in(&row::error_names(&rows.kept).into_iter().collect::<Vec<_>>().join(" "));
+    let remarks: Vec<&ConfigNode> = sheet.remarks(title_count(sheet)).collect();
+    let text = remarks.iter().filter_map(|cell| cell.as_text()).collect::<Vec<_>>().join(" ");
+    if has_statistical
+        && has_systematic
+        && matches!(kinds_in(&text), [true, false, false] | [false, true, false])
+    {
+        let problem =
+            remarks[0].problem("this matrix speaks of one kind of error, but would be used for the total");
+        let help = "name its error, as in `correlation: {stat: FILE}`; if it is that of the total, say so in the file";
+        reader.doubt(Code::SuspectInput, problem.help(help));
+    }
+}
+
+/// The number of lines above the first that holds a number.
+fn title_count(sheet: &Sheet) -> usize {
+    sheet.lines.iter().take_while(|line| !line.iter().any(sheet::starts_like_number)).count()
 }
 
 /// The labels that the `titles` give a matrix of this `size`, if any of them names the values.
@@ -127,7 +160,10 @@ impl TitleWords {
             return Ok(Some(listed.into_iter().map(order::label_of_text).collect()));
         }
         // In a sentence only the exact names count.
-        let mention = |name: &str| self.words.iter().position(|word| word == name);
+        let words = || {
+            self.words.iter().flat_map(|cell| cell.split([' ', '(', ')', '[', ']']).chain([cell.as_str()]))
+        };
+        let mention = |name: &str| words().position(|word| word == name);
         let mentions: Option<Vec<_>> = rows.names().into_iter().map(mention).collect();
         if mentions.is_some_and(|mentions| !mentions.is_sorted()) {
             let message = "the remarks in this file name the values in another order than the config does";

@@ -43,23 +43,21 @@ pub fn says_percent(heading: &str) -> bool {
 
 /// Whether a title or a unit says that numbers are scaled, or are shares of something, other than by naming percent.
 pub fn says_scaled(text: &str) -> bool {
-    const MARKS: [&str; 13] = [
-        "10^",
-        "10**",
-        "10⁻",
-        "1e-",
-        "1e+",
-        "x100",
-        "*100",
-        "‰",
-        "permil",
-        "per mil",
-        "ppm",
-        "relative",
-        "fractional",
+    #[rustfmt::skip]
+    const MARKS: [&str; 16] = [
+        "10^", "10**", "10⁻", "1e-", "1e+", "x100", "*100", "multiplied", "divided by", "scaled by",
+        "‰", "permil", "per mil", "ppm", "relative", "fractional",
     ];
     let text = text.to_lowercase();
     MARKS.iter().any(|mark| text.contains(mark))
+}
+
+/// Whether a text names two units of one kind, such as GeV and MeV.
+pub fn mixes_units(text: &str) -> bool {
+    const KINDS: [&[&str]; 4] =
+        [&["kev", "mev", "gev"], &["ab", "fb", "pb", "nb"], &["fs", "ps", "ns"], &["mrad", "rad", "deg"]];
+    let words = vocabulary::words(text);
+    KINDS.iter().any(|kind| kind.iter().filter(|unit| vocabulary::has_any(&words, &[unit])).count() > 1)
 }
 
 /// Whether a heading's unit makes its numbers anything but plain ones or percentages.

@@ -23,15 +23,17 @@ pub const PERCENT: [&str; 3] = ["percent", "pct", "perc"];
 pub const FRACTION: [&str; 3] = ["fraction", "fractional", "frac"];
 /// The words with which a column may hold something other than one standard deviation of the value.
 #[rustfmt::skip]
-const NO_DEVIATION: [&str; 22] = [
+const NO_DEVIATION: [&str; 23] = [
     "weight", "flag", "code", "id", "var", "variance", "sq", "squared", "cov", "pull", "significance",
-    "sm", "pred", "prediction", "cl", "ci", "ppm", "permille", "90", "95", "2sigma", "3sigma",
+    "sm", "pred", "prediction", "cl", "ci", "pc", "ppm", "permille", "90", "95", "2sigma", "3sigma",
 ];
 /// The letters with which the names of errors begin.
 const ERROR_BEGINNINGS: [&str; 6] = ["err", "stat", "sys", "unc", "sigma", "theo"];
 /// The pieces of text that give away a power of ten.
-const FACTOR_MARKS: [&str; 13] =
-    ["10^", "10**", "10⁻", "10-", "1e-", "1e+", "1E-", "1E+", "x100", "*100", "×", "\\times", "‰"];
+const FACTOR_MARKS: [&str; 15] = [
+    "10^", "10**", "10⁻", "10-", "1e-", "1e+", "1E-", "1E+", "E-0", "e-0", "x100", "*100", "×", "\\times",
+    "‰",
+];
 
 /// The words that describe an error, and so name neither its source nor another column.
 fn known_words() -> impl Iterator<Item = &'static str> {

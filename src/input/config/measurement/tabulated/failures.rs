@@ -133,13 +133,19 @@ impl Failures {
     }
 
     /// Deals with nodes that are too low. A Δχ² of zero or less is a mark, provided that the table has its minimum
-    /// elsewhere. Any other such node is in doubt if it makes a deep minimum, and is otherwise a cap or noise.
+    /// elsewhere, and so is an exact zero among large χ². Any other such node is in doubt if it makes a deep minimum, and is otherwise a cap or noise.
     fn take_dips(&mut self, lattice: &mut Lattice, nodes: Vec<usize>, are_differences: bool) {
         let height = |node: usize| lattice.heights[node].unwrap_or(f64::INFINITY);
         let dips: FxHashSet<usize> = nodes.iter().copied().collect();
         let others = (0..lattice.heights.len()).filter(|node| !dips.contains(node));
         let lowest_other = others.map(height).fold(f64::INFINITY, f64::min);
-        let has_marks = are_differences && lowest_other < NEAR_MINIMUM;
+        let is_mark = |height: f64| {
+            if are_differences {
+                height <= 0.0 && lowest_other < NEAR_MINIMUM
+            } else {
+                height == 0.0 && lowest_other > NEAR_MINIMUM
+            }
+        };
         // In a curve only one line speaks against a narrow minimum, so that must be a smooth one.
         let is_confirmed = |node: usize| {
             let estimate = lattice.estimate(node, 0, |other| dips.contains(&other));
@@ -147,7 +153,7 @@ impl Failures {
                 || estimate.is_none_or(|estimate| !estimate.is_enclosed || estimate.is_reliable(lowest_other))
         };
         let (marks, rest): (Vec<usize>, Vec<usize>) =
-            nodes.into_iter().partition(|&node| has_marks && height(node) <= 0.0 && is_confirmed(node));
+            nodes.into_iter().partition(|&node| is_mark(height(node)) && is_confirmed(node));
         let is_deep = |&node: &usize| {
             let around = lattice.neighbours(node).filter(|other| !dips.contains(other));
             let depth = around.map(height).fold(f64::INFINITY, f64::min) - height(node);
@@ -209,7 +215,10 @@ fn stalled_run(lattice: &Lattice, start: usize, lowest: f64) -> Vec<usize> {
             run.push(node);
             let certain_excess = |&node: &usize| {
                 let (excess, sigmas, estimate) = excess_of(node, &run)?;
-                (sigmas > NOTABLE && excess > CERTAIN * estimate.error && estimate.points >= FEWEST_WITNESSES)
+                let is_certain = sigmas > NOTABLE
+                    && excess > CERTAIN * estimate.error
+                    && estimate.points >= FEWEST_WITNESSES;
+                (is_certain && !is_on_branch(lattice, node, axis, excess, |other| run.contains(&other)))
                     .then_some(excess)
             };
             if let Some(excesses) = run.iter().map(certain_excess).collect::<Option<Vec<f64>>>()
@@ -222,6 +231,19 @@ fn stalled_run(lattice: &Lattice, start: usize, lowest: f64) -> Vec<usize> {
         }
     }
     Vec::new()
+}
+
+/// Whether a `node` with this `excess` over the smooth line through it continues that line from one side. So does the
+/// tip of a cusp, where a profile passes from one solution to another.
+fn is_on_branch(
+    lattice: &Lattice,
+    node: usize,
+    axis: usize,
+    excess: f64,
+    is_left_out: impl Fn(usize) -> bool,
+) -> bool {
+    let mut sides = lattice.extrapolations(node, axis, is_left_out).into_iter().flatten();
+    sides.any(|side| lattice.heights[node].is_some_and(|height| (height - side.height) / excess < 0.5))
 }
 
 /// The `suspects` that have failed. Those that touch form a block, which goes by the majority of its members.
@@ -272,7 +294,11 @@ fn verdict(
                 .neighbours_along(node, axis)
                 .filter(|&other| is_witness(other))
                 .any(|other| lattice.heights[other].is_some_and(|beside| (beside - height).abs() < 1.0));
-        if excess.abs() > CERTAIN * estimate.error && estimate.points >= FEWEST_WITNESSES && !is_on_plateau {
+        let is_certain = excess.abs() > CERTAIN * estimate.error && estimate.points >= FEWEST_WITNESSES;
+        if is_certain
+            && !is_on_plateau
+            && !(estimate.is_enclosed && is_on_branch(lattice, node, axis, excess, is_suspect))
+        {
             convictions.push(estimate);
         }
     }

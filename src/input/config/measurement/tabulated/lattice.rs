@@ -84,8 +84,6 @@ impl Lattice {
     }
 
     /// The height of `node` from the other known points of its line along an `axis`, but for any that `is_left_out`.
-    ///
-    /// It is Newton's interpolating polynomial, whose last two terms give the error.
     pub fn estimate(
         &self,
         node: usize,
@@ -95,14 +93,36 @@ impl Lattice {
         let is_usable = |other: &usize| self.heights[*other].is_some() && !is_left_out(*other);
         let [mut before, mut after] = self.sides(node, axis).map(|side| side.filter(is_usable).peekable());
         let is_enclosed = before.peek().is_some() && after.peek().is_some();
-        let position = |node: usize| self.axes[axis][self.index_along(node, axis)];
         let in_turns = (0..STENCIL).flat_map(|_| [before.next(), after.next()]).flatten();
+        Some(Estimate { is_enclosed, ..self.estimate_from(in_turns.take(STENCIL), node, axis)? })
+    }
+
+    /// What the nearest points on each side of `node` alone give for it, but for any that `is_left_out`.
+    pub fn extrapolations(
+        &self,
+        node: usize,
+        axis: usize,
+        is_left_out: impl Fn(usize) -> bool,
+    ) -> [Option<Estimate>; 2] {
+        let is_usable = |other: &usize| self.heights[*other].is_some() && !is_left_out(*other);
+        self.sides(node, axis)
+            .map(|side| self.estimate_from(side.filter(is_usable).take(FEWEST_IN_STENCIL), node, axis))
+    }
+
+    /// Newton's interpolating polynomial through the `others`, whose last two terms give the error.
+    fn estimate_from(
+        &self,
+        others: impl Iterator<Item = usize>,
+        node: usize,
+        axis: usize,
+    ) -> Option<Estimate> {
+        let position = |node: usize| self.axes[axis][self.index_along(node, axis)];
 
         let mut distances = [0.0; STENCIL];
         let mut divided_differences = [0.0; STENCIL];
         let mut points = 0;
         let mut span = 0;
-        for other in in_turns.take(STENCIL) {
+        for other in others {
             distances[points] = position(other) - position(node);
             divided_differences[points] = self.heights[other]?;
             if points < 2 {
@@ -126,7 +146,7 @@ impl Lattice {
         // The first three terms are the parabola, which is no error however large.
         let error =
             terms[(points - 2).max(3)..points].iter().fold(0.0, |largest: f64, term| largest.max(term.abs()));
-        Some(Estimate { height: terms[..points].iter().sum(), error, is_enclosed, points, span })
+        Some(Estimate { height: terms[..points].iter().sum(), error, is_enclosed: false, points, span })
     }
 
     /// The reliable estimate of a missing `node` that `is_wanted` accepts. Of two, that with the nearer points is taken,

@@ -2,7 +2,7 @@
 
 use crate::config::measurement::tabulated::columns::HeightKind;
 use crate::config::measurement::tabulated::failures;
-use crate::config::measurement::tabulated::lattice::Lattice;
+use crate::config::measurement::tabulated::lattice::{Lattice, in_sigmas};
 use crate::config::reader::ConfigReader;
 use crate::config::syntax::node::Read;
 use crate::config::{Datum, Place};
@@ -14,6 +14,10 @@ const MISSED_MINIMUM: f64 = 0.04;
 
 /// A dip between two points that is shallower than this comes from the rounding of their heights.
 const SHALLOWEST_DIP: f64 = 1e-4;
+
+/// Two points are twins if their distance is below this share of the steps on both sides of them, and their heights are
+/// within so many σ.
+const TWINS: f64 = 0.1;
 
 /// One point of a curve.
 pub struct CurvePoint {
@@ -73,7 +77,7 @@ pub fn into_datum(
     }
     let is_difference = kind.is_none_or(HeightKind::is_difference);
     let KnownStretch { knots, gaps } = known_stretch(reader, &lattice, place)?;
-    let mut knots = with_minima(&knots, is_difference);
+    let mut knots = with_minima(&without_twins(knots), is_difference);
     let lowest = knots.iter().map(|knot| knot.chi2).fold(f64::INFINITY, f64::min);
     if !is_difference || lowest < 0.0 {
         for knot in &mut knots {
@@ -145,6 +149,21 @@ fn known_stretch(reader: &ConfigReader, lattice: &Lattice, place: &Place) -> Rea
         reader.note(place.problem(message));
     }
     Ok(KnownStretch { knots, gaps })
+}
+
+/// The knots without the higher of two that nearly coincide, as where two scans were merged. The noise in their
+/// heights would set the slope of the steps beside them.
+fn without_twins(knots: Vec<Knot>) -> Vec<Knot> {
+    let lowest = knots.iter().map(|knot| knot.chi2).fold(f64::INFINITY, f64::min);
+    let mut is_kept = vec![true; knots.len()];
+    for (index, window) in knots.windows(4).enumerate() {
+        let [before, first, second, after] = [0, 1, 2, 3].map(|offset| window[offset]);
+        let is_near = second.at - first.at < TWINS * (first.at - before.at).min(after.at - second.at);
+        if is_near && in_sigmas(second.chi2 - first.chi2, first.chi2 - lowest) < TWINS {
+            is_kept[if first.chi2 > second.chi2 { index + 1 } else { index + 2 }] = false;
+        }
+    }
+    knots.into_iter().zip(is_kept).filter_map(|(knot, is_kept)| is_kept.then_some(knot)).collect()
 }
 
 /// The knots, with one more for each minimum that lies between two of them.

@@ -18,6 +18,10 @@ use crate::config::syntax::sheet::{self, fold};
 const HOW_TO_SETTLE: &str =
     "list the errors under the measurement's `errors`, or this column under the table's `ignore`";
 
+/// The fix for a column that may hold an error on another scale.
+const HOW_TO_CONVERT: &str = "if it is no error, list it under the table's `ignore`; if it is, convert it to 1σ in the \
+                              unit of the values, or head it as a share, as in `syst [%]` or `syst [fraction]`";
+
 /// What the config and the rest of a table say about its errors.
 pub struct ErrorSearch<'a> {
     /// The keys under `table`.
@@ -206,7 +210,10 @@ impl ErrorSearch<'_> {
         if meaning.is_error || is_deviation_of_value || is_lone_sigma {
             Ok(ErrorSubject::Value)
         } else if meaning.may_be_error && table.holds_numbers(candidate.plus) {
-            could_be("an error of the value, or something else, such as a prediction")
+            let problem = could_be("an error of the value, or something else, such as a prediction");
+            let name = &candidate.heading.name;
+            let is_on_other_scale = vocabulary::says_no_deviation(name) || vocabulary::is_factor(name);
+            problem.map_err(|problem| if is_on_other_scale { problem.help(HOW_TO_CONVERT) } else { problem })
         } else {
             Ok(ErrorSubject::Nothing)
         }

@@ -9,6 +9,7 @@ mod error_search;
 mod listed;
 mod published;
 mod table;
+mod titles;
 mod unused_columns;
 
 use super::row::{PLACEHOLDER, ValueRows};

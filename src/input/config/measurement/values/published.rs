@@ -9,6 +9,7 @@ use crate::config::measurement::hepdata::table::{
 use crate::config::measurement::hepdata::{self, HepDataTable};
 use crate::config::measurement::row::{self, Coordinate, ValueRow, ValueRows};
 use crate::config::measurement::stated::{PercentMeans, StatedError};
+use crate::config::measurement::tables::units;
 use crate::config::reader::{ConfigReader, Fields};
 use crate::config::syntax::node::{ConfigNode, Read, listed, quoted};
 use crate::config::syntax::sheet;
@@ -197,6 +198,13 @@ fn add_error(row: &mut ValueRow, error: &PublishedError) -> Read<()> {
         Some(minus) => StatedError::from_shifts(read_shift(plus)?, read_shift(minus)?, &plus.place)?,
         None => read_shift(plus)?,
     };
+    if label.as_deref().and_then(units::unit_of).is_some_and(units::says_percent)
+        && !error.relative
+        && !error.is_zero()
+    {
+        let problem = plus.problem("the label of this error says percent, but the entry does not");
+        return Err(problem.help("end each entry with `%`, or take the unit out of the label"));
+    }
     let name = label.as_ref().map(|label| unused_error_name(row, label));
     row.errors.push(StatedError { name, ..error });
     Ok(())

@@ -7,7 +7,7 @@ use super::defaults::RowDefaults;
 use super::error_columns::ErrorColumns;
 use super::error_search::ErrorSearch;
 use super::published;
-use super::unused_columns;
+use super::{titles, unused_columns};
 use crate::config::definitions::angle_unit;
 use crate::config::measurement::errors::totals;
 use crate::config::measurement::hepdata::{self, HepDataTable};
@@ -49,7 +49,7 @@ pub(super) fn read(
     ValueRows::check_count(table.body.len(), &file.place)?;
     table.ignore(&fields, &[])?;
 
-    check_titles(&fields, &sheet, &table);
+    titles::check(reader, &sheet, &table);
     let mut value_table = ValueTable::new(&fields, file, table, defaults)?;
     let table_rows = value_table.read_rows(&sheet)?;
     value_table.push_rows(table_rows, hepdata_table.as_ref(), rows)?;
@@ -57,35 +57,6 @@ pub(super) fn read(
     unused_columns::check(reader, &value_table.table, !defaults.declared_errors.is_empty());
     reader.layouts.borrow_mut().push(value_table.table.layout(format!("table {}", file.text()?)));
     Ok(())
-}
-
-/// Doubts a title or a comment that calls the errors relative or in percent, where no heading or entry does.
-fn check_titles(fields: &Fields<'_>, sheet: &Sheet, table: &HeadedTable) {
-    let is_about_shares = |text: &str| {
-        let says_error =
-            vocabulary::words(text).iter().any(|word| word.starts_with("err") || word.starts_with("uncert"));
-        says_error && (units::says_percent(text) || text.to_lowercase().contains("relative"))
-    };
-    let title_count = (sheet.lines.len() - table.body.len()).saturating_sub(1);
-    let Some(title) = sheet.remarks(title_count).find(|cell| cell.as_text().is_some_and(is_about_shares))
-    else {
-        return;
-    };
-    let entries = table.body.iter().flatten().filter_map(ConfigNode::as_text);
-    let is_settled = table
-        .texts()
-        .into_iter()
-        .chain(entries)
-        .any(|text| text.contains('%') || units::unit_of(text).is_some());
-    if !is_settled {
-        let problem =
-            title.problem("this says that the errors are shares of the values, but their headings do not");
-        fields.reader.doubt(
-            Code::SuspectInput,
-            problem
-                .help("end their headings with `[%]`, `[fraction]` or `[absolute]`, here or under `columns`"),
-        );
-    }
 }
 
 /// What tells which column of a sheet holds the values.

@@ -2,12 +2,12 @@
 
 use super::line::{BudgetLine, BudgetUnits};
 use crate::config::Value;
+use crate::config::measurement::errors::drafts::SourceDrafts;
 use crate::config::measurement::errors::totals;
 use crate::config::measurement::row::{ValueRow, ValueRows};
 use crate::config::measurement::stated::StatedError;
 use crate::config::measurement::tables::units;
 use crate::config::measurement::tables::vocabulary::{ErrorCategory, NameMeaning};
-use crate::config::reader::ConfigReader;
 use crate::config::syntax::node::{ConfigNode, Read, quoted};
 use crate::config::syntax::{number, sheet};
 use crate::warning::Code;
@@ -60,23 +60,38 @@ pub fn check_for_hidden_total(
     }
 }
 
-/// Doubts a source that is just called statistical, if one of the `errors` beside the values is too.
-pub fn check_for_second_statistical_error<'e>(
-    reader: &ConfigReader,
+/// Doubts a source that may be the statistical error which stands beside the values: it is just called statistical, or
+/// it has the same sizes, where those differ between the values.
+pub fn check_for_second_statistical_error(
+    units: &BudgetUnits<'_>,
     sources: &[BudgetLine],
-    mut errors: impl Iterator<Item = &'e String>,
+    drafts: &SourceDrafts,
+    rows: &ValueRows,
 ) {
     let is_statistical = |name: &str| {
         let meaning = NameMeaning::of(units::without_unit(name));
         meaning.category == Some(ErrorCategory::Statistical) && meaning.other_words.is_empty()
     };
-    if let Some(source) = sources.iter().find(|source| is_statistical(&source.name))
-        && let Some(error) = errors.find(|error| **error != source.name && is_statistical(error))
-    {
-        let message =
-            format!("{} would be added to the error {} of the values", quoted(&source.name), quoted(error));
-        let help = "if the two are one, list it under `ignore`; if not, give it a fuller name, such as `MC statistics`";
-        reader.doubt(Code::SuspectInput, source.place.problem(message).help(help));
+    let Some((name, draft)) = drafts.by_name.iter().find(|(name, _)| is_statistical(name)) else { return };
+    let has_its_sizes = |source: &BudgetLine| {
+        let is_equal = |(index, row): (usize, &ValueRow)| {
+            let size = |error: &StatedError| error.absolute(&row.value).plus;
+            units.error(&source.cells[index]).is_ok_and(|error| size(&error) == size(&draft.errors[index]))
+        };
+        draft.errors.iter().any(|error| error.plus != draft.errors[0].plus)
+            && rows.kept.iter().enumerate().all(is_equal)
+    };
+    let is_repetition = |source: &&BudgetLine| {
+        source.name != *name && (is_statistical(&source.name) || has_its_sizes(source))
+    };
+    if let Some(source) = sources.iter().find(is_repetition) {
+        let message = format!(
+            "{} may be the error {} of the values, and would be added to it",
+            quoted(&source.name),
+            quoted(name)
+        );
+        let help = "if the two are one, list it under `ignore`; if not, give it or that error a fuller name, such as `MC statistics`";
+        units.reader.doubt(Code::SuspectInput, source.place.problem(message).help(help));
     }
 }
 

@@ -36,7 +36,7 @@ pub fn read(
     if let Some(total) = total {
         audit::check_name_of_total(&units, total, &sources, rows);
     }
-    audit::check_for_second_statistical_error(reader, &sources, drafts.by_name.keys());
+    audit::check_for_second_statistical_error(&units, &sources, drafts, rows);
     for source in &sources {
         drafts.add(&source.name, draft_of(&units, source, rows)?, &source.place)?;
     }
