@@ -75,7 +75,9 @@ impl<'c> Context<'c> {
             let stored = toys
                 .get(job.id)
                 .filter(|stored| stored.versions.iter().any(|version| could_miss_tails(version)))?;
-            Some((Job { toys: AUDIT_TOYS, ..job.clone() }, stored.counts.weights.as_ref()?.above()))
+            let outcomes = job.preparation.as_ref().and_then(|preparation| preparation.outcomes());
+            let audit = Job { toys: outcomes.unwrap_or(AUDIT_TOYS), ..job.clone() };
+            Some((audit, stored.counts.weights.as_ref()?.above()))
         };
         let (audits, stored_tails): (Vec<Job>, Vec<_>) = jobs.iter().filter_map(doubtful_tail).unzip();
         let fresh = Runner::default().run(

@@ -105,8 +105,12 @@ fn toys_of_a_version_that_got_them_wrong_are_run_again() {
             }
         });
         let resumed = test(&dir, &line).json();
-        assert_eq!(resumed["hypotheses"] == fresh["hypotheses"], are_run_again, "{fixed} in {version}");
-        assert_eq!(resumed["notes"].to_string().contains("1000 stored toys were run again"), are_run_again);
+        assert_eq!(resumed["hypotheses"], fresh["hypotheses"]);
+        assert_eq!(
+            resumed["notes"].to_string().contains("stored toys were run again"),
+            are_run_again,
+            "{fixed} in {version}"
+        );
     }
 }
 

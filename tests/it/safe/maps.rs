@@ -130,7 +130,7 @@ fn a_cusp_is_no_failed_point_and_noise_in_twin_points_bends_nothing() {
         let table: String = rows.iter().map(|(r, height)| format!("{r},{height}\n")).collect();
         let dir = folder(&[("my.yaml", config), ("c.csv", &format!("r,delta_chi2\n{table}"))]);
         let record = run_line(&dir, &format!("test my.yaml --method wilks --fix r={at}")).json();
-        record["hypotheses"][0]["delta_chi2"].as_f64().unwrap()
+        record["hypotheses"].as_object().unwrap().values().next().unwrap()["delta_chi2"].as_f64().unwrap()
     };
     let grid = |half: i32| (-half..=half).map(move |step| 3.0 * f64::from(step) / f64::from(half));
     let two_solutions = |r: f64| ((r - 1.2) / 0.5).powi(2).min(((r + 0.9) / 0.42).powi(2) + 0.8);
@@ -157,6 +157,8 @@ fn a_curve_may_end_in_zeros_and_go_round_a_circle() {
         format!("{r:.1},{:.4}\n", statrs::function::erf::erfc((r.abs() - 5.0).abs() * 2_f64.sqrt()))
     };
     let record = scan("{range: [-9, 9]}", format!("r,1-CL\n{}", (-90..=90).map(row).collect::<String>()));
+    let in_gap = "parameters: {r: {}}\nmeasurements: {m: {values: {r: {curve: {at: [0, 1, 2], p_value: [1, 0, 0.5]}}}}, n: {values: {r: 1 ± 0.01}}}";
+    assert_says(&fit_files(&[("my.yaml", in_gap)]), 2, "a gap in the table");
     assert_edges(&record, "r", &[-5.5, -4.5, 4.5, 5.5], 2e-3);
 
     let row = |step: i32| {

@@ -135,7 +135,7 @@ fn faulty_values_and_roles_are_refused() {
         ("budget: {sources: {s: 1}, correlated: s}\ncorrelation: 0.5\nvalues: {a: 1 ± 1}", "has its own"),
         ("\nvalues: {a: {curve: {at: [0, 1, 1], delta_chi2: [1, 0, 2]}}}", "not a function"),
         ("\nvalues: {a: {curve: {at: [0, 1], delta_chi2: [1, -1]}}}", "below zero"),
-        ("\nvalues: {a: {curve: {at: [0, 1, 2], p_value: [1, 0, 0.5]}}}", "gap"),
+        ("\nvalues: {a: {curve: {at: [0, 1, 2], p_value: [0, 1, 0]}}}", "at least two points"),
     ] {
         assert_refused(measured(keys, &[]), 4, words);
     }

@@ -97,7 +97,7 @@ fn a_heading_that_could_mean_two_things_is_refused_with_the_key_that_settles_it(
         ("value,err,sigma_SM\n1,1,2", 1, "`ignore`"),
         ("value,err,sigma\n1,1,2", 1, "`errors`"),
         ("value,err,test_stat\n1,1,2", 1, "`errors`"),
-        ("value,err,err_95\n1,1,2", 1, "`errors`"),
+        ("value,err,err_95\n1,1,2", 1, "convert it"),
         ("value,err,pred,err_pred\n1,1,2,1", 1, "`ignore`"),
         ("value,err,bkg_err\n1,1,2", 1, "`errors`"),
         ("value,syst_low_pt,syst_high_pt\n1,1,2", 1, "`errors`"),
@@ -164,7 +164,7 @@ fn a_budget_follows_its_headings() {
     for (file, line, words) in [
         ("Errors in %\nsource,a,b_1\npid,2,4", 1, "`percent: true`"),
         ("source,a,b_1\npid,1,1\ntotal width,2,2", 3, "named like a total"),
-        ("source,a,b_1\npid,2,4\n#tracks,1,1", 3, "as a comment"),
+        ("source,a,b_1\npid,2,4\n#tracks,1,1", 3, "a comment or a row"),
         ("source,a,b_1\npid,3,6\nfit,4,8\nall,5,10", 4, "in quadrature"),
     ] {
         assert_one(&with("", file).unwrap().1, line, words);
@@ -205,8 +205,8 @@ fn a_curve_follows_its_headings() {
         "point,delta_chi2,x\n1,4,5\n2,0,6",
         "x,delta_chi2,r\n5,4,1\n6,0,3",
         ",delta_chi2\n0,4\n1,0",
-        "5 4\n6 0",
     ] {
         assert_refused(with("", file), 1, "`columns: {at: 1");
     }
+    assert_refused(with("", "5 4\n6 0"), 1, "`columns: {delta_chi2: 2}`");
 }

@@ -180,7 +180,8 @@ impl<'a> MatrixCells<'a> {
             let rho = if sum == 0.0 { 0.0 } else { 0.5 * sum / unit };
             if rho.abs() > 1.0 + STORAGE_NOISE {
                 let message = format!("the correlation of {} is {rho}, outside [-1, 1]", site.names());
-                let help = "check this element; a correlation in percent needs `%`";
+                let help =
+                    "check this element; a correlation in percent needs `%`, or the matrix's `scale: 0.01`";
                 return Err(site.place.problem(message).help(help));
             }
             matrix[(i, j)] = rho.clamp(-1.0, 1.0);

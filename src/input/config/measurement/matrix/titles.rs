@@ -3,7 +3,7 @@
 
 use super::order::{self, RowLabel};
 use crate::config::Place;
-use crate::config::measurement::row::{self, ValueRows};
+use crate::config::measurement::row::ValueRows;
 use crate::config::measurement::tables::{labels, units, vocabulary};
 use crate::config::reader::{ConfigReader, Fields};
 use crate::config::syntax::node::{ConfigNode, Read, quoted};
@@ -61,7 +61,7 @@ pub fn check_meaning(fields: &Fields<'_>, sheet: &Sheet, is_covariance: bool) {
 }
 
 /// Doubts a matrix for the total error whose remarks call it only statistical or only systematic, where the values have
-/// both kinds of error.
+/// several errors.
 pub fn check_for_one_source(reader: &ConfigReader, sheet: &Sheet, rows: &ValueRows) {
     let kinds_in = |text: &str| {
         let words = vocabulary::words(text);
@@ -69,14 +69,10 @@ pub fn check_for_one_source(reader: &ConfigReader, sheet: &Sheet, rows: &ValueRo
             words.iter().any(|word| word.starts_with(start) && !word.starts_with("state") && word != "system")
         })
     };
-    let [has_statistical, has_systematic, _] =
-        kinds_in(&row::error_names(&rows.kept).into_iter().collect::<Vec<_>>().join(" "));
+    let has_several_errors = rows.kept.iter().any(|row| row.errors.len() > 1);
     let remarks: Vec<&ConfigNode> = sheet.remarks(title_count(sheet)).collect();
     let text = remarks.iter().filter_map(|cell| cell.as_text()).collect::<Vec<_>>().join(" ");
-    if has_statistical
-        && has_systematic
-        && matches!(kinds_in(&text), [true, false, false] | [false, true, false])
-    {
+    if has_several_errors && matches!(kinds_in(&text), [true, false, false] | [false, true, false]) {
         let problem =
             remarks[0].problem("this matrix speaks of one kind of error, but would be used for the total");
         let help = "name its error, as in `correlation: {stat: FILE}`; if it is that of the total, say so in the file";
