@@ -47,12 +47,16 @@ def load(
         with _events.Held() as held:
             with_names, parts = _workspaces.set_apart(held.in_config(config))
             changes = edits_to_json(held.in_edits(edits))
-            native = _read(_native.Analysis.from_dict, to_json(with_names), name or "analysis", parts, changes)
+            native = _read(
+                _native.Analysis.from_dict, to_json(with_names), name or "analysis", parts, changes
+            )
         return Analysis(native, threads, progress)
     if name is not None:
         raise InputError("a config from a file is named after that file, so it takes no `name`")
     with _events.Held() as held:
-        return Analysis(_read(_native.Analysis.load, config, edits_to_json(held.in_edits(edits))), threads, progress)
+        return Analysis(
+            _read(_native.Analysis.load, config, edits_to_json(held.in_edits(edits))), threads, progress
+        )
 
 
 def load_yaml(
@@ -65,7 +69,9 @@ def load_yaml(
 ) -> Analysis:
     """As `load`, from the text of a config. Paths in it start from the current folder."""
     with _events.Held() as held:
-        native = _read(_native.Analysis.from_yaml, text, name or "analysis", edits_to_json(held.in_edits(edits)))
+        native = _read(
+            _native.Analysis.from_yaml, text, name or "analysis", edits_to_json(held.in_edits(edits))
+        )
     return Analysis(native, threads, progress)
 
 

@@ -30,7 +30,9 @@ def edits_to_json(edits: Mapping[str, Any]) -> str:
     changes = given(edits)
     for key, change in changes.items():
         if isinstance(change, Mapping):
-            changes[key] = {name: value if isinstance(value, list) else str(value) for name, value in change.items()}
+            changes[key] = {
+                name: value if isinstance(value, list) else str(value) for name, value in change.items()
+            }
         elif isinstance(change, set | frozenset):
             changes[key] = list(change)
     return to_json(changes)

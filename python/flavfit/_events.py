@@ -132,7 +132,9 @@ def _column(name: str, entries: Any, named_labels: list[str] | None) -> _Column:
     if named_labels is not None:
         found, indices = np.unique(present.astype(str), return_inverse=True)
         present = np.array([labels.setdefault(str(label), len(labels)) for label in found])[indices]
-    elif present.dtype.kind not in "biuf" and not all(isinstance(cell, numbers.Real | np.bool_) for cell in present):
+    elif present.dtype.kind not in "biuf" and not all(
+        isinstance(cell, numbers.Real | np.bool_) for cell in present
+    ):
         raise ValueError(f"the column `{name}` must have one real number for each event, not {cells.dtype}")
     doubles = np.full(len(cells), np.nan)
     doubles[~is_missing] = present
@@ -145,19 +147,26 @@ def _cells(name: str, entries: Any) -> Any:
         f"the column `{name}` must have one entry for each event, but is jagged or has several axes; "
         "choose one candidate of each event, or flatten it"
     )
+    if type(entries).__module__.startswith("pyarrow") and hasattr(entries.type, "index_type"):
+        # NumPy would read the missing entries of a dictionary as its first label.
+        entries = entries.cast(entries.type.value_type)
     try:
         # Only its own method turns the missing entries of an Awkward array into a mask.
-        cells = entries.to_numpy() if type(entries).__module__.startswith("awkward") else np.asanyarray(entries)
+        cells = (
+            entries.to_numpy() if type(entries).__module__.startswith("awkward") else np.asanyarray(entries)
+        )
     except ValueError:
         raise jagged from None
-    if cells.ndim != 1 or (cells.dtype.kind == "O" and any(isinstance(cell, list | np.ndarray) for cell in cells)):
+    if cells.ndim != 1 or (
+        cells.dtype.kind == "O" and any(isinstance(cell, list | np.ndarray) for cell in cells)
+    ):
         raise jagged
     return cells
 
 
 def _is_null(cell: Any) -> bool:
     """Whether a cell is `None`, NaN, or the `NA` of pandas, which is neither equal to itself nor unequal."""
-    is_itself = cell == cell  # noqa: PLR0124
+    is_itself = cell == cell
     return cell is None or not (isinstance(is_itself, bool | np.bool_) and is_itself)
 
 
@@ -190,7 +199,7 @@ def _root_tree(path: str, tree: str | None) -> _Columns:
 
 def _parquet_file(path: str) -> _Columns:
     file = _import_extra("pyarrow.parquet", "parquet").ParquetFile(path)
-    return _Columns(file.schema_arrow.names, lambda name: file.read([name]).column(0).to_numpy())
+    return _Columns(file.schema_arrow.names, lambda name: file.read([name]).column(0))
 
 
 def _import_extra(module: str, extra: str) -> Any:

@@ -37,7 +37,7 @@ def watch(work: Callable[[Control], T], progress: Progress) -> T:
     def work_for_future() -> None:
         try:
             future.set_result(work(control))
-        except BaseException as failure:  # noqa: BLE001
+        except BaseException as failure:
             future.set_exception(failure)
 
     with _listener(progress) as listen:

@@ -731,7 +731,7 @@ class Selection(_Part):
     failed_cuts: int
     """The number of rows that fail a cut."""
     outside: int
-    """The number of rows that pass the cuts, but lie outside the ranges or the categories."""
+    """The number of rows that pass the cuts, but lie outside the ranges."""
     fitted: int
     """The number of rows that are fitted."""
 

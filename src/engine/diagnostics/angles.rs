@@ -32,7 +32,8 @@ pub fn check(compiled: &CompiledModel, findings: &mut Findings) {
     // A value that `predicted_by` has changed keeps the unit and the period of its first prediction.
     entries.retain(|entry| entry.value.replaced.is_none());
     let about_unit = |entry: &Measured| {
-        missing_unit(compiled, entry)
+        in_milliradians(compiled, entry)
+            .or_else(|| missing_unit(compiled, entry))
             .or_else(|| converted_twice(compiled, entry))
             .or_else(|| other_unit(compiled, entry))
     };
@@ -47,6 +48,23 @@ pub fn check(compiled: &CompiledModel, findings: &mut Findings) {
     for problem in entries.iter().filter_map(lost).take(MOST_NAMED) {
         findings.doubt(Code::LostPeriod, problem);
     }
+}
+
+/// The problem of a file in milliradians whose prediction is in radians or in degrees.
+fn in_milliradians(compiled: &CompiledModel, entry: &Measured) -> Option<Problem> {
+    let Measured { value, observation, .. } = entry;
+    let scope = &compiled.model.scope;
+    let parameter = compiled.config.parameters.get(value.prediction.text.trim());
+    let is_plain_angle = value.angle.is_some()
+        || [1.0, DEGREE].iter().any(|unit| scope.is_angle(observation.prediction.times(*unit)))
+        || parameter.is_some_and(|parameter| parameter.display.unit.as_deref() == Some("rad"));
+    (value.angle_in_file == Some(AngleUnit::Milliradians) && is_plain_angle).then(|| {
+        let help = "give the table `scale: 1e-3` and `unit: rad`, or make the prediction one in milliradians";
+        value
+            .place
+            .problem(format!("{} is not in milliradians, but its file is", quoted(&value.name)))
+            .help(help)
+    })
 }
 
 /// The problem of a value such as `arg(z): 65 ± 4`, which would compare radians with what must be degrees.

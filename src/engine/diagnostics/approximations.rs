@@ -74,7 +74,7 @@ fn beyond_tables(compiled: &CompiledModel, subject: &str, points: &[&Point]) -> 
             let has_gap = of_table[0].observation.distribution.has_gap_at(&predictions);
             let position: Vec<String> = predictions.into_iter().map(four_digits).collect();
             let message = format!(
-                "{subject} reaches a gap in the table of this likelihood, near ({})",
+                "{subject} reaches a gap in the table of this likelihood, near ({}), where points are missing or have failed",
                 position.join(", ")
             );
             has_gap.then(|| of_table[0].value.place.problem(message))

@@ -94,6 +94,7 @@ fn unit_of(config: &Config, value: &Value) -> Option<String> {
     match value.angle {
         Some(AngleUnit::Degrees) => Some("deg".to_owned()),
         Some(AngleUnit::Radians) => Some("rad".to_owned()),
+        Some(AngleUnit::Milliradians) => Some("mrad".to_owned()),
         None => {
             let name = value.replaced.as_ref().unwrap_or(&value.prediction).text.trim();
             match config.parameters.get(name) {

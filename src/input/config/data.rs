@@ -276,6 +276,8 @@ impl Value {
 pub enum AngleUnit {
     Degrees,
     Radians,
+    /// Only a file may say this, which converts nothing.
+    Milliradians,
 }
 
 /// One column of errors, or one row of a budget.

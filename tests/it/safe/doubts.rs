@@ -32,6 +32,7 @@ fn a_table_whose_errors_are_no_plain_errors_is_refused() {
         ("value,stat,syst/value\n10,0.3,0.02\n", "`syst [fraction]`"),
         ("value,stat,syst,exp_err\n10,0.3,0.4,0.5\n", "the total of the others"),
         ("value,stat,syst,err,theory_err\n10,0.3,0.4,0.5,0.2\n", "the total of the others"),
+        ("experiment,value,err\nA,10,1\nB,12,1\nAverage,11,0.71\n", "a total or an average"),
         ("name,value,err\nA,10,1\nB,12,1\nAverage,11,0.71\n", "a total or an average"),
     ] {
         assert_says(&fit("x: {}", "table: d.csv, formula: x", file), 2, cause);
@@ -45,6 +46,10 @@ fn a_budget_or_a_matrix_on_another_scale_is_refused() {
     for (file, cause) in [
         ("source [permille],a,b\nt,30,10\np,40,20\n", "d.csv:1:1"),
         ("source,a,b\nt [fraction],0.03,0.01\np [fraction],0.04,0.02\n", "d.csv:2:1"),
+        (
+            "\\caption{Errors (in \\%).}\n\\begin{tabular}{lcc}\nsource & a & b \\\\\nt & 3 & 1 \\\\\n\\end{tabular}\n",
+            "speaks of percent",
+        ),
         ("Relative uncertainties\nsource,a,b\nt,3,1\np,4,2\n", "scaled or relative"),
         ("Uncertainties in units of 10^-2\nsource,a,b\nt,300,100\np,400,200\n", "`scale`"),
         ("source,a,b\nt,3,1\np,4,2\nStatistical,3,3\n", "Statistical"),
@@ -72,6 +77,8 @@ fn a_budget_or_a_matrix_on_another_scale_is_refused() {
         fit("a: {}, b: {}", &format!("values: {{a: 1, b: 2}}, covariance: {covariance}"), file)
     };
     assert_says(&with("d.csv", "Correlation matrix\n1,.2\n.2,1\n"), 2, "`correlation`");
+    let published = "#: name: t\ni,j,Covariance [10^{-4}]\n1,1,100\n1,2,20\n2,1,20\n2,2,250\n";
+    assert_says(&with("{hepdata: d.csv}", published), 2, "has a factor");
     assert_says(&with("d.csv", "# inverse covariance\n4,1\n1,9\n"), 2, "an inverse");
     for file in [
         "# multiplied by 10000\n100,20\n20,250\n",
@@ -100,6 +107,7 @@ fn an_angle_whose_unit_does_not_fit_its_name_is_refused() {
             "value [deg],err [deg]\n2.5,0.6\n",
             "not in degrees",
         ),
+        (in_degrees, "table: d.csv, formula: g", "value [mrad],err [mrad]\n39,22\n", "not in milliradians"),
         (in_degrees, "values: {g/deg: 65 ± 4 deg}", "", "already in degrees"),
         ("g: {range: [0, 180]}", "values: {g: 65 ± 4 deg}", "", "taken for radians"),
         ("g: {range: [-200, 200], unit: mrad}", "values: {g: -0.04 ± 0.02 rad}", "", "taken for radians"),
@@ -108,6 +116,12 @@ fn an_angle_whose_unit_does_not_fit_its_name_is_refused() {
     }
     let settled =
         fit(in_degrees, "table: {file: d.csv, unit: rad}, formula: g", "value [rad],err [rad]\n1.15,0.06\n");
+    let scaled = "table: {file: d.csv, unit: rad, scale: 1e-3}, formula: 2*g";
+    assert_gives(
+        &fit(in_degrees, scaled, "value [mrad],err [mrad]\n300,20\n"),
+        "g",
+        [0.15_f64.to_degrees(), 0.01_f64.to_degrees()],
+    );
     assert_gives(&settled, "g", [1.15_f64.to_degrees(), 0.06_f64.to_degrees()]);
 }
 

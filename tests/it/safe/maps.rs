@@ -138,6 +138,19 @@ fn a_cusp_is_no_failed_point_and_noise_in_twin_points_bends_nothing() {
         let rows: Vec<_> = grid(half).map(|r| (r, two_solutions(r))).collect();
         assert_close(delta_chi2(&rows, 0.0), two_solutions(0.0), 1e-6);
     }
+    // Steps of 2σ have both minima of this curve between them.
+    let quartic = |r: f64| 5.0 * (r * r - 1.0).powi(2);
+    let rows: Vec<_> =
+        (-7..=7).map(|step| 0.4 * f64::from(step)).map(|r| (r, quartic(r) + 0.3 * (r + 1.0))).collect();
+    assert_close(delta_chi2(&rows, 0.992), 0.6, 0.01);
+    let poisson = |mean: f64| 2.0 * (mean - 3.4 - 3.4 * (mean / 3.4).ln());
+    let rows: Vec<_> =
+        (0..9).map(|step| 0.2 * f64::from(2 * step + 1)).map(|r| (r, poisson(5.0 * r))).collect();
+    assert_close(delta_chi2(&rows, 0.68), 0.0, 0.005);
+    let saturating = |r: f64| 9.0 * (1.0 - (-0.5 * r * r).exp());
+    let rows: Vec<_> =
+        grid(10).map(|r| (r, saturating(r) + if (r + 0.9).abs() < 0.01 { 2.8 } else { 0.0 })).collect();
+    assert_close(delta_chi2(&rows, -0.9), saturating(0.9), 0.03);
     let mut rows: Vec<_> = grid(10).map(|r| (r, r * r)).collect();
     rows.insert(14, (0.903, 0.903 * 0.903 + 0.03));
     assert_close(delta_chi2(&rows, 1.0), 1.0, 1e-6);

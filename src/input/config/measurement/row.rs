@@ -9,7 +9,7 @@ use crate::config::definitions::angle_unit;
 use crate::config::limits::{self, exceeded};
 use crate::config::reader::{ConfigReader, Fields};
 use crate::config::syntax::node::{ConfigNode, Read, quoted};
-use crate::config::{Datum, Formula, Place, Value, names};
+use crate::config::{AngleUnit, Datum, Formula, Place, Value, names};
 
 /// The bound on a count, which is about where a float stops holding every whole number.
 const COUNT_BOUND: f64 = 1e16;
@@ -148,6 +148,9 @@ impl ValueRow {
         }
         if let Some(node) = fields.get("scale") {
             self.apply_scale(node)?;
+            if self.value.angle_in_file == Some(AngleUnit::Milliradians) {
+                self.value.angle_in_file = Some(AngleUnit::Radians);
+            }
         }
         self.apply_unit_and_period(fields)
     }

@@ -62,6 +62,20 @@ pub fn rows(file: &Arc<TextFile>) -> Read<Vec<Vec<ConfigNode>>> {
     Ok(rows)
 }
 
+/// The lines that hold no cells, without the marks of their comments.
+pub fn captions(file: &Arc<TextFile>) -> Vec<ConfigNode> {
+    let mut offset = 0;
+    let mut captions = Vec::new();
+    for line in file.text.split_inclusive('\n') {
+        if !line.contains('&') {
+            let parts: Vec<String> = line.split("\\%").map(|part| part.replace('%', " ")).collect();
+            captions.push(ConfigNode::cell(parts.join("%").trim(), file.at(offset)));
+        }
+        offset += line.len();
+    }
+    captions
+}
+
 /// The text of a file with spaces in place of all but the rows of its table, so that all offsets stay the same.
 fn body(file: &Arc<TextFile>) -> Read<String> {
     let mut body = String::with_capacity(file.text.len());

@@ -17,6 +17,8 @@ pub struct Sheet {
     /// The lines of the table, without blank lines, comments and blank columns on the left. There is at least one.
     pub lines: Vec<SheetLine>,
     pub comments: Vec<SheetComment>,
+    /// The lines of a LaTeX file that are no rows, such as its caption.
+    pub captions: Vec<ConfigNode>,
     /// Whether the file has the `#:` lines with which HEPData describes a table.
     pub is_hepdata: bool,
 }
@@ -35,11 +37,13 @@ pub fn parse(file: &Arc<TextFile>) -> Read<Sheet> {
     if text.bytes().filter(|byte| b",;\t|&\n".contains(byte)).count() > limits::CELLS {
         return Err(file.at(0).problem(exceeded("cells of a table", limits::CELLS)));
     }
-    let mut sheet = Sheet { lines: Vec::new(), comments: Vec::new(), is_hepdata: is_hepdata(text) };
+    let mut sheet =
+        Sheet { lines: Vec::new(), comments: Vec::new(), captions: Vec::new(), is_hepdata: is_hepdata(text) };
     let separator = if sheet.is_hepdata {
         sheet.add_delimited(file, &without_description(text), Habits::HepData)?
     } else if latex::is_table(text) {
         sheet.lines = latex::rows(file)?.into_iter().map(trimmed).filter(|line| !line.is_empty()).collect();
+        sheet.captions = latex::captions(file);
         b'&'
     } else {
         sheet.add_delimited(file, text, Habits::Any)?
@@ -57,9 +61,14 @@ pub fn parse(file: &Arc<TextFile>) -> Read<Sheet> {
 }
 
 impl Sheet {
-    /// The cells of the comments, and of the first `title_count` lines.
+    /// The cells of the comments and captions, and of the first `title_count` lines.
     pub fn remarks(&self, title_count: usize) -> impl Iterator<Item = &ConfigNode> {
-        self.comments.iter().map(|comment| &comment.cells).chain(&self.lines[..title_count]).flatten()
+        self.comments
+            .iter()
+            .map(|comment| &comment.cells)
+            .chain(&self.lines[..title_count])
+            .flatten()
+            .chain(&self.captions)
     }
 
     /// Adds the lines and comments of `text`, whose offsets are those of `file`, and returns its separator.

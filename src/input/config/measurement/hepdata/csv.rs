@@ -222,6 +222,7 @@ impl<'a> CsvBlock<'a> {
         DependentVariable {
             heading: without_unit(&self.names[column]).into(),
             angle: units::angle_of(&self.names[column]),
+            has_factor: units::says_scaled(&self.names[column]),
             qualifiers: Vec::new(),
             entries: self.body.iter().map(read_entry).collect(),
             place: sheet::cell(self.headings, column).place,

@@ -36,6 +36,8 @@ pub struct IndependentEntry {
 pub struct DependentVariable {
     pub heading: String,
     pub angle: Option<AngleUnit>,
+    /// Whether its heading has a factor, such as 10⁻².
+    pub has_factor: bool,
     pub qualifiers: Vec<Qualifier>,
     pub entries: Vec<DependentEntry>,
     pub place: Place,

@@ -100,6 +100,9 @@ fn dependent_variable(variable: &ConfigNode) -> Read<DependentVariable> {
     Ok(DependentVariable {
         heading: heading_of(variable),
         angle: angle_of(variable),
+        has_factor: variable.get("header").is_some_and(|header| {
+            ["name", "units"].iter().any(|key| units::says_scaled(optional_text(header, key)))
+        }),
         qualifiers: optional_list(variable, "qualifiers").unwrap_or_default().iter().map(qualifier).collect(),
         entries: entries.collect::<Read<_>>()?,
         place: variable.place.clone(),
@@ -126,6 +129,7 @@ fn read_by_row(tree: &ConfigNode) -> Read<HepDataTable> {
             table.dependents.push(DependentVariable {
                 heading,
                 angle,
+                has_factor: units::says_scaled(optional_text(header, "name")),
                 qualifiers: Vec::new(),
                 entries: Vec::new(),
                 place,

@@ -169,6 +169,9 @@ impl<'a> StatedMatrix<'a> {
             if self.content_key == "matrix" { None } else { Some(fields.reader.open(self.content)?) };
         if self.content_key == "hepdata" || source.as_ref().is_some_and(published::holds_matrix) {
             let table = hepdata::open(fields, self.content)?;
+            if self.title.starts_with("covariance") {
+                titles::check_factor(fields, &table, rows);
+            }
             return finish(published::read(fields, &table, rows, &self.content.place)?);
         }
         fields.refuse(&["table", "column", "qualifiers"], "goes with `hepdata`");

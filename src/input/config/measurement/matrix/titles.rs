@@ -3,6 +3,7 @@
 
 use super::order::{self, RowLabel};
 use crate::config::Place;
+use crate::config::measurement::hepdata::HepDataTable;
 use crate::config::measurement::row::ValueRows;
 use crate::config::measurement::tables::{labels, units, vocabulary};
 use crate::config::reader::{ConfigReader, Fields};
@@ -58,6 +59,16 @@ pub fn check_meaning(fields: &Fields<'_>, sheet: &Sheet, is_covariance: bool) {
         return;
     };
     fields.reader.doubt(Code::SuspectInput, problem);
+}
+
+/// Doubts a covariance from HEPData whose heading has a factor, unless the config gives its scale, or the values have
+/// errors to check it by.
+pub fn check_factor(fields: &Fields<'_>, table: &HepDataTable, rows: &ValueRows) {
+    let is_unchecked = fields.get("scale").is_none() && rows.kept.iter().all(|row| row.errors.is_empty());
+    if let Some(variable) = table.dependents.iter().find(|variable| is_unchecked && variable.has_factor) {
+        let problem = variable.place.problem("the heading of this covariance has a factor");
+        fields.reader.doubt(Code::SuspectInput, problem.help("give the matrix its `scale`, which may be 1"));
+    }
 }
 
 /// Doubts a matrix for the total error whose remarks call it only statistical or only systematic, where the values have

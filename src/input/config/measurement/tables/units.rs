@@ -70,5 +70,11 @@ pub fn has_scaled_unit(heading: &str) -> bool {
 /// The unit of angle in the last brackets of a heading, of either kind.
 pub fn angle_of(heading: &str) -> Option<AngleUnit> {
     let (_, unit) = heading.trim().strip_suffix([']', ')'])?.rsplit_once(['[', '('])?;
-    angle_unit(unit.trim().trim_matches('$'))
+    angle_named(unit)
+}
+
+/// The unit of angle that a file names.
+pub fn angle_named(unit: &str) -> Option<AngleUnit> {
+    let unit = unit.trim().trim_matches('$');
+    angle_unit(unit).or(unit.eq_ignore_ascii_case("mrad").then_some(AngleUnit::Milliradians))
 }

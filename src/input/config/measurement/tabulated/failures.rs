@@ -19,6 +19,9 @@ const NOTABLE: f64 = 0.1;
 /// It must also be off by this many times the error of its estimate.
 const CERTAIN: f64 = 10.0;
 
+/// This is enough for a point of a curve that stands above both its neighbours, and so makes a minimum beside it.
+const CERTAIN_OF_PEAK: f64 = 3.0;
+
 /// An estimate can convict a point only if it rests on so many others.
 const FEWEST_WITNESSES: usize = 5;
 
@@ -233,8 +236,8 @@ fn stalled_run(lattice: &Lattice, start: usize, lowest: f64) -> Vec<usize> {
     Vec::new()
 }
 
-/// Whether a `node` with this `excess` over the smooth line through it continues that line from one side. So does the
-/// tip of a cusp, where a profile passes from one solution to another.
+/// Whether a `node` with this `excess` over the smooth line through it is about as high as the sides lead to expect. So
+/// is the tip of a cusp, where a profile passes from one solution to another.
 fn is_on_branch(
     lattice: &Lattice,
     node: usize,
@@ -242,8 +245,9 @@ fn is_on_branch(
     excess: f64,
     is_left_out: impl Fn(usize) -> bool,
 ) -> bool {
-    let mut sides = lattice.extrapolations(node, axis, is_left_out).into_iter().flatten();
-    sides.any(|side| lattice.heights[node].is_some_and(|height| (height - side.height) / excess < 0.5))
+    let sides = lattice.extrapolations(node, axis, is_left_out).into_iter().flatten();
+    let unexplained = sides.filter_map(|side| Some((lattice.heights[node]? - side.height) / excess));
+    unexplained.reduce(f64::max).is_some_and(|share| share < 0.5)
 }
 
 /// The `suspects` that have failed. Those that touch form a block, which goes by the majority of its members.
@@ -294,7 +298,14 @@ fn verdict(
                 .neighbours_along(node, axis)
                 .filter(|&other| is_witness(other))
                 .any(|other| lattice.heights[other].is_some_and(|beside| (beside - height).abs() < 1.0));
-        let is_certain = excess.abs() > CERTAIN * estimate.error && estimate.points >= FEWEST_WITNESSES;
+        let is_peak = lattice.axes.len() == 1
+            && estimate.is_enclosed
+            && excess > 0.0
+            && lattice
+                .neighbours(node)
+                .all(|other| lattice.heights[other].is_some_and(|beside| beside < height));
+        let is_certain = excess.abs() > if is_peak { CERTAIN_OF_PEAK } else { CERTAIN } * estimate.error
+            && estimate.points >= FEWEST_WITNESSES;
         if is_certain
             && !is_on_plateau
             && !(estimate.is_enclosed && is_on_branch(lattice, node, axis, excess, is_suspect))

@@ -1,5 +1,6 @@
 //! Turns the points of a likelihood curve into a table that can be interpolated without overshoot.
 
+use super::curve_minima::{Knot, MISSED_MINIMUM, with_minima};
 use crate::config::measurement::tabulated::columns::HeightKind;
 use crate::config::measurement::tabulated::failures;
 use crate::config::measurement::tabulated::lattice::{Lattice, in_sigmas};
@@ -8,12 +9,6 @@ use crate::config::syntax::node::Read;
 use crate::config::{Datum, Place};
 use crate::stats;
 use crate::warning::{Code, four_digits};
-
-/// A lowest Δχ² that is further than this from zero changes a 1σ interval by more than 2%.
-const MISSED_MINIMUM: f64 = 0.04;
-
-/// A dip between two points that is shallower than this comes from the rounding of their heights.
-const SHALLOWEST_DIP: f64 = 1e-4;
 
 /// Two points are twins if their distance is below this share of the steps on both sides of them, and their heights are
 /// within so many σ.
@@ -90,13 +85,6 @@ pub fn into_datum(
     Ok(Datum::Curve { at, delta_chi2, gaps })
 }
 
-/// A point that the curve passes through.
-#[derive(Clone, Copy)]
-struct Knot {
-    at: f64,
-    chi2: f64,
-}
-
 /// Refuses a Δχ² that is further below zero than an improvement on the first fit explains.
 fn check_sign(lattice: &Lattice, points: &[CurvePoint], kind: HeightKind) -> Read<()> {
     let mut known = lattice.heights.iter().zip(points).filter_map(|(chi2, point)| Some(((*chi2)?, point)));
@@ -164,38 +152,6 @@ fn without_twins(knots: Vec<Knot>) -> Vec<Knot> {
         }
     }
     knots.into_iter().zip(is_kept).filter_map(|(knot, is_kept)| is_kept.then_some(knot)).collect()
-}
-
-/// The knots, with one more for each minimum that lies between two of them.
-///
-/// The curve dips as the flatter of the parabolas through those two and a neighbour, so a Gaussian likelihood is exact.
-/// If the heights `are_differences`, zero is their floor, unless they were counted from their own lowest.
-fn with_minima(knots: &[Knot], are_differences: bool) -> Vec<Knot> {
-    let secant =
-        |cell: usize| (knots[cell + 1].chi2 - knots[cell].chi2) / (knots[cell + 1].at - knots[cell].at);
-    let half_curvature = |middle: usize| {
-        let has_neighbours = middle > 0 && middle + 1 < knots.len();
-        has_neighbours
-            .then(|| (secant(middle) - secant(middle - 1)) / (knots[middle + 1].at - knots[middle - 1].at))
-    };
-    let reaches_zero = are_differences && knots.iter().any(|knot| knot.chi2 <= 0.0);
-    let floor = if are_differences && !reaches_zero { 0.0 } else { f64::NEG_INFINITY };
-    let minimum_in = |cell: usize| {
-        let curvature = match (half_curvature(cell), half_curvature(cell + 1)) {
-            (Some(left), Some(right)) => left.min(right),
-            // One parabola alone is no reason to undercut the authors' own best fit.
-            (left, right) if !reaches_zero => left.or(right)?,
-            _ => return None,
-        };
-        let [left, right] = [knots[cell], knots[cell + 1]];
-        let distance = 0.5 * (right.at - left.at - secant(cell) / curvature);
-        let chi2 = (left.chi2 - curvature * distance * distance).max(floor);
-        let is_inside = curvature > 0.0 && distance > 0.0 && left.at + distance < right.at;
-        (is_inside && chi2 < left.chi2.min(right.chi2) - SHALLOWEST_DIP)
-            .then_some(Knot { at: left.at + distance, chi2 })
-    };
-    let after = |cell: usize| if cell + 1 < knots.len() { minimum_in(cell) } else { None };
-    (0..knots.len()).flat_map(|cell| [Some(knots[cell]), after(cell)]).flatten().collect()
 }
 
 /// Remarks on a Δχ² that stays well above zero. Unless it is lowest at an end, its true minimum may be missing.

@@ -2,6 +2,7 @@
 
 mod curve;
 mod curve_columns;
+mod curve_minima;
 mod curve_points;
 mod defaults;
 mod error_columns;

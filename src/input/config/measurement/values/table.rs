@@ -8,7 +8,6 @@ use super::error_columns::ErrorColumns;
 use super::error_search::ErrorSearch;
 use super::published;
 use super::{titles, unused_columns};
-use crate::config::definitions::angle_unit;
 use crate::config::measurement::errors::totals;
 use crate::config::measurement::hepdata::{self, HepDataTable};
 use crate::config::measurement::row::{self, ValueRow, ValueRows};
@@ -270,8 +269,10 @@ impl<'a> ValueTable<'a> {
             row.value.name = format!("{}_{number}", self.name_stem);
         }
         let in_heading = self.columns.value.and_then(|column| units::angle_of(self.table.heading(column)));
-        row.value.angle_in_file =
-            filled_cell(self.columns.unit).and_then(ConfigNode::as_text).and_then(angle_unit).or(in_heading);
+        row.value.angle_in_file = filled_cell(self.columns.unit)
+            .and_then(ConfigNode::as_text)
+            .and_then(units::angle_named)
+            .or(in_heading);
         row.value.label = filled_cell(self.columns.label).map(ConfigNode::string).transpose()?;
         Ok(row)
     }
@@ -330,11 +331,14 @@ impl<'a> ValueTable<'a> {
 
     /// Doubts a row that is called a total or an average, if one formula predicts all rows.
     fn check_for_total_row(&self) {
-        let Some(name_column) = self.columns.name else { return };
         if self.formula.is_none() || self.columns.formula.is_some() {
             return;
         }
-        let mut names = self.wanted_lines().filter_map(|(_, line)| line.get(name_column));
+        // With no names, the first entry or the label says what a row is.
+        let columns = [self.columns.name.or(Some(0)), self.columns.label];
+        let mut names = self
+            .wanted_lines()
+            .flat_map(|(_, line)| columns.into_iter().filter_map(|column| line.get(column?)));
         let is_summary = |name: &str| {
             let words = vocabulary::words(name);
             totals::is_total(name)

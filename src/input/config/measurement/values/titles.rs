@@ -18,7 +18,7 @@ pub fn check(reader: &ConfigReader, sheet: &Sheet, table: &HeadedTable) {
     }
     let title_count = (sheet.lines.len() - table.body.len()).saturating_sub(1);
     let lines = sheet.comments.iter().map(|comment| &comment.cells).chain(&sheet.lines[..title_count]);
-    for line in lines {
+    for line in lines.map(Vec::as_slice).chain(sheet.captions.chunks(1)) {
         let remark = line.iter().filter_map(ConfigNode::as_text).collect::<Vec<_>>().join(", ");
         if let Some(claim) = claim_about_errors(&remark) {
             let problem =
