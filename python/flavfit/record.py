@@ -968,3 +968,5 @@ class _Record(_Part):
     """The config's named styles."""
     command: list[str]
     """The command that made this record, one argument an item."""
+    question: str
+    """The command and its keys, but for those that say how many toys to run where the record shows that."""

@@ -97,9 +97,7 @@ pub struct Record {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub command: Vec<String>,
     /// The command and its keys, but for those that say how many toys to run where the record shows that.
-    #[doc(hidden)]
     #[serde(skip_serializing_if = "String::is_empty")]
-    #[cfg_attr(feature = "schema", schemars(skip))]
     pub question: String,
     /// The text of every input file, and the flags that changed them.
     #[doc(hidden)]
