@@ -58,6 +58,7 @@ fn no_flaw_of_a_table_moves_its_intervals() {
         at([1.5, 0.0], None),
         at([1.5, 0.0], Some(f64::NAN)),
         at([1.5, 0.0], Some(3.0)),
+        at([1.5, 0.0], Some(0.5 * gaussian(1.5, 0.0) - 0.3)),
         at([0.5, -0.25], Some(9990.0)),
         at([-3.0, 1.0], Some(0.0)),
         at([4.0, 2.0], Some(-9990.0)),
@@ -120,6 +121,29 @@ fn a_failed_point_of_a_curve_is_bridged() {
         let record = fit_files(&[("my.yaml", config), ("c.csv", &table)]).json();
         assert_edges(&record, "r", &[-0.7, 1.3], 1e-3);
         assert_close(record["scans"]["r"]["intervals"][1]["ranges"][0]["high"].as_f64().unwrap(), 2.3, 1e-3);
+    }
+}
+
+#[test]
+fn a_run_of_stalled_points_and_a_low_one_are_left_out_of_a_curve() {
+    let config = "parameters: {r: {range: [-4, 4]}}\nmeasurements: {m: {values: {r: {curve: c.csv}}}}\nscans: {r: {over: r}}";
+    for (steps_per_sigma, first, offsets) in [
+        (10, -6, &[3.5, 4.7][..]),
+        (2, 2, &[3.3, 4.5]),
+        (4, 3, &[5.1, 4.8, 1.0]),
+        (10, 17, &[1.7, 2.9, 5.8, 1.6]),
+        (4, 8, &[-0.8]),
+        (4, 8, &[-1.5]),
+    ] {
+        let row = |step: i32| {
+            let r = f64::from(step) / f64::from(steps_per_sigma);
+            let offset = usize::try_from(step - first).ok().and_then(|index| offsets.get(index));
+            format!("{r},{}\n", r * r + offset.unwrap_or(&0.0))
+        };
+        let rows: String = (-4 * steps_per_sigma..=4 * steps_per_sigma).map(row).collect();
+        let record = fit_files(&[("my.yaml", config), ("c.csv", &format!("r,delta_chi2\n{rows}"))]).json();
+        assert_edges(&record, "r", &[-1.0, 1.0], 1e-3);
+        assert_close(record["scans"]["r"]["intervals"][1]["ranges"][0]["high"].as_f64().unwrap(), 2.0, 1e-3);
     }
 }
 

@@ -137,6 +137,7 @@ struct StatedMatrix<'a> {
     title: String,
     /// Whether it is given for the total error, and not for one source.
     is_of_total: bool,
+    is_covariance: bool,
 }
 
 impl<'a> StatedMatrix<'a> {
@@ -153,7 +154,15 @@ impl<'a> StatedMatrix<'a> {
         };
         let scale = fields.get("scale").map_or(Ok(1.0), ConfigNode::positive)?;
         let title = source.map_or(kind.into(), |source| format!("{kind} ({source})"));
-        Ok(Self { fields, content_key, content, scale, title, is_of_total: source.is_none() })
+        Ok(Self {
+            fields,
+            content_key,
+            content,
+            scale,
+            title,
+            is_of_total: source.is_none(),
+            is_covariance: kind == "covariance",
+        })
     }
 
     /// Collects the cells in the order of the values, and hands them to `read`.
@@ -169,7 +178,7 @@ impl<'a> StatedMatrix<'a> {
             if self.content_key == "matrix" { None } else { Some(fields.reader.open(self.content)?) };
         if self.content_key == "hepdata" || source.as_ref().is_some_and(published::holds_matrix) {
             let table = hepdata::open(fields, self.content)?;
-            if self.title.starts_with("covariance") {
+            if self.is_covariance {
                 titles::check_factor(fields, &table, rows);
             }
             return finish(published::read(fields, &table, rows, &self.content.place)?);
@@ -178,7 +187,7 @@ impl<'a> StatedMatrix<'a> {
         match source {
             Some(source) => {
                 let sheet = sheet::parse(&source)?;
-                titles::check_meaning(fields, &sheet, self.title.starts_with("covariance"));
+                titles::check_meaning(fields, &sheet, self.is_covariance);
                 if self.is_of_total {
                     titles::check_for_one_source(fields.reader, &sheet, rows);
                 }

@@ -31,10 +31,10 @@ const LEAP: f64 = 4.0;
 /// The most neighbouring points of a line that are found to have stalled together.
 const LONGEST_RUN: usize = 6;
 
-/// No point of such a run is off by less than this share of the worst. A true bump sets in gently.
-const LEAST_SHARE_IN_RUN: f64 = 0.2;
+/// A point starts no such run if it follows from its neighbours to within this share of what is notable.
+const CLEAR_SHARE: f64 = 0.2;
 
-/// A dip that is no mark is taken for noise unless it is this deep, in σ.
+/// A dip that is no mark could be a true minimum if it is this deep, in σ.
 const DEEP_DIP: f64 = 1.0;
 
 /// A table of Δχ² holds its own minimum if it comes below this, which is the 1σ contour of a plane.
@@ -136,7 +136,8 @@ impl Failures {
     }
 
     /// Deals with nodes that are too low. A Δχ² of zero or less is a mark, provided that the table has its minimum
-    /// elsewhere, and so is an exact zero among large χ². Any other such node is in doubt if it makes a deep minimum, and is otherwise a cap or noise.
+    /// elsewhere, and so is an exact zero among large χ². Any other such node is in doubt if it
+    /// makes a deep minimum. If not, it has failed, unless it is the lowest of all or a part of a valley.
     fn take_dips(&mut self, lattice: &mut Lattice, nodes: Vec<usize>, are_differences: bool) {
         let height = |node: usize| lattice.heights[node].unwrap_or(f64::INFINITY);
         let dips: FxHashSet<usize> = nodes.iter().copied().collect();
@@ -162,8 +163,13 @@ impl Failures {
             let depth = around.map(height).fold(f64::INFINITY, f64::min) - height(node);
             depth > 0.0 && depth.is_finite() && in_sigmas(depth, height(node) - lowest_other) > DEEP_DIP
         };
-        self.doubtful = self.doubtful.or(rest.into_iter().find(is_deep));
+        let (deep, mut shallow): (Vec<usize>, Vec<usize>) = rest.into_iter().partition(is_deep);
+        shallow.retain(|&node| {
+            height(node) > lowest_other && lattice.neighbours(node).all(|other| !dips.contains(&other))
+        });
+        self.doubtful = self.doubtful.or(deep.first().copied());
         self.take(lattice, marks);
+        self.take(lattice, shallow);
     }
 }
 
@@ -210,25 +216,25 @@ fn stalled_run(lattice: &Lattice, start: usize, lowest: f64) -> Vec<usize> {
             let excess = lattice.heights[node]? - estimate.height;
             Some((excess, in_sigmas(excess, estimate.height - lowest), estimate))
         };
-        if excess_of(start, &[]).is_none_or(|(_, sigmas, _)| sigmas < LEAST_SHARE_IN_RUN * NOTABLE) {
+        let is_clear = |(_, sigmas, estimate): (f64, f64, Estimate)| {
+            sigmas.max(in_sigmas(estimate.error, estimate.height - lowest)) < CLEAR_SHARE * NOTABLE
+        };
+        if excess_of(start, &[]).is_none_or(is_clear) {
             continue;
         }
         let mut run = Vec::new();
-        for node in [start].into_iter().chain(lattice.nodes_after(start, axis)).take(LONGEST_RUN) {
+        let known_after = lattice.nodes_after(start, axis).filter(|&node| lattice.heights[node].is_some());
+        for node in [start].into_iter().chain(known_after).take(LONGEST_RUN) {
             run.push(node);
-            let certain_excess = |&node: &usize| {
-                let (excess, sigmas, estimate) = excess_of(node, &run)?;
-                let is_certain = sigmas > NOTABLE
-                    && excess > CERTAIN * estimate.error
-                    && estimate.points >= FEWEST_WITNESSES;
-                (is_certain && !is_on_branch(lattice, node, axis, excess, |other| run.contains(&other)))
-                    .then_some(excess)
+            let has_stalled = |&node: &usize| {
+                excess_of(node, &run).is_some_and(|(excess, sigmas, estimate)| {
+                    sigmas > NOTABLE
+                        && excess > CERTAIN * estimate.error
+                        && estimate.points >= FEWEST_WITNESSES
+                        && !is_on_branch(lattice, node, axis, excess, |other| run.contains(&other))
+                })
             };
-            if let Some(excesses) = run.iter().map(certain_excess).collect::<Option<Vec<f64>>>()
-                && excesses
-                    .iter()
-                    .all(|excess| excesses.iter().all(|other| *excess > LEAST_SHARE_IN_RUN * other))
-            {
+            if run.iter().all(has_stalled) {
                 return run;
             }
         }
@@ -247,7 +253,8 @@ fn is_on_branch(
 ) -> bool {
     let sides = lattice.extrapolations(node, axis, is_left_out).into_iter().flatten();
     let unexplained = sides.filter_map(|side| Some((lattice.heights[node]? - side.height) / excess));
-    unexplained.reduce(f64::max).is_some_and(|share| share < 0.5)
+    // Both sides must rise to a cusp, while one side is enough to explain a low point.
+    unexplained.reduce(if excess > 0.0 { f64::max } else { f64::min }).is_some_and(|share| share < 0.5)
 }
 
 /// The `suspects` that have failed. Those that touch form a block, which goes by the majority of its members.
