@@ -32,7 +32,7 @@ impl KindData for Workspace {
 /// The auxiliary measurement that constrains a parameter.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub enum Prior {
-    /// A Gaussian measurement of the parameter. At the `nominal` value, the parameter changes nothing.
+    /// A Gaussian measurement of the parameter. Its `nominal` value is the published `centre`, which a projection moves.
     Normal { centre: f64, width: f64, nominal: f64 },
     /// A count whose mean is `scale` times the parameter.
     Poisson { count: f64, scale: f64 },
@@ -47,7 +47,7 @@ impl Prior {
         Self::Normal { centre: 1.0, width, nominal: 1.0 }
     }
 
-    /// The value at which the parameter changes nothing.
+    /// The value of the parameter that published results assume.
     pub fn nominal(self) -> f64 {
         match self {
             Self::Normal { nominal, .. } => nominal,

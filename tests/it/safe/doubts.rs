@@ -91,6 +91,26 @@ fn a_budget_or_a_matrix_on_another_scale_is_refused() {
 }
 
 #[test]
+fn no_budget_or_covariance_counts_an_error_twice_or_misses_a_scale() {
+    let table = "name,value,stat_err,syst\na,10,3,5\nb,10,4,5\n";
+    let with = |keys: &str| fit("x: {}", &format!("formula: x, {keys}"), table);
+    let covariance = "covariance: {stat: [[9, 0], [0, 16]]}";
+    assert_says(&with(&format!("table: d.csv, {covariance}")), 2, "the error `stat_err` of the values again");
+    let expected = [10.0, (1.0 / 34.0 + 1.0 / 41.0_f64).powf(-0.5)];
+    assert_gives(&with(&format!("table: {{file: d.csv, ignore: [stat_err]}}, {covariance}")), "x", expected);
+    let budget = "budget: {sources: {tracks: [3, 3], pid: [4, 4]}}";
+    assert_says(&with(&format!("table: d.csv, {budget}")), 2, "the error `syst` of the values again");
+    assert_gives(&with(&format!("table: {{file: d.csv, ignore: [syst]}}, {budget}")), "x", expected);
+    for (keys, kind) in [(budget, "budget"), ("covariance: {lumi: [[1, 0], [0, 1]]}", "covariance")] {
+        assert_says(
+            &with(&format!("table: {{file: d.csv, scale: 0.01}}, {keys}")),
+            2,
+            &format!("does not reach this {kind}"),
+        );
+    }
+}
+
+#[test]
 fn an_angle_whose_unit_does_not_fit_its_name_is_refused() {
     let in_degrees = "g: {range: [0, 180], unit: deg}";
     for (parameters, measurement, file, cause) in [

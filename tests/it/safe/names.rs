@@ -53,15 +53,16 @@ fn a_shared_error_follows_a_workspaces_parameter_in_either_order() {
 
 #[test]
 fn a_common_luminosity_does_not_average_down() {
-    let sample = json!({"name": "s", "data": [1e4], "modifiers": [
+    let sample = json!({"name": "s", "data": [5e3], "modifiers": [
         {"name": "mu", "type": "normfactor", "data": null}, {"name": "lumi", "type": "lumi", "data": null}]});
     let text = json!({"version": "1.0.0", "channels": [{"name": "r", "samples": [sample]}],
         "observations": [{"name": "r", "data": [1e4]}],
-        "measurements": [{"name": "m", "config": {"poi": "mu", "parameters": [{"name": "lumi", "auxdata": [1], "sigmas": [0.05]}]}}]});
+        "measurements": [{"name": "m", "config": {"poi": "mu", "parameters": [{"name": "lumi", "auxdata": [2], "sigmas": [0.1]}]}}]});
     let config = "measurements:
   search: {workspace: {file: w.json, shared: [lumi]}}
   other: {errors: [stat, lumi], shared: [lumi], values: {mu: 1 ± 0.01 ± 5% rel}}";
     let record = fit_files(&[("my.yaml", config), ("w.json", &text.to_string())]).json();
+    assert_close(best(&record, "mu")[0], 1.0, 1e-5);
     assert_close(best(&record, "mu")[1], 0.05_f64.hypot(0.01 / 2_f64.sqrt()), 1e-5);
 }
 

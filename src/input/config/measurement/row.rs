@@ -46,13 +46,22 @@ pub struct ValueRow {
     pub has_signed_errors: bool,
     /// Whether the value was written in percent.
     pub in_percent: bool,
+    /// Whether the key `scale` of its table has changed its numbers.
+    pub is_rescaled: bool,
 }
 
 impl ValueRow {
     /// A row that holds a [`blank_value`].
     pub fn new(prediction: Formula, place: &Place) -> Self {
         let value = blank_value(prediction, place);
-        Self { value, errors: Vec::new(), slot: 0, has_signed_errors: false, in_percent: false }
+        Self {
+            value,
+            errors: Vec::new(),
+            slot: 0,
+            has_signed_errors: false,
+            in_percent: false,
+            is_rescaled: false,
+        }
     }
 
     /// Whether the prediction mentions `name`.
@@ -174,6 +183,7 @@ impl ValueRow {
     /// Multiplies the value and its absolute errors by the factor in `node`.
     fn apply_scale(&mut self, node: &ConfigNode) -> Read<()> {
         let factor = node.positive()?;
+        self.is_rescaled = factor != 1.0;
         match &mut self.value.datum {
             Datum::Central(central) => *central *= factor,
             Datum::UpperLimit { limit, .. } | Datum::LowerLimit { limit, .. } => *limit *= factor,

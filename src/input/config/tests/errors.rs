@@ -82,7 +82,9 @@ fn a_covariance_becomes_errors_and_a_correlation() {
         assert_close(&source.plus, &[0.1, 0.2, 0.3]);
         assert_close(&matrix(source), &CORRELATIONS);
     }
-    assert_eq!(clean(&format!("{THREE_VALUES}covariance: {{syst: {covariance}}}"), &[]).errors.len(), 2);
+    let beside = format!("{THREE_VALUES}covariance: {{syst: {covariance}}}");
+    assert_eq!(clean(&format!("{beside}\nerrors: [stat]"), &[]).errors.len(), 2);
+    assert_one(&measured(&beside, &[]).unwrap().1, 4, "the error `error` of the values again");
     let (_, warnings) =
         measured(&format!("{THREE_VALUES}covariance: [[1, 0, 0], [4, 0], [9]]"), &[]).unwrap();
     assert_one(&warnings, 4, "replaces the errors");

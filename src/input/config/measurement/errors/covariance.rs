@@ -18,8 +18,8 @@ use crate::config::syntax::node::{Read, quoted};
 use crate::config::{ErrorSource, Place};
 use crate::warning::Code;
 
-/// How far, as a fraction, a covariance's diagonal may be from the printed errors without a warning.
-const DIAGONAL_TOLERANCE: f64 = 0.05;
+/// How far, as a fraction, a covariance's diagonal may be from the printed errors and still be them.
+pub(super) const DIAGONAL_TOLERANCE: f64 = 0.05;
 
 /// A diagonal is taken to include the shared errors if adding them leaves less than this share of its
 /// distance from the printed errors.
@@ -37,7 +37,7 @@ pub(super) fn apply(
     if entry.source.is_none() && includes_shared(&covariance.sigmas, &replaced, drafts, rows) {
         covariance = without_shared(reader, covariance, drafts, rows)?;
     }
-    warn_of_other_diagonal(reader, &covariance.sigmas, &replaced, rows, entry.place);
+    check_diagonal(reader, &covariance.sigmas, &replaced, rows, entry.place);
 
     let symmetric = |sigma: f64| StatedError { plus: sigma, minus: sigma, ..StatedError::default() };
     let draft = SourceDraft {
@@ -71,7 +71,7 @@ fn is_shared_experimental(draft: &SourceDraft) -> bool {
 }
 
 /// The sum in quadrature of the errors that some sources give one value, each as the mean of its two sides.
-fn summed_error<'a>(
+pub(super) fn summed_error<'a>(
     sources: impl IntoIterator<Item = &'a SourceDraft>,
     rows: &ValueRows,
     index: usize,
@@ -125,8 +125,8 @@ fn without_shared(
     Ok(SplitCovariance { sigmas, correlation })
 }
 
-/// Warns of the side of a printed error that is furthest from the diagonal that replaces it, if that is far.
-fn warn_of_other_diagonal(
+/// Doubts the side of a printed error that is furthest from the diagonal that replaces it, if that is far.
+fn check_diagonal(
     reader: &ConfigReader,
     sigmas: &[f64],
     replaced: &[SourceDraft],

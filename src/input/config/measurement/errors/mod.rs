@@ -4,6 +4,7 @@
 //! [`budget`]. The keys `rfit`, `shared`, `correlation` and [`covariance`] then change the drafts, in that
 //! order. At last each draft is [finished](finish) as an [`ErrorSource`].
 
+mod additions;
 mod beside_values;
 mod budget;
 mod covariance;
@@ -40,6 +41,7 @@ pub fn read(fields: &Fields<'_>, measurement_name: &str, rows: &ValueRows) -> Re
     let mut drafts = beside_values::collect(fields, &rows.kept)?;
     if let Some(node) = fields.get("budget") {
         budget::read(reader, node, rows, &mut drafts)?;
+        additions::check_budget(reader, node, &drafts, rows);
     }
     totals::check_for_typed_total(reader, &rows.kept);
     let absolute_errors = make_absolute(fields, rows, &mut drafts)?;
@@ -50,9 +52,14 @@ pub fn read(fields: &Fields<'_>, measurement_name: &str, rows: &ValueRows) -> Re
         apply_shared(reader, node, &mut drafts)?;
     }
     let total_correlation = apply_correlations(fields, rows, &mut drafts)?;
+    let mut added = matrix_entries(fields, "covariance");
+    added.retain(|entry| {
+        entry.source.map_or(drafts.by_name.is_empty(), |name| !drafts.by_name.contains_key(name))
+    });
     for entry in matrix_entries(fields, "covariance") {
         covariance::apply(reader, &entry, rows, &mut drafts)?;
     }
+    additions::check_covariances(reader, &added, &drafts, rows);
     if let Some(total) = &total_correlation {
         check_only_correlation(total, &drafts)?;
         check_only_central_values(total, rows)?;

@@ -30,7 +30,8 @@ pub fn read(
         read_lines(&fields, rows)?.into_iter().partition(|line| totals::is_total(&line.name));
     if let Some(second_total) = totals.get(1) {
         let problem = second_total.place.problem("this budget has a second total");
-        return Err(problem.help("keep one total, and remove subtotals or list them under `ignore`"));
+        return Err(problem
+            .help("keep one total: list a subtotal under `ignore`, and give a source another first word"));
     }
     let total = totals.first();
     if let Some(total) = total {

@@ -210,8 +210,9 @@ impl ModifierParameter {
             self.bounds = bounds[position];
         }
         match &mut self.prior {
-            Some(Prior::Normal { centre, width, .. }) => {
+            Some(Prior::Normal { centre, width, nominal }) => {
                 replace(centre, &settings.auxdata);
+                *nominal = *centre;
                 replace(width, &settings.sigmas);
             }
             Some(Prior::Poisson { count, scale }) => {
