@@ -111,6 +111,39 @@ fn no_budget_or_covariance_counts_an_error_twice_or_misses_a_scale() {
 }
 
 #[test]
+fn the_units_and_the_numbers_of_a_table_bind_its_other_files() {
+    let with = |keys: &str, table: &str, other: &str| {
+        let config = format!("parameters: {{x: {{}}}}\nmeasurements: {{m: {{formula: x, {keys}}}}}");
+        fit_files(&[("my.yaml", config.as_str()), ("d.csv", table), ("o.csv", other)])
+    };
+    let renamed = "table: {file: d.csv, columns: {value: 1}}";
+    assert_says(&with(renamed, "tau (ps),error (fs)\n1.5,20\n", ""), 2, "in another unit");
+    let in_gev = "value [GeV],stat [GeV]\n5.279,0.004\n";
+    let budget = "source [MeV],d_1\ntracks,3\n";
+    assert_says(&with("table: d.csv, budget: {file: o.csv}", in_gev, budget), 2, "another unit");
+    let covariance = "# Covariance [MeV^2]\n4,1\n1,4\n";
+    let bare = "value [GeV]\n5.279\n5.281\n";
+    assert_says(&with("table: d.csv, covariance: o.csv", bare, covariance), 2, "another unit");
+    assert_gives(
+        &with("table: d.csv, covariance: {file: o.csv, scale: 1e-6}", bare, covariance),
+        "x",
+        [5.28, 2.5e-6_f64.sqrt()],
+    );
+
+    let numbered = "bin,1,2\n1,1,0\n2,0,4\n";
+    assert_says(
+        &with("table: d.csv, covariance: o.csv", "bin,value\n2,6\n1,1\n", numbered),
+        2,
+        "may count the values",
+    );
+    assert_gives(
+        &with("table: d.csv, covariance: o.csv", "name,value\n2,6\n1,1\n", numbered),
+        "x",
+        [2.0, 0.8_f64.sqrt()],
+    );
+}
+
+#[test]
 fn an_angle_whose_unit_does_not_fit_its_name_is_refused() {
     let in_degrees = "g: {range: [0, 180], unit: deg}";
     for (parameters, measurement, file, cause) in [

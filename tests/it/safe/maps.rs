@@ -125,6 +125,29 @@ fn a_failed_point_of_a_curve_is_bridged() {
 }
 
 #[test]
+fn a_zero_among_two_minima_is_never_a_third() {
+    let config = "parameters: {r: {range: [-5, 5]}}\nmeasurements: {m: {values: {r: {curve: c.csv}}}}\nscans: {r: {over: r}}";
+    let two_peaks = |r: f64| {
+        -2.0 * ((-0.5 * (r + 1.7).powi(2)).exp() + 0.5 * (-0.5 * (r - 1.7).powi(2)).exp()).ln() + 0.0031
+    };
+    for failed in -1..=5 {
+        let row = |step: i32| {
+            let r = 0.5 * f64::from(step);
+            format!("{r},{}\n", if step == failed { 0.0 } else { two_peaks(r) })
+        };
+        let ran = fit_files(&[
+            ("my.yaml", config),
+            ("c.csv", &format!("r,delta_chi2\n{}", (-10..=10).map(row).collect::<String>())),
+        ]);
+        if ran.status == 0 {
+            assert_edges(&ran.json(), "r", &[-2.7, -0.67], 0.03);
+        } else {
+            assert_says(&ran, 2, "lies far below");
+        }
+    }
+}
+
+#[test]
 fn a_run_of_stalled_points_and_a_low_one_are_left_out_of_a_curve() {
     let config = "parameters: {r: {range: [-4, 4]}}\nmeasurements: {m: {values: {r: {curve: c.csv}}}}\nscans: {r: {over: r}}";
     for (steps_per_sigma, first, offsets) in [

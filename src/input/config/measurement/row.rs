@@ -48,6 +48,10 @@ pub struct ValueRow {
     pub in_percent: bool,
     /// Whether the key `scale` of its table has changed its numbers.
     pub is_rescaled: bool,
+    /// Whether a column numbers the rows of its table in another order than they stand in.
+    pub is_renumbered: bool,
+    /// The unit in the heading of its table's values, if that is a known one.
+    pub unit_in_file: Option<&'static str>,
 }
 
 impl ValueRow {
@@ -61,6 +65,8 @@ impl ValueRow {
             has_signed_errors: false,
             in_percent: false,
             is_rescaled: false,
+            is_renumbered: false,
+            unit_in_file: None,
         }
     }
 

@@ -187,7 +187,7 @@ impl<'a> StatedMatrix<'a> {
         match source {
             Some(source) => {
                 let sheet = sheet::parse(&source)?;
-                titles::check_meaning(fields, &sheet, self.is_covariance);
+                titles::check_meaning(fields, &sheet, self.is_covariance, rows);
                 if self.is_of_total {
                     titles::check_for_one_source(fields.reader, &sheet, rows);
                 }

@@ -226,6 +226,14 @@ pub fn by_labels(
         return Ok(order);
     }
     if numbered_rows.is_some() {
+        if rows.kept.iter().any(|row| row.is_renumbered) {
+            let problem = place.problem(
+                "the numbers of this matrix may count the values, or be those that their table gives them",
+            );
+            let help =
+                "head the table's column of numbers `name` to match them; or give the matrix `order: values`";
+            fields.reader.doubt(Code::SuspectInput, problem.help(help));
+        }
         return Ok(among_sorted(by_size(labels.len(), rows, place)?, numbered_rows.as_deref()));
     }
 

@@ -27,13 +27,16 @@ fn look_like_names(words: &[&str]) -> bool {
 /// Doubts a matrix whose words give it a scale that the config does not, or call a `covariance` a correlation.
 ///
 /// The diagonal of a correlation shows its scale, so only one that lists pairs can be in doubt.
-pub fn check_meaning(fields: &Fields<'_>, sheet: &Sheet, is_covariance: bool) {
+pub fn check_meaning(fields: &Fields<'_>, sheet: &Sheet, is_covariance: bool, rows: &ValueRows) {
     if fields.get("scale").is_some() {
         return;
     }
     let title_count = title_count(sheet);
     let corner = sheet.lines.get(title_count).and_then(|line| line.first());
     let remarks: Vec<&ConfigNode> = sheet.remarks(title_count).chain(corner).collect();
+    if is_covariance {
+        units::check_against_values(fields, remarks.iter().copied(), rows);
+    }
     let saying = |test: &dyn Fn(&str) -> bool| remarks.iter().find(|cell| cell.as_text().is_some_and(test));
     let naming = |word: &'static str| saying(&|text| text.to_lowercase().contains(word));
     let entries = || sheet.lines[title_count..].iter().flatten().filter_map(ConfigNode::as_text);
@@ -47,8 +50,19 @@ pub fn check_meaning(fields: &Fields<'_>, sheet: &Sheet, is_covariance: bool) {
     let problem = if let Some(cell) = scaled {
         cell.problem("this says that the matrix is scaled or relative")
             .help("give the matrix its `scale`, which may be 1; one that is relative must first be multiplied by the values")
-    } else if let Some(cell) =
-        ["inverse", "inverted", "precision matrix", "weight matrix", "hessian"].into_iter().find_map(naming)
+    } else if let Some(cell) = [
+        "inverse cov",
+        "inverse corr",
+        "inverse err",
+        "inverse matrix",
+        "inverse of",
+        "inverted",
+        "precision matrix",
+        "weight matrix",
+        "hessian",
+    ]
+    .into_iter()
+    .find_map(naming)
     {
         cell.problem("this says that the matrix is an inverse")
             .help("invert it; if it is none, give it `scale: 1`")

@@ -3,6 +3,10 @@
 use super::vocabulary::{self, FRACTION, PERCENT, RELATIVE};
 use crate::config::AngleUnit;
 use crate::config::definitions::angle_unit;
+use crate::config::measurement::row::ValueRows;
+use crate::config::reader::Fields;
+use crate::config::syntax::node::ConfigNode;
+use crate::warning::Code;
 
 /// A heading without the unit at its end.
 pub fn without_unit(heading: &str) -> &str {
@@ -52,12 +56,43 @@ pub fn says_scaled(text: &str) -> bool {
     MARKS.iter().any(|mark| text.contains(mark))
 }
 
-/// Whether a text names two units of one kind, such as GeV and MeV.
-pub fn mixes_units(text: &str) -> bool {
-    const KINDS: [&[&str]; 4] =
-        [&["kev", "mev", "gev"], &["ab", "fb", "pb", "nb"], &["fs", "ps", "ns"], &["mrad", "rad", "deg"]];
+/// The usual units, by their kind.
+const UNITS: [&[&str]; 4] =
+    [&["kev", "mev", "gev"], &["ab", "fb", "pb", "nb"], &["fs", "ps", "ns"], &["mrad", "rad", "deg"]];
+
+/// The usual units that a text names.
+pub fn known_units(text: &str) -> impl Iterator<Item = &'static str> + use<> {
     let words = vocabulary::words(text);
-    KINDS.iter().any(|kind| kind.iter().filter(|unit| vocabulary::has_any(&words, &[unit])).count() > 1)
+    UNITS.into_iter().flatten().copied().filter(move |unit| vocabulary::has_any(&words, &[unit]))
+}
+
+/// Whether a text names another unit of the kind of `unit`, as MeV is of GeV.
+pub fn has_rival_of(text: &str, unit: &str) -> bool {
+    known_units(text)
+        .any(|other| other != unit && UNITS.iter().any(|kind| kind.contains(&other) && kind.contains(&unit)))
+}
+
+/// Whether a text names two units of one kind.
+pub fn mixes_units(text: &str) -> bool {
+    known_units(text).any(|unit| has_rival_of(text, unit))
+}
+
+/// Doubts the first of some `cells` that names another unit than the values have, unless the config gives a `scale`.
+pub fn check_against_values<'c>(
+    fields: &Fields<'_>,
+    mut cells: impl Iterator<Item = &'c ConfigNode>,
+    rows: &ValueRows,
+) {
+    if let Some(unit) =
+        rows.kept.first().and_then(|row| row.unit_in_file).filter(|_| fields.get("scale").is_none())
+        && let Some(cell) = cells.find(|cell| cell.as_text().is_some_and(|text| has_rival_of(text, unit)))
+    {
+        let help = "give it the `scale` that converts its entries, which may be 1; that of a covariance is the square";
+        fields.reader.doubt(
+            Code::SuspectInput,
+            cell.problem("this names another unit than the values have").help(help),
+        );
+    }
 }
 
 /// Whether a heading's unit makes its numbers anything but plain ones or percentages.

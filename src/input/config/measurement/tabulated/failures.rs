@@ -37,6 +37,12 @@ const CLEAR_SHARE: f64 = 0.2;
 /// A dip that is no mark could be a true minimum if it is this deep, in σ.
 const DEEP_DIP: f64 = 1.0;
 
+/// A zero in a curve is a spike only if a neighbour is higher by this Δχ², which is more than noise.
+const SHORTEST_SPIKE: f64 = 0.5;
+
+/// The curve must also go on with less than this share of its slope, on both sides.
+const FLATTENING: f64 = 0.75;
+
 /// A table of Δχ² holds its own minimum if it comes below this, which is the 1σ contour of a plane.
 const NEAR_MINIMUM: f64 = 2.3;
 
@@ -109,6 +115,10 @@ fn remove(lattice: &mut Lattice, are_differences: bool) -> Failures {
     let is_low_mark = |height: f64| height == lowest || (are_differences && height <= 0.0);
     let too_low = failed_among(lattice, &nodes_where(lattice, is_low_mark), Verdict::TooLow);
     failures.take_dips(lattice, too_low, are_differences);
+    if are_differences && lattice.axes.len() == 1 {
+        let zeros = nodes_where(lattice, |height| height == 0.0);
+        failures.doubtful = failures.doubtful.or(zeros.into_iter().find(|&node| is_spike(lattice, node)));
+    }
 
     let lowest = lattice.lowest();
     let known = nodes_where(lattice, |_| true);
@@ -191,6 +201,20 @@ fn highest_nodes(lattice: &Lattice) -> Vec<usize> {
         _ => return Vec::new(),
     };
     nodes_where(lattice, |height| height >= threshold)
+}
+
+/// Whether a curve flattens right beside a `node`. Beside a minimum that its points resolve, it steepens.
+fn is_spike(lattice: &Lattice, node: usize) -> bool {
+    let rises = lattice.sides(node, 0).map(|side| {
+        let mut known = [node]
+            .into_iter()
+            .chain(side)
+            .filter_map(|other| Some((lattice.axes[0][other], lattice.heights[other]?)));
+        let [tip, near, far] = [known.next()?, known.next()?, known.next()?];
+        let slope = |from: (f64, f64), to: (f64, f64)| (to.1 - from.1) / (to.0 - from.0).abs();
+        (slope(near, far) < FLATTENING * slope(tip, near)).then_some(near.1 - tip.1)
+    });
+    matches!(rises, [Some(left), Some(right)] if left.max(right) > SHORTEST_SPIKE)
 }
 
 /// The nodes at which the heights have been cut off: several that touch and have the highest, which is a round number.

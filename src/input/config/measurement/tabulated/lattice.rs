@@ -58,7 +58,7 @@ impl Lattice {
     }
 
     /// The nodes before and after `node` on its line along an `axis`, each from the nearest on.
-    fn sides(&self, node: usize, axis: usize) -> [impl Iterator<Item = usize>; 2] {
+    pub fn sides(&self, node: usize, axis: usize) -> [impl Iterator<Item = usize>; 2] {
         let stride = self.stride(axis) as isize;
         let index = self.index_along(node, axis);
         let walk = move |step: isize, count: usize| {

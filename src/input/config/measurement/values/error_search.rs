@@ -275,6 +275,11 @@ impl ErrorSearch<'_> {
             }
         }
 
+        if units::known_units(subject).any(|unit| units::has_rival_of(table.heading(candidate.plus), unit)) {
+            let problem = heading.problem(format!("this column is in another unit than {}", quoted(subject)));
+            return Err(problem.help("convert it, and mend its heading"));
+        }
+
         let scale = scale_of_column(table, candidate.plus);
         if scale != scale_of_column(table, candidate.minus) {
             return Err(heading.problem("one side of this error is relative, and the other is not"));

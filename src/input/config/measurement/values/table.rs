@@ -214,8 +214,17 @@ impl<'a> ValueTable<'a> {
         let reader = self.fields.reader;
         let mut rows = Vec::new();
         let mut variables = VariableColumns::default();
+        let table = &self.table;
+        let is_shuffled = |column: usize| {
+            table.is_counter(column)
+                && !table.is_index(column)
+                && !table.cells(column).map(|cell| cell.number().ok()).is_sorted()
+        };
+        let is_renumbered = (0..table.width()).any(is_shuffled);
+        let unit_in_file =
+            self.columns.value.and_then(|column| units::known_units(table.heading(column)).next());
         for (number, line) in self.wanted_lines() {
-            let mut row = self.start_row(line, number)?;
+            let mut row = ValueRow { is_renumbered, unit_in_file, ..self.start_row(line, number)? };
             variables.add_to(&mut row, line, &self.table, self.declared_errors)?;
             rows.push(row);
         }

@@ -36,6 +36,9 @@ pub fn read(fields: &Fields<'_>, file: &ConfigNode, rows: &ValueRows) -> Read<Ve
     let lines = budget.read_lines(rows)?;
     check_titles_for_percent(fields, &sheet, title_count, &lines);
     check_for_other_units(fields, &sheet, title_count);
+    if fields.get("percent").is_none() {
+        units::check_against_values(fields, sheet.remarks(title_count + 1), rows);
+    }
     reader.layouts.borrow_mut().push(budget.layout(format!("budget {}", file.text()?)));
     Ok(lines)
 }
